@@ -1,0 +1,1 @@
+"""Private. Many tasks from one input: reading rows, filling the prompt, running in parallel."""

@@ -1,0 +1,1 @@
+"""Private. The gate: an answer has passed, has failed, or is unverifiable."""

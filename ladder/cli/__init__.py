@@ -1,0 +1,1 @@
+"""Private. A module per command: the only code that prints or exits."""

@@ -1,0 +1,160 @@
+"""The failure table and the next action. Pure: no clock, disk or network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+
+class Failure(StrEnum):
+    VERIFICATION_FAILED = "verification_failed"
+    TIMEOUT = "timeout"
+    EMPTY_COMPLETION = "empty_completion"
+    NO_VERDICT = "no_verdict"
+    MODEL_ERROR = "model_error"
+    TRUNCATED = "truncated"
+    CONTEXT_OVERFLOW = "context_overflow"
+    COMPLETION_WITHOUT_EXECUTION = "completion_without_execution"
+    CREDIT_EXHAUSTED = "credit_exhausted"
+    AUTH_REJECTED = "auth_rejected"
+    TOOL_MISSING = "tool_missing"
+    RATE_LIMITED = "rate_limited"
+    LANE_DOWN = "lane_down"
+    REFUSED = "refused"
+    BAD_REQUEST = "bad_request"
+    UNVERIFIABLE = "unverifiable"
+    INTERRUPTED = "interrupted"
+    UNKNOWN = "unknown"
+
+
+class Row(NamedTuple):
+    sideways: bool
+    climbs: bool
+    retries: int | Literal["policy"] = 0
+
+
+TABLE: Mapping[str, Row] = {
+    Failure.VERIFICATION_FAILED: Row(sideways=False, climbs=True, retries="policy"),
+    Failure.TIMEOUT: Row(sideways=False, climbs=True, retries=1),
+    Failure.EMPTY_COMPLETION: Row(sideways=False, climbs=True, retries=1),
+    Failure.NO_VERDICT: Row(sideways=False, climbs=True, retries=1),
+    Failure.MODEL_ERROR: Row(sideways=False, climbs=True),
+    Failure.TRUNCATED: Row(sideways=False, climbs=True),
+    Failure.CONTEXT_OVERFLOW: Row(sideways=False, climbs=True),
+    Failure.COMPLETION_WITHOUT_EXECUTION: Row(sideways=False, climbs=True),
+    Failure.CREDIT_EXHAUSTED: Row(sideways=True, climbs=True),
+    Failure.AUTH_REJECTED: Row(sideways=True, climbs=False),
+    Failure.TOOL_MISSING: Row(sideways=True, climbs=False),
+    Failure.RATE_LIMITED: Row(sideways=True, climbs=False),
+    Failure.LANE_DOWN: Row(sideways=True, climbs=False),
+    Failure.REFUSED: Row(sideways=False, climbs=False),
+    Failure.BAD_REQUEST: Row(sideways=False, climbs=False),
+    Failure.UNVERIFIABLE: Row(sideways=False, climbs=False),
+    Failure.INTERRUPTED: Row(sideways=False, climbs=False),
+    Failure.UNKNOWN: Row(sideways=False, climbs=False),
+}
+
+
+def row_for(failure: str) -> Row:
+    if failure not in TABLE:
+        raise ValueError(f"{failure!r} is not a failure class: refusing to guess a climb")
+    return TABLE[failure]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the decision needs of a registry, with the mode laid over the policy."""
+
+    order: Sequence[str]
+    costs: Mapping[str, Decimal]
+    retries_per_tier: int
+    max_total_attempts: int
+    cost_ceiling_multiple: Decimal | None
+
+    def above(self, tier: str) -> str | None:
+        if tier not in self.order[:-1]:
+            return None
+        return self.order[self.order.index(tier) + 1]
+
+    @property
+    def iteration_cap(self) -> int:
+        return max(len(self.order), 1) * (max(self.retries_per_tier, 1) + 1)
+
+
+@dataclass(frozen=True)
+class Position:
+    """A chain so far. Attempts on which no lane could run are left out."""
+
+    tier: str
+    costs: tuple[Decimal, ...] = ()  # the tier's cost for each attempt in the chain
+    in_dispatch: int = 0
+    in_run: int = 0
+
+    def after_attempt(self, rules: Rules) -> "Position":
+        costs = (*self.costs, rules.costs[self.tier])
+        return Position(self.tier, costs, self.in_dispatch + 1, self.in_run + 1)
+
+    def on(self, tier: str) -> "Position":
+        return Position(tier, self.costs, 0, self.in_run)
+
+
+class Action(NamedTuple):
+    kind: Literal["accept", "stop", "give_up", "retry", "escalate"]
+    stop_reason: str | None = None
+    tier: str | None = None
+
+
+def next_action(
+    position: Position, failure: str | None, rules: Rules, *, retry: bool = True
+) -> Action:
+    """What follows an attempt. No failure is a pass. The first rule that matches wins."""
+    if failure is None:
+        return Action("accept")
+    row = row_for(failure)
+    if not row.climbs:
+        return Action("stop")
+    if len(position.costs) >= rules.max_total_attempts:
+        return Action("give_up", "max total attempts")
+    if _over_ceiling(position.costs, rules.cost_ceiling_multiple):
+        return Action("give_up", "cost ceiling exceeded")
+    allowed = rules.retries_per_tier if row.retries == "policy" else row.retries
+    if retry and 0 < position.in_dispatch <= allowed:
+        action = Action("retry")
+    elif higher := rules.above(position.tier):
+        action = Action("escalate", tier=higher)
+    else:
+        return Action("give_up", "no higher tier")
+    return action if position.in_run < rules.iteration_cap else Action("give_up", "iteration cap")
+
+
+def _over_ceiling(costs: Sequence[Decimal], multiple: Decimal | None) -> bool:
+    # Measured from the first paid attempt, or a free rung would make the ceiling zero.
+    first = next((cost for cost in costs if cost), None)
+    return multiple is not None and first is not None and sum(costs) > first * multiple
+
+
+class Forecast(NamedTuple):
+    attempts: list[str]
+    stop_reason: str | None
+
+
+def forecast(
+    position: Position, rules: Rules, failure: Failure = Failure.VERIFICATION_FAILED
+) -> Forecast:
+    """The attempts to come, if each one fails in this way and every climb is promoted."""
+    attempts = []
+    while True:
+        attempts.append(position.tier)
+        position = position.after_attempt(rules)
+        action = next_action(position, failure, rules)
+        if action.tier:
+            position = position.on(action.tier)
+        elif action.kind != "retry":
+            return Forecast(attempts, action.stop_reason)
+
+
+def most_attempts(position: Position, rules: Rules) -> int:
+    """The longest that one dispatch can go on, whatever its failures are."""
+    retried = (Failure.VERIFICATION_FAILED, Failure.TIMEOUT)
+    return max(forecast(position, rules, each).attempts.count(position.tier) for each in retried)

@@ -1,0 +1,73 @@
+"""The child process of the embedded lane. It catches every error, to pass it on as data."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+
+
+def fetch(name: str, download: bool) -> int:
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(
+            name, allow_patterns=_FILES, ignore_patterns=["*/*"], local_files_only=not download
+        )
+    except Exception as error:
+        print(type(error).__name__, *str(error).splitlines()[:1])
+        return 1
+    print(folder)
+    # An interrupted download leaves the small files and lacks the weights.
+    return 0 if any(Path(folder).glob("*.safetensors")) else 1
+
+
+def serve() -> None:
+    # mistralrs logs to stdout, so answers go out on a copy of it and the logs to stderr.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    import mistralrs
+
+    runner = None
+    for line in sys.stdin:
+        question = json.loads(line)
+        try:
+            runner = runner or mistralrs.Runner(
+                which=mistralrs.Which.Plain(model_id=question["folder"]), token_source="none"
+            )
+            answer = _complete(mistralrs, runner, question)
+        except Exception as error:
+            answer = {"error" if runner else "unloadable": str(error)}
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+def _complete(mistralrs: Any, runner: Any, question: dict[str, Any]) -> dict[str, Any]:
+    schema = question["schema"]
+    response = runner.send_chat_completion_request(
+        mistralrs.ChatCompletionRequest(
+            model="default",
+            messages=question["messages"],
+            max_tokens=question["max_tokens"],
+            temperature=question["temperature"],
+            grammar=json.dumps(schema) if schema else None,
+            grammar_type="json_schema" if schema else None,
+        )
+    )
+    choice, usage = response.choices[0], response.usage
+    message = {"content": choice.message.content}
+    return {
+        "choices": [{"message": message, "finish_reason": choice.finish_reason}],
+        "usage": {
+            "prompt_tokens": usage.prompt_tokens,
+            "completion_tokens": usage.completion_tokens,
+        },
+    }
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "serve":
+        serve()
+    else:
+        sys.exit(fetch(sys.argv[2], download=sys.argv[1] == "fetch"))

@@ -1,0 +1,109 @@
+"""The OpenAI chat-completions dialect, which most providers and local servers speak."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ladder.escalation import Failure
+from ladder.lanes.completion import Completion
+from ladder.lanes.errors import error_in
+from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, parse_json, text_of
+from ladder.provider_registry.registry import Lane
+
+PATH = "/chat/completions"
+AUTH_HEADER = "Authorization"
+HEADERS: dict[str, str] = {}
+LAST_EVENT = b"data: [DONE]"
+_ENDINGS = {
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence")),
+    **dict.fromkeys(("length", "max_tokens", "model_length"), Failure.TRUNCATED),
+    **dict.fromkeys(
+        ("content_filter", "refusal", "safety", "sensitive", "recitation", "prohibited_content"),
+        Failure.REFUSED,
+    ),
+    **dict.fromkeys(
+        ("error", "abort", "aborted", "insufficient_system_resource", "network_error"),
+        Failure.LANE_DOWN,
+    ),
+    # No tools are offered, so a model that stops to call one has not answered.
+    **dict.fromkeys(("tool_calls", "function_call"), Failure.MODEL_ERROR),
+}
+
+
+def body(lane: Lane, request: Request) -> dict[str, Any]:
+    fields: dict[str, Any] = {"messages": request.chat}
+    if lane.provider.stream and lane.provider.stream_usage:
+        fields["stream_options"] = {"include_usage": True}
+    if request.schema:
+        # Not `strict`, which rejects most hand-written schemas. The gate checks the answer anyway.
+        schema = {"name": "answer", "schema": request.schema}
+        fields["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return fields
+
+
+def read(data: Any) -> Reply | None:
+    """None if this is no completion."""
+    if not isinstance(dig(data, "choices"), list):
+        return None
+    return _join([data], "message", complete=True)
+
+
+def read_stream(events: Iterable[str]) -> Reply:
+    payloads = list(events)
+    chunks = (parse_json(payload) for payload in payloads)
+    return _join(chunks, "delta", complete="[DONE]" in payloads)
+
+
+def without_thinking(text: str) -> str:
+    """Drop a leading think block. A pair of tags quoted further on is part of the answer."""
+    before, closed, after = text.partition("</think>")
+    if text.lstrip().startswith("<think>"):
+        return after.lstrip()
+    # Some chat templates put the opening tag in the prompt, so only the closing one is seen.
+    at_a_line_end = re.search(r"(\A|\n)\Z", before[-1:]) or after[:1] in ("", "\n")
+    if closed and at_a_line_end and "<think>" not in before and before.count("```") % 2 == 0:
+        return after.lstrip()
+    return text
+
+
+def _join(chunks: Iterable[Any], part: str, complete: bool) -> Reply:
+    done, pieces = Completion(), []
+    for chunk in chunks:
+        choice = dig(chunk, "choices", 0)
+        message = dig(choice, part)
+        pieces.append(text_of(dig(message, "content")))
+        thinking = dig(message, "reasoning_content") or dig(message, "reasoning")
+        done.reasoning_size += len(text_of(thinking))
+        done.refusal += text_of(dig(message, "refusal"))
+        done.finish = text_of(dig(choice, "finish_reason")) or done.finish
+        done.error = error_in(chunk) or dig(choice, "error") or done.error
+        # Usage can repeat on every chunk, so the last one stands and none is added up.
+        for usage in (dig(chunk, "x_groq", "usage"), dig(choice, "usage"), dig(chunk, "usage")):
+            done.usage = _usage(usage) or done.usage
+            if (cost := number(dig(usage, "cost"))) is not None:
+                done.cost_usd = cost + _upstream_cost(usage)
+    raw = "".join(pieces)
+    done.text = without_thinking(raw)
+    done.reasoning_size += len(raw) - len(done.text)
+    done.complete = complete or done.finish is not None
+    return done.reply(_ENDINGS)
+
+
+def _upstream_cost(usage: Any) -> float:
+    """With the operator's own upstream key, a gateway's `cost` is only its fee."""
+    upstream = number(dig(usage, "cost_details", "upstream_inference_cost"))
+    return upstream if upstream and dig(usage, "is_byok") else 0
+
+
+def _usage(usage: Any) -> Usage | None:
+    if not (prompt := count(usage, "prompt_tokens")):
+        return None
+    cached = (
+        count(usage, "prompt_tokens_details", "cached_tokens")
+        or count(usage, "prompt_cache_hit_tokens")
+        or count(usage, "cached_tokens")
+    )
+    # Gemini bills thinking as output, but counts it only in the total.
+    output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt)
+    written = count(usage, "prompt_tokens_details", "cache_write_tokens")
+    return Usage(prompt, output, min(cached, prompt), written)

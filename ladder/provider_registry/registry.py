@@ -1,0 +1,176 @@
+"""A registry that has passed every check, with its names resolved to lanes and tiers."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+
+from ladder.documents import Document, suggestion
+from ladder.errors import UsageError
+from ladder.escalation import Rules
+from ladder.files import MB, read_text
+from ladder.provider_registry.invariants import tier_costs
+from ladder.provider_registry.schema import Constraint, Model, Policy, Provider, RegistryFile
+from ladder.redact import Secrets
+from ladder.task import Task
+
+
+@dataclass(frozen=True)
+class Key:
+    value: str = ""
+    problem: str | None = None
+
+    def __repr__(self) -> str:
+        return f"Key(problem={self.problem!r})"
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    provider_name: str
+    model_name: str
+    provider: Provider
+    model: Model
+    key: Key
+    folder: Path  # the registry's own; its relative paths start here
+
+    @cached_property
+    def name(self) -> str:
+        return f"{self.provider_name}/{self.model_name}"
+
+    @property
+    def api_name(self) -> str:
+        model = self.model
+        from_litellm = (model.litellm_name or "").split("/", 1)[-1]
+        return model.api_name or model.cli_model_arg or from_litellm or self.model_name
+
+    @property
+    def price(self) -> Decimal:
+        return self.model.cost_output_per_mtok
+
+    @cached_property
+    def account(self) -> str:
+        """Changes with the key or the address, and so ends a cooldown that they earned."""
+        identity = repr((self.provider.base_url, self.provider.command, self.key.value))
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Tier:
+    name: str
+    cost: Decimal
+    primary: Lane
+    fallbacks: tuple[Lane, ...] = ()
+
+    @property
+    def lanes(self) -> tuple[Lane, ...]:
+        return self.primary, *self.fallbacks
+
+
+class Registry:
+    def __init__(self, path: Path, file: RegistryFile, document: Document) -> None:
+        self.path, self.file, self.document = path, file, document
+        self.lanes = {lane.name: lane for lane in self._lanes()}
+        self.costs = tier_costs(file)
+        self.tiers = {
+            name: Tier(
+                name,
+                self.costs[name],
+                self.lanes[f"{entry.provider}/{entry.model}"],
+                tuple(self.lanes[f"{each.provider}/{each.model}"] for each in entry.fallback),
+            )
+            for name, entry in file.routing.tier_map.items()
+        }
+        self.order = file.routing.escalation_order
+        entries = file.routing.entry_tiers or self.order
+        self.entry_tiers = tuple(name for name in self.order if name in entries)
+        self.secrets = Secrets(
+            (lane.key.value for lane in self.lanes.values()),
+            (provider.api_key_env for provider in file.providers.values()),
+        )
+
+    def _lanes(self) -> Iterator[Lane]:
+        for provider_name, provider in self.file.providers.items():
+            key = _read_key(provider, self.path.parent)
+            for model_name, model in provider.models.items():
+                yield Lane(provider_name, model_name, provider, model, key, self.path.parent)
+
+    @property
+    def lanes_in_use(self) -> list[Lane]:
+        return list(dict.fromkeys(lane for tier in self.tiers.values() for lane in tier.lanes))
+
+    def lane_named(self, name: str) -> Lane | None:
+        """By `provider/model`, or by a model's key or API name."""
+        lanes = (*self.lanes_in_use, *self.lanes.values())
+        return next((x for x in lanes if name in (x.name, x.model_name, x.api_name)), None)
+
+    def policy(self, mode: str | None = None) -> Policy:
+        if mode is None:
+            return self.file.policy
+        if mode not in self.file.modes:
+            hint = suggestion(mode, self.file.modes)
+            raise UsageError(f"{self.path} has no mode {mode!r}. {hint}")
+        overlay = self.file.modes[mode].model_dump(exclude_unset=True)
+        return self.file.policy.model_copy(update=overlay)
+
+    def rules(self, policy: Policy, task: Task | None = None) -> Rules:
+        """For a task, the climb leaves out the tiers that its constraints close."""
+        order = self.order
+        if task and self.file.constraints:
+            order = tuple(name for name in order if self.is_open(self.tiers[name], task))
+        return Rules(
+            order,
+            self.costs,
+            policy.retries_per_tier,
+            policy.max_total_attempts,
+            policy.cost_ceiling_multiple,
+        )
+
+    def starts(self, policy: Policy) -> tuple[str, ...]:
+        """The entry tiers at or above the floor."""
+        floor = self.entry_tiers.index(policy.floor_tier) if policy.floor_tier else 0
+        return self.entry_tiers[floor:]
+
+    def is_open(self, tier: Tier, task: Task) -> bool:
+        return any(not self.forbids(lane, task) for lane in tier.lanes)
+
+    def forbids(self, lane: Lane, task: Task) -> str | None:
+        """Why this task may not be sent to this lane."""
+        names = {lane.provider_name, lane.name}
+        for rule in self.file.constraints:
+            required = rule.require is None or names.intersection(rule.require)
+            if _binds(rule, task) and (not required or names.intersection(rule.forbid)):
+                work = f"work tagged {rule.tag}" if rule.tag else f"{rule.task_class or 'all'} work"
+                return f"a constraint keeps {work} off {lane.name}"
+        return None
+
+    def dearer_than_next_rung(self, tier: Tier, lane: Lane) -> Tier | None:
+        """The next rung up, if this fallback is priced above it."""
+        if lane is tier.primary or tier.name not in self.order[:-1]:
+            return None
+        above = self.tiers[self.order[self.order.index(tier.name) + 1]]
+        return above if lane.price > above.primary.price else None
+
+
+def _binds(rule: Constraint, task: Task) -> bool:
+    tagged = rule.tag is None or rule.tag.lower() in task.tags
+    return tagged and rule.task_class in (None, task.task_class)
+
+
+def _read_key(provider: Provider, folder: Path) -> Key:
+    """The variable wins over the file, so that a shell can override what cron uses."""
+    source = provider.api_key_env
+    value = os.environ.get(source, "").strip() if source else ""
+    if not value and provider.api_key_file:
+        path = folder / os.path.expanduser(provider.api_key_file)
+        try:
+            source, value = str(path), read_text(path, MB).strip()
+        except UsageError as error:
+            return Key(problem=f"{source} is not set, and {error}" if source else str(error))
+    if source and not value:
+        return Key(problem=f"{source} is not set" if source.isidentifier() else f"{source} is empty")
+    if not (value.isascii() and value.isprintable()) or " " in value:
+        return Key(ascii(value), f"{source} should hold the key alone, on one line")
+    return Key(value)

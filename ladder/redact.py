@@ -1,0 +1,92 @@
+"""Keeps secrets out of what ladder stores, says and hands to other programs."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from functools import cache
+
+HIDDEN = "[redacted]"
+# Local servers take dummy keys such as "none"; hiding those would mangle ordinary words.
+_SHORTEST_KEY = 8
+_KEY_VARIABLE = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN")
+_SECRET_NAME = (
+    r"(?:api[_-]?key|(?:access|private|secret)[_-]?key(?:[_-]?id)?|_key|secret|token"
+    r"|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|authorization)"
+)
+
+
+@cache
+def _shapes() -> list[tuple[re.Pattern[str], str]]:
+    tokens = (
+        r"(?:sk|pk|rk|ak)[-_](?:live_|test_)?[\w-]{16,}",
+        r"(?:gh[pousr]_|github_pat_|glpat-|gsk_|hf_|xai-|npm_|pypi-)[\w-]{20,}",
+        r"xox[a-z]-[\w-]{10,}",
+        r"AIza[\w-]{30,}",
+        r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+        r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    )
+    quoted = r"""\\"[^"\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+    rules = (
+        (r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)", HIDDEN),
+        (rf"(?<![\w-])(?:{'|'.join(tokens)})", HIDDEN),
+        (r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}@", rf"\1{HIDDEN}@"),
+        (r"(?i)\b(Bearer |Authorization: Basic )(?=[a-z]*[\d._=-])[\w.~+/=-]{8,}", rf"\1{HIDDEN}"),
+        (rf"""(?i)({_SECRET_NAME}\\?["']?\s?:\s*)(?:{quoted})""", rf'\1"{HIDDEN}"'),
+        (rf"(?i)({_SECRET_NAME} ?=(?!=) ?)(?:{quoted}|[^\s&;]+)", rf"\1{HIDDEN}"),
+        (r"(?im)((?:api[_-]?key|password|secret): )\S+$", rf"\1{HIDDEN}"),
+    )
+    return [(re.compile(pattern), replacement) for pattern, replacement in rules]
+
+
+class Secrets:
+    """The key values of one registry, and the variables that hold them."""
+
+    def __init__(self, values: Iterable[str] = (), variables: Iterable[str] = ()) -> None:
+        self._variables = set(variables)
+        # Only someone who has the key can write its marker, so a model cannot ask for it back.
+        self._markers = {
+            value: f"[key withheld {hashlib.sha256(value.encode()).hexdigest()[:16]}]"
+            for value in sorted(set(values), key=len, reverse=True)
+            if len(value) >= _SHORTEST_KEY
+        }
+
+    def hide(self, text: str) -> str:
+        """For storage: swap each key for a marker that `reveal` can undo."""
+        for value, marker in self._markers.items():
+            text = text.replace(value, marker)
+        return text
+
+    def reveal(self, text: str) -> str:
+        for value, marker in self._markers.items():
+            text = text.replace(marker, value)
+        return text
+
+    def scrub(self, text: str) -> str:
+        """For people and prompts: remove keys, and whatever looks like any other secret."""
+        for value in self._markers:
+            text = text.replace(value, HIDDEN)
+        for pattern, replacement in _shapes():
+            text = pattern.sub(replacement, text)
+        return text
+
+    def excerpt(self, text: str, limit: int = 2000) -> str:
+        """Scrubbed first and cut second, since half a secret no longer looks like one."""
+        return shorten(self.scrub(text.strip()), limit)
+
+    def environment(self, *, only_ours: bool = False) -> dict[str, str]:
+        """A child's environment, without our keys or (unless `only_ours`) anything named as one."""
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if name not in self._variables
+            and (only_ours or not name.endswith(_KEY_VARIABLE))
+            and self.hide(value) == value
+        }
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep both ends: a test runner names the test first and gives its summary last."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 3]}\n[... cut ...]\n{text[-(limit * 2 // 3 - 15) :]}"

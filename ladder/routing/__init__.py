@@ -1,0 +1,1 @@
+"""Private. Judgments about work and lanes: class, scope, weight, routes and tuning."""

@@ -1,0 +1,1 @@
+"""Private. The state folder: the ledger says what happened, bundles say what will run."""

@@ -1,0 +1,85 @@
+"""Bundle files. The ledger decides where each belongs, and the file follows."""
+
+import json
+from pathlib import Path
+from typing import Any, get_args
+
+from ladder import documents
+from ladder.documents import Document
+from ladder.errors import UsageError
+from ladder.files import read_text, write_atomically
+from ladder.money import to_usd
+from ladder.records import Chain, Dispatch, Folder
+from ladder.redact import Secrets
+from ladder.task import MAX_TASK_BYTES, Task
+
+SCHEMA_VERSION = 1
+FOLDERS: tuple[Folder, ...] = get_args(Folder)
+# JSON spells a control character in six bytes, and a staged bundle must be readable again.
+_MAX_BYTES = 7 * MAX_TASK_BYTES
+
+
+class Bundles:
+    def __init__(self, root: Path, secrets: Secrets) -> None:
+        self._root, self._secrets = root, secrets
+
+    def path(self, dispatch_id: str, folder: Folder = "staged") -> Path:
+        return self._root / folder / f"{dispatch_id}.json"
+
+    def exist(self) -> bool:
+        return any(self._root.glob("*/*.json"))
+
+    def file(self, chain: Chain, dispatch: Dispatch, *, rewrite: bool = False) -> None:
+        """Safe to repeat. A staged or discarded file keeps the operator's edits as they are."""
+        assert dispatch.bundle
+        target, staged = self.path(dispatch.id, dispatch.bundle), self.path(dispatch.id)
+        for folder in (self._root, target.parent):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        if dispatch.bundle == "discarded" and staged.exists():
+            staged.replace(target)
+        if rewrite or dispatch.bundle == "promoted" or not target.exists():
+            text = json.dumps(_contents(chain, dispatch), indent=2, ensure_ascii=False)
+            write_atomically(target, self._secrets.hide(text) + "\n", mode=0o600)
+        for other in FOLDERS:
+            if other != dispatch.bundle:
+                self.path(dispatch.id, other).unlink(missing_ok=True)
+
+    def read(self, path: Path) -> dict[str, Any]:
+        text = self._secrets.reveal(read_text(path, _MAX_BYTES))
+        data = documents.parse_json(text, str(path))
+        if not isinstance(data, dict) or not {"schema_version", "dispatch_id"} <= data.keys():
+            raise UsageError(f"{path} is not a bundle: it lacks schema_version or dispatch_id.")
+        if data["schema_version"] != str(SCHEMA_VERSION):
+            raise UsageError(
+                f"{path} has schema_version {data['schema_version']}, and this ladder reads "
+                f"{SCHEMA_VERSION}. Upgrade ladder."
+            )
+        return data
+
+    def task_in(self, path: Path, chain: Chain, dispatch: Dispatch) -> Task:
+        """The task as the operator left it, once the bundle's links match the ledger's."""
+        data, recorded = self.read(path), _contents(chain, dispatch)
+        for link in ("dispatch_id", "parent_dispatch", "tier_from", "tier_to", "failure_class"):
+            if data.get(link) != recorded[link]:
+                raise UsageError(
+                    f"{path}: {link} is {data.get(link)!r}, but the ledger has "
+                    f"{recorded[link]!r}. Only `task` may be edited; `ladder stage --to` picks "
+                    "another rung."
+                )
+        if unknown := sorted(data.keys() - recorded.keys()):
+            raise UsageError(f"{path}: {unknown[0]} is not a field of a bundle. Edit only `task`.")
+        return Task.read(Document(str(path), data.get("task")), under=("task",))
+
+
+def _contents(chain: Chain, dispatch: Dispatch) -> dict[str, Any]:
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "dispatch_id": dispatch.id,
+        "parent_dispatch": dispatch.parent_id,
+        "tier_from": chain.dispatch(dispatch.parent_id).tier,
+        "tier_to": dispatch.tier,
+        "failure_class": dispatch.cause,
+        "reasons": dispatch.cause_reasons,
+        "max_cost_usd": to_usd(dispatch.quote),
+        "task": dispatch.task.as_data(),
+    }

@@ -1,0 +1,139 @@
+"""Chains to rows and back. Columns are the records' fields, and only what changed is written."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any
+
+from ladder.errors import UsageError
+from ladder.records import Attempt, Call, Chain, Dispatch, Note, Status
+from ladder.redact import Secrets
+from ladder.store.ledger import Db
+from ladder.task import Task
+
+_LISTS = ("reasons", "cause_reasons")
+_FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted")
+
+
+class _Table:
+    def __init__(self, name: str, record: type, leave_out: tuple[str, ...] = ()) -> None:
+        self.name, self.record = name, record
+        self.columns = [f.name for f in dataclasses.fields(record) if f.name not in leave_out]
+        self.values = attrgetter(*self.columns)
+        self.listed = ", ".join(self.columns)
+        self.marks = ", ".join("?" * len(self.columns))
+        self.select = f"SELECT {self.listed} FROM {name} WHERE chain_id = ? ORDER BY seq"
+        self.insert = f"INSERT INTO {name} ({self.listed}, chain_id, seq) VALUES ({self.marks},?,?)"
+
+    def fields(self, row: tuple[Any, ...], secrets: Secrets) -> dict[str, Any]:
+        fields = dict(zip(self.columns, row, strict=True))
+        for name, value in fields.items():
+            if name in _LISTS:
+                fields[name] = tuple(json.loads(value))
+            elif name in _FLAGS:
+                fields[name] = bool(value)
+            elif name == "status":
+                fields[name] = Status(value)
+            elif name in ("text", "patch") and value:
+                fields[name] = _rewritten(value, secrets.reveal)
+        return fields
+
+
+_PARTS = (
+    _Table("dispatches", Dispatch, leave_out=("task",)),
+    _Table("attempts", Attempt),
+    _Table("calls", Call),
+    _Table("notes", Note),
+)
+_CHAINS = _Table("chains", Chain, leave_out=(*(part.name for part in _PARTS), "id", "saved"))
+
+
+def load(db: Db, chain_id: int, secrets: Secrets) -> Chain:
+    row = db.execute(f"SELECT {_CHAINS.listed} FROM chains WHERE id = ?", (chain_id,)).fetchone()
+    chain = Chain(**_CHAINS.fields(row, secrets), id=chain_id)
+    bodies = db.execute("SELECT body FROM tasks WHERE chain_id = ? ORDER BY seq", (chain_id,))
+    tasks = [Task.model_validate_json(secrets.reveal(body)) for (body,) in bodies]
+    for table in _PARTS:
+        for seq, row in enumerate(db.execute(table.select, (chain_id,)).fetchall()):
+            fields = table.fields(row, secrets)
+            if table.record is Dispatch:
+                fields["task"] = chain.saved["tasks", seq] = tasks[seq]
+            getattr(chain, table.name).append(table.record(**fields))
+    chain.saved |= {(table.name, seq): values for table, seq, values in _rows(chain)}
+    return chain
+
+
+def save(db: Db, chain: Chain, secrets: Secrets) -> None:
+    for table, seq, values in _rows(chain):
+        before = chain.saved.get((table.name, seq))
+        if before is None:
+            _insert(db, chain, table, seq, [_stored(value, secrets) for value in values])
+        elif before != values:
+            changed = {
+                column: _stored(new, secrets)
+                for column, old, new in zip(table.columns, before, values, strict=True)
+                if old != new
+            }
+            where = "id = ? AND 0 = ?" if table is _CHAINS else "chain_id = ? AND seq = ?"
+            db.execute(
+                f"UPDATE {table.name} SET {' = ?, '.join(changed)} = ? WHERE {where}",
+                (*changed.values(), chain.id, seq),
+            )
+        chain.saved[table.name, seq] = values
+    for seq, dispatch in enumerate(chain.dispatches):
+        if chain.saved.get(("tasks", seq)) is not dispatch.task:
+            body = secrets.hide(dispatch.task.model_dump_json(by_alias=True, exclude_defaults=True))
+            db.execute("REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, body))
+            chain.saved["tasks", seq] = dispatch.task
+
+
+def find(db: Db, prefix: str, secrets: Secrets) -> tuple[Chain, Dispatch]:
+    """A dispatch by its id or a unique prefix of it."""
+    prefix = prefix.strip().lower()
+    query = "SELECT id, chain_id FROM dispatches WHERE id >= ? AND id < ? ORDER BY id LIMIT 6"
+    rows = db.execute(query, (prefix, prefix + "~")).fetchall() if prefix.isalnum() else []
+    if not rows:
+        raise UsageError(
+            f"there is no dispatch {prefix!r}. `ladder queue` and `ladder log` list the ids; "
+            "if it is not there, check --state-dir."
+        )
+    if len(rows) > 1:
+        matches = ", ".join(row[0] for row in rows)
+        raise UsageError(f"{prefix!r} is ambiguous ({matches}). Give more of the id.")
+    chain = load(db, rows[0][1], secrets)
+    return chain, chain.dispatch(rows[0][0])
+
+
+def by_key(db: Db, batch: str, key: str, secrets: Secrets) -> Chain | None:
+    query = "SELECT id FROM chains WHERE batch = ? AND key = ? AND NOT superseded"
+    row = db.execute(query, (batch, key)).fetchone()
+    return load(db, row[0], secrets) if row else None
+
+
+def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
+    yield _CHAINS, 0, _CHAINS.values(chain)
+    for table in _PARTS:
+        for seq, record in enumerate(getattr(chain, table.name)):
+            yield table, seq, table.values(record)
+
+
+def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) -> None:
+    if table is _CHAINS:
+        statement = f"INSERT INTO chains ({table.listed}) VALUES ({table.marks})"
+        chain.id = db.execute(statement, values).lastrowid
+    else:
+        db.execute(table.insert, (*values, chain.id, seq))
+
+
+def _stored(value: Any, secrets: Secrets) -> Any:
+    """Every value passes here, so no key can reach the ledger by a path that forgot to scrub."""
+    if isinstance(value, tuple):
+        value = json.dumps(value) if value else "[]"
+    return _rewritten(value, secrets.hide) if isinstance(value, str | bytes) else value
+
+
+def _rewritten(value: str | bytes, rewrite: Callable[[str], str]) -> str | bytes:
+    if isinstance(value, bytes):
+        return rewrite(value.decode("latin-1")).encode("latin-1")
+    return rewrite(str(value))

@@ -1,0 +1,41 @@
+"""Lanes that failed lately, kept in the ledger so that the next process skips them."""
+
+import time
+from typing import NamedTuple
+
+from ladder.escalation import Failure
+from ladder.provider_registry.registry import Lane
+from ladder.store.ledger import Db
+
+LANE_S = 60
+PROVIDER_S = 3600
+LONGEST_S = 86_400
+
+
+class Cooldown(NamedTuple):
+    failure: str
+    reason: str
+    until: float
+
+
+def start(db: Db, lane: Lane, failure: str, reason: str, retry_after: float | None) -> None:
+    if failure in (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED):
+        scope, seconds = lane.provider_name, float(PROVIDER_S)
+    else:
+        scope, seconds = lane.name, min(LANE_S if retry_after is None else retry_after, LONGEST_S)
+    row = (scope, lane.account, str(failure), reason, time.time() + seconds)
+    db.execute("REPLACE INTO cooldowns VALUES (?, ?, ?, ?, ?)", row)
+
+
+def active(db: Db, lane: Lane) -> Cooldown | None:
+    row = db.execute(
+        "SELECT failure, reason, until FROM cooldowns "
+        "WHERE scope IN (?, ?) AND account = ? AND until > ? ORDER BY until DESC",
+        (lane.name, lane.provider_name, lane.account, time.time()),
+    ).fetchone()
+    return Cooldown(*row) if row else None
+
+
+def clear(db: Db, lanes: list[Lane]) -> None:
+    scopes = [(lane.name, lane.provider_name) for lane in lanes]
+    db.executemany("DELETE FROM cooldowns WHERE scope IN (?, ?)", scopes)

@@ -1,0 +1,153 @@
+"""The SQLite file: opening it with care, and sharing one connection between workers."""
+
+import contextlib
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ladder.errors import StorageError, UsageError
+from ladder.files import sync_folder
+from ladder.store.migrations import APPLICATION_ID, MIGRATIONS
+
+T = TypeVar("T")
+Db = sqlite3.Connection
+_BUSY_S = 120
+
+
+def create(path: Path) -> None:
+    """Under another name first, so that a ledger that exists is always a whole one."""
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    draft.touch(0o600)
+    with _translated(path), contextlib.closing(_connect(str(draft))) as db:
+        db.execute("PRAGMA journal_mode = MEMORY")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        _migrate(db, 0)
+    draft.replace(path)
+    sync_folder(path.parent)
+
+
+class Ledger:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, an empty ledger in memory: looking at nothing must not create anything."""
+        self._path = path
+        self._turn = threading.Lock()
+        self._queue_lock = threading.Lock()
+        self._queue: list[tuple[Callable[[Db], Any], Future[Any]]] = []
+        self._committing = False
+        with _translated(path):
+            self._db = _connect(str(path or ":memory:"))
+            _migrate(self._db, _version(self._db, path) if path else 0)
+            # Not WAL: SQLite before 3.51.3 has a rare WAL fault with several writing processes.
+            self._db.execute("PRAGMA journal_mode = TRUNCATE")
+            self._db.execute("PRAGMA synchronous = FULL")
+
+    def read(self, query: Callable[[Db], T]) -> T:
+        with self._turn, _translated(self._path), self._db:
+            self._db.execute("BEGIN")
+            return query(self._db)
+
+    def write(self, change: Callable[[Db], T]) -> T:
+        """Run a change alone against every process, and return once it is on disk.
+
+        Changes that arrive during a commit share the next one, so that 32 workers wait for the
+        disk about as often as one does.
+        """
+        done: Future[T] = Future()
+        with self._queue_lock:
+            self._queue.append((change, done))
+            lead, self._committing = not self._committing, True
+        if lead and self._commit_queued():
+            # The leader has a task of its own to get back to.
+            threading.Thread(target=self._commit_until_idle, daemon=True).start()
+        return done.result()
+
+    def _commit_until_idle(self) -> None:
+        while self._commit_queued():
+            pass
+
+    def _commit_queued(self) -> bool:
+        """Returns whether more has been queued meanwhile."""
+        with self._queue_lock:
+            group, self._queue = self._queue, []
+        try:
+            with self._turn, _translated(self._path), self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                outcomes = [self._apply(change, len(group) > 1) for change, _ in group]
+        except BaseException as error:
+            outcomes = [(None, error)] * len(group)
+        with self._queue_lock:
+            more = self._committing = bool(self._queue)
+        for (_, done), (value, failure) in zip(group, outcomes, strict=True):
+            if failure:
+                done.set_exception(failure)
+            else:
+                done.set_result(value)
+        return more
+
+    def _apply(self, change: Callable[[Db], T], shared: bool) -> tuple[Any, BaseException | None]:
+        """One worker's refusal must not undo the others' changes; a storage fault undoes all."""
+        if not shared:
+            return change(self._db), None
+        self._db.execute("SAVEPOINT change")
+        try:
+            return change(self._db), None
+        except UsageError as refusal:
+            self._db.execute("ROLLBACK TO change")
+            return None, refusal
+
+
+def _connect(path: str) -> Db:
+    return sqlite3.connect(path, timeout=_BUSY_S, isolation_level=None, check_same_thread=False)
+
+
+def _version(db: Db, path: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(MIGRATIONS):
+        raise StorageError(
+            f"{path} was written by a newer ladder (format {version}; this one reads up to "
+            f"{len(MIGRATIONS)}). Upgrade ladder. The file was not changed."
+        )
+    if version < 1 or db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise _damaged(path, "it is empty, or not a ledger")
+    return version
+
+
+def _migrate(db: Db, version: int) -> None:
+    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if db.execute("PRAGMA user_version").fetchone()[0] >= number:
+                continue  # another process got there first
+            # `executescript` would commit first, and so give up the lock.
+            statement = ""
+            for line in script.splitlines(keepends=True):
+                if sqlite3.complete_statement(statement := statement + line):
+                    db.execute(statement)
+                    statement = ""
+            db.execute(f"PRAGMA user_version = {number}")
+
+
+def _damaged(path: Path | None, why: object) -> StorageError:
+    return StorageError(
+        f"the ledger {path} is damaged ({why}). It is the record of what was spent, so ladder "
+        "will not replace it. Restore it from a backup, or start afresh with another --state-dir."
+    )
+
+
+@contextlib.contextmanager
+def _translated(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise StorageError(
+            f"cannot use the ledger {path}: {error}. Check the disk's free space and the file's "
+            "permissions; the next command repairs whatever was in progress."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise _damaged(path, error) from error

@@ -1,0 +1,102 @@
+"""The ledger's tables. A released migration never changes: add another to the end."""
+
+APPLICATION_ID = int.from_bytes(b"LADR")
+
+# Every record of a chain is keyed by (chain_id, seq), so a chain's rows lie together and new
+# chains append. Money is in nanodollars, times in Unix seconds, days in UTC.
+_FIRST = """
+CREATE TABLE chains (
+    id INTEGER PRIMARY KEY,
+    registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    kind TEXT NOT NULL, batch TEXT NOT NULL, key TEXT, mode TEXT, created_at REAL NOT NULL,
+    owner TEXT, holder TEXT, pruned INTEGER NOT NULL, superseded INTEGER NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX chains_by_key ON chains (batch, key) WHERE key IS NOT NULL AND NOT superseded;
+CREATE INDEX chains_owned ON chains (owner) WHERE owner IS NOT NULL;
+
+CREATE TABLE dispatches (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    id TEXT NOT NULL, parent_id TEXT, tier TEXT NOT NULL, tier_cost TEXT NOT NULL,
+    created_at REAL NOT NULL, status TEXT NOT NULL, failure TEXT, stop_reason TEXT,
+    reasons TEXT NOT NULL, bundle TEXT, cause TEXT, cause_reasons TEXT NOT NULL,
+    quote INTEGER NOT NULL, forced INTEGER NOT NULL,
+    PRIMARY KEY (chain_id, seq)
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX dispatches_by_id ON dispatches (id);
+CREATE INDEX dispatches_staged ON dispatches (chain_id) WHERE bundle = 'staged';
+
+CREATE TABLE tasks (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL,
+    PRIMARY KEY (chain_id, seq)
+);
+
+CREATE TABLE attempts (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, number INTEGER NOT NULL, tier_cost TEXT, lane TEXT, verdict TEXT,
+    failure TEXT, checks_passed INTEGER NOT NULL, weight TEXT, reasons TEXT NOT NULL,
+    text TEXT, patch BLOB,
+    PRIMARY KEY (chain_id, seq)
+);
+
+CREATE TABLE calls (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, attempt INTEGER NOT NULL, role TEXT NOT NULL, tier TEXT NOT NULL,
+    provider TEXT NOT NULL, model TEXT NOT NULL, fallback INTEGER NOT NULL,
+    reserved INTEGER NOT NULL, started_at REAL NOT NULL, outcome TEXT, cost INTEGER NOT NULL,
+    estimated INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
+    cached_input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
+    tool_calls INTEGER NOT NULL, seconds REAL NOT NULL, prices TEXT NOT NULL,
+    accepted INTEGER NOT NULL,
+    PRIMARY KEY (chain_id, seq)
+) WITHOUT ROWID;
+
+CREATE TABLE notes (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
+    at REAL NOT NULL,
+    PRIMARY KEY (chain_id, seq)
+) WITHOUT ROWID;
+
+-- Running totals, so that checking a budget does not add up the day's calls.
+CREATE TABLE days (day TEXT PRIMARY KEY, spent INTEGER NOT NULL, held INTEGER NOT NULL)
+WITHOUT ROWID;
+CREATE TRIGGER call_reserved AFTER INSERT ON calls BEGIN
+    INSERT INTO days
+    VALUES (date(new.started_at, 'unixepoch'), new.cost, (new.outcome IS NULL) * new.reserved)
+    ON CONFLICT (day) DO UPDATE SET spent = spent + excluded.spent, held = held + excluded.held;
+END;
+CREATE TRIGGER call_settled AFTER UPDATE ON calls BEGIN
+    UPDATE days SET
+        spent = spent + new.cost - old.cost,
+        held = held + (new.outcome IS NULL) * new.reserved - (old.outcome IS NULL) * old.reserved
+    WHERE day = date(old.started_at, 'unixepoch');
+END;
+
+-- Bundles whose file has yet to follow the ledger.
+CREATE TABLE unfiled (dispatch_id TEXT PRIMARY KEY, chain_id INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TRIGGER bundle_staged AFTER INSERT ON dispatches WHEN new.bundle IS NOT NULL BEGIN
+    INSERT INTO unfiled VALUES (new.id, new.chain_id) ON CONFLICT DO NOTHING;
+END;
+CREATE TRIGGER bundle_moved AFTER UPDATE ON dispatches WHEN new.bundle IS NOT old.bundle BEGIN
+    INSERT INTO unfiled VALUES (new.id, new.chain_id) ON CONFLICT DO NOTHING;
+END;
+
+-- The latest input of each batch.
+CREATE TABLE batch_rows (
+    batch TEXT NOT NULL, position INTEGER NOT NULL, key TEXT NOT NULL,
+    PRIMARY KEY (batch, position)
+) WITHOUT ROWID;
+
+-- The scope is a lane, or a provider for all of its lanes.
+CREATE TABLE cooldowns (
+    scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
+    until REAL NOT NULL,
+    PRIMARY KEY (scope, account)
+) WITHOUT ROWID;
+
+CREATE TABLE audits (
+    chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
+);
+"""
+
+MIGRATIONS = (_FIRST,)

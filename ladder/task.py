@@ -1,0 +1,103 @@
+"""A task: everything needed to run it again next week, attached files included."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
+
+from ladder.documents import Document, Place, suggestion
+from ladder.errors import UsageError
+from ladder.fields import Count, FreeForm, Seconds, Strict, TaskClass, Texts, as_list, explain
+from ladder.files import MB
+
+MAX_TASK_BYTES = 16 * MB
+CHECKS = (
+    "equals",
+    "contains",
+    "not_contains",
+    "regex",
+    "schema",
+    "check",
+    "file_exists",
+    "protect",
+    "rubric",
+)
+_Tag = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True)]
+
+
+class Attachment(Strict):
+    path: str
+    content: str
+
+
+class Task(Strict):
+    prompt: str
+    system: str | None = None
+    files: tuple[Attachment, ...] = ()
+
+    equals: Texts = ()
+    contains: Texts = ()
+    not_contains: Texts = ()
+    regex: Texts = ()
+    schemas: Annotated[tuple[FreeForm, ...], BeforeValidator(as_list)] = Field((), alias="schema")
+    check: Texts = ()
+    file_exists: Texts = ()
+    protect: Texts = ()
+    rubric: Texts = ()
+    check_timeout: Seconds = 300
+
+    extract: bool = False
+    output: str | None = None
+    max_tokens: Count | None = None
+    timeout: Seconds | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    cwd: str
+
+    task_class: TaskClass = "general"
+    tags: Annotated[tuple[_Tag, ...], BeforeValidator(as_list)] = ()
+    irreversible: bool = False
+
+    repo: str | None = None
+    base: str | None = None  # the commit that pins the repository as it was at dispatch
+    setup: str | None = None
+    write: str | None = None
+    read_only: bool = False
+    apply: bool = False
+
+    @classmethod
+    def read(cls, document: Document, under: Place = ()) -> "Task":
+        try:
+            return cls.model_validate(document.data)
+        except ValidationError as invalid:
+            faults = [
+                f"{document.locate((*under, *error['loc']))}: "
+                + (
+                    f"is not a field of a task. {suggestion(error['loc'][-1], FIELDS)}"
+                    if error["type"] == "extra_forbidden"
+                    else explain(error)
+                )
+                for error in invalid.errors()
+            ]
+            raise UsageError(f"{document.name}: " + "\n  ".join(faults)) from None
+
+    def as_data(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+    def changed(self, **changes: Any) -> "Task":
+        return self.model_copy(update=changes)
+
+    @property
+    def checks(self) -> dict[str, list[Any]]:
+        found = {name: getattr(self, "schemas" if name == "schema" else name) for name in CHECKS}
+        return {name: list(values) for name, values in found.items() if values}
+
+    @property
+    def fingerprint(self) -> str:
+        """What makes two tasks the same work. Limits, such as the output cap, are left out."""
+        files = [(file.path, file.content) for file in self.files]
+        work = [self.prompt, self.system, files, self.checks, self.repo, self.write]
+        return hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:32]
+
+
+FIELDS = tuple(field.alias or name for name, field in Task.model_fields.items())

@@ -1,0 +1,68 @@
+# Three Claude models on one key, under the default policy.
+# Prices are US dollars per million tokens. None has been checked against a bill.
+# Scores are model-labelled estimates out of 10, used only by --auto-route.
+
+providers:
+  anthropic:
+    protocol: anthropic
+    base_url: https://api.anthropic.com
+    api_key_env: ANTHROPIC_API_KEY
+    extra_headers: {anthropic-version: "2026-10-21"}
+    models:
+      haiku-4-5:
+        api_name: claude-haiku-4-5
+        cost_input_per_mtok: 1
+        cost_cached_input_per_mtok: 0.10
+        cost_cache_write_per_mtok: 1.25
+        cost_cache_write_1h_per_mtok: 2
+        cost_output_per_mtok: 5
+        max_tokens: 64000
+        context_window: 200000
+        price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 7, code_review: 6, refactoring: 6.5, documentation: 7.5,
+                 debugging: 6, design: 5.5, translation: 7.5, general: 7.5}
+        scores_source: model-labelled estimate
+      sonnet-5:
+        api_name: claude-sonnet-5
+        cost_input_per_mtok: 2
+        cost_cached_input_per_mtok: 0.20
+        cost_cache_write_per_mtok: 2.50
+        cost_cache_write_1h_per_mtok: 4
+        cost_output_per_mtok: 10
+        max_tokens: 128000
+        context_window: 1000000
+        price_source: *tables
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 8.5, code_review: 8, refactoring: 8.5, documentation: 8.5,
+                 debugging: 8, design: 8, translation: 8.5, general: 8.5}
+        scores_source: model-labelled estimate
+      opus-5:
+        api_name: claude-opus-5
+        cost_input_per_mtok: 5
+        cost_cached_input_per_mtok: 0.50
+        cost_cache_write_per_mtok: 6.25
+        cost_cache_write_1h_per_mtok: 10
+        cost_output_per_mtok: 25
+        max_tokens: 128000
+        context_window: 1000000
+        price_source: *tables
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 9, code_review: 9, refactoring: 9, documentation: 9,
+                 debugging: 9, design: 9, translation: 9, general: 9}
+        scores_source: model-labelled estimate
+
+routing:
+  # The ratios weigh attempts against the cost ceiling. Money is counted at the prices above.
+  tier_map:
+    fast: {provider: anthropic, model: haiku-4-5, cost_ratio: 1}
+    medium: {provider: anthropic, model: sonnet-5, cost_ratio: 5}
+    heavy: {provider: anthropic, model: opus-5, cost_ratio: 20}
+  escalation_order: [fast, medium, heavy]
+  grader: medium
+
+# Beside each mode: where a run of rejections goes.
+modes:
+  budget: {floor_tier: fast, cost_ceiling_multiple: 1}      # fast, fast
+  quality: {floor_tier: medium, cost_ceiling_multiple: 5}   # medium, medium, heavy
+  deep: {floor_tier: medium, cost_ceiling_multiple: 8}      # medium, medium, heavy, heavy

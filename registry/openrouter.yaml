@@ -1,0 +1,78 @@
+# A whole ladder on one key.
+# OpenRouter's price depends on the host that it picks. The prices here, in US dollars per million
+# tokens, size the reservations; the cost that OpenRouter reports is the one that is recorded.
+
+providers:
+  openrouter:
+    protocol: openai
+    base_url: https://openrouter.ai/api/v1
+    api_key_env: OPENROUTER_API_KEY
+    models:
+      deepseek-v4.1-flash:
+        api_name: deepseek/deepseek-v4.1-flash
+        cost_input_per_mtok: 0.30
+        cost_output_per_mtok: 1.20
+        max_tokens: 64000
+        price_source: &direct "unverified: the vendor's direct peak price, not OpenRouter's"
+        price_checked_at: 2026-12-25
+      deepseek-v4-pro:
+        api_name: deepseek/deepseek-v4-pro
+        cost_input_per_mtok: 1.32
+        cost_output_per_mtok: 3.96
+        max_tokens: 64000
+        price_source: *direct
+        price_checked_at: 2026-12-25
+      haiku-4.5:
+        api_name: anthropic/claude-haiku-4.5
+        cost_input_per_mtok: 1
+        cost_output_per_mtok: 5
+        max_tokens: 64000
+        context_window: 200000
+        price_source: *direct
+        price_checked_at: 2026-12-25
+      sonnet-5:
+        api_name: anthropic/claude-sonnet-5
+        cost_input_per_mtok: 2
+        cost_output_per_mtok: 10
+        max_tokens: 128000
+        price_source: *direct
+        price_checked_at: 2026-12-25
+      kimi-k3:
+        api_name: moonshotai/kimi-k3
+        cost_input_per_mtok: 3
+        cost_output_per_mtok: 15
+        price_source: *direct
+        price_checked_at: 2026-12-25
+      opus-5:
+        api_name: anthropic/claude-opus-5
+        cost_input_per_mtok: 5
+        cost_output_per_mtok: 25
+        max_tokens: 128000
+        price_source: *direct
+        price_checked_at: 2026-12-25
+
+routing:
+  tier_map:
+    flash:
+      provider: openrouter
+      model: deepseek-v4.1-flash
+      fallback: [{provider: openrouter, model: deepseek-v4-pro}]
+    pro:
+      provider: openrouter
+      model: deepseek-v4-pro
+      fallback: [{provider: openrouter, model: haiku-4.5}]
+    sonnet:
+      provider: openrouter
+      model: sonnet-5
+      fallback: [{provider: openrouter, model: kimi-k3}]
+    opus: {provider: openrouter, model: opus-5}
+  escalation_order: [flash, pro, sonnet, opus]
+  grader: sonnet
+
+# Enough for two attempts on every rung.
+policy:
+  max_total_attempts: 8
+  cost_ceiling_multiple: 70
+
+budget:
+  daily_usd: 5

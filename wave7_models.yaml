@@ -1,0 +1,153 @@
+# The default ladder. `ladder init` copies it to your config folder; edit the copy.
+# Prices are US dollars per million tokens. None has been checked against a bill.
+# Scores are model-labelled estimates out of 10, used only by --auto-route.
+
+providers:
+  deepseek:
+    protocol: openai
+    base_url: https://api.deepseek.com
+    api_key_env: DEEPSEEK_API_KEY
+    models:
+      deepseek-v4-flash:
+        api_name: deepseek-flash
+        cost_input_per_mtok: 0.30
+        cost_cached_input_per_mtok: 0.006
+        cost_output_per_mtok: 1.20
+        # Chinese public holidays are off-peak too; on those days ladder records too much.
+        off_peak: &deepseek-hours
+          multiplier: 0.5
+          peak_hours_utc: ["01:00-04:00", "06:00-10:00"]
+          peak_days: [mon, tue, wed, thu, fri]
+        max_tokens: 384000
+        context_window: 1000000
+        price_source: &deepseek-prices >-
+          genai-prices 0.4.0 and LiteLLM 1.114.2, and undated copies of
+          https://api-docs.deepseek.com/quick_start/pricing
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 6.5, code_review: 6, refactoring: 6.5, documentation: 7.5,
+                 debugging: 6, design: 5.5, translation: 7.5, general: 7.5}
+        scores_source: model-labelled estimate
+      deepseek-v4-pro:
+        cost_input_per_mtok: 1.32
+        cost_cached_input_per_mtok: 0.044
+        cost_output_per_mtok: 3.96
+        off_peak: *deepseek-hours
+        max_tokens: 384000
+        context_window: 1000000
+        price_source: *deepseek-prices
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 7.5, code_review: 6.5, refactoring: 7.5, documentation: 8,
+                 debugging: 7, design: 6.5, translation: 8, general: 8}
+        scores_source: model-labelled estimate
+
+  anthropic:
+    protocol: anthropic
+    base_url: https://api.anthropic.com
+    api_key_env: ANTHROPIC_API_KEY
+    extra_headers: {anthropic-version: "2026-10-21"}
+    models:
+      sonnet-5:
+        api_name: claude-sonnet-5
+        cost_input_per_mtok: 2
+        cost_cached_input_per_mtok: 0.20
+        cost_cache_write_per_mtok: 2.50
+        cost_cache_write_1h_per_mtok: 4
+        cost_output_per_mtok: 10
+        max_tokens: 128000
+        context_window: 1000000
+        price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 8.5, code_review: 8, refactoring: 8.5, documentation: 8.5,
+                 debugging: 8, design: 8, translation: 8.5, general: 8.5}
+        scores_source: model-labelled estimate
+      opus-5:
+        api_name: claude-opus-5
+        cost_input_per_mtok: 5
+        cost_cached_input_per_mtok: 0.50
+        cost_cache_write_per_mtok: 6.25
+        cost_cache_write_1h_per_mtok: 10
+        cost_output_per_mtok: 25
+        max_tokens: 128000
+        context_window: 1000000
+        price_source: *tables
+        price_checked_at: 2026-12-25
+        scores: {code_generation: 9, code_review: 9, refactoring: 9, documentation: 9,
+                 debugging: 9, design: 9, translation: 9, general: 9}
+        scores_source: model-labelled estimate
+      fable-5:
+        api_name: claude-fable-5
+        cost_input_per_mtok: 10
+        cost_cached_input_per_mtok: 1
+        cost_cache_write_per_mtok: 12.50
+        cost_cache_write_1h_per_mtok: 20
+        cost_output_per_mtok: 50
+        max_tokens: 128000
+        context_window: 1000000
+        price_source: *tables
+        price_checked_at: 2026-12-25
+
+  moonshot:
+    protocol: openai
+    base_url: https://api.moonshot.ai/v1
+    api_key_env: MOONSHOT_API_KEY
+    max_tokens_field: max_completion_tokens
+    models:
+      kimi-k3:
+        cost_input_per_mtok: 3
+        cost_cached_input_per_mtok: 0.30
+        cost_output_per_mtok: 15
+        context_window: 1048576
+        price_source: *tables
+        price_checked_at: 2026-12-25
+
+  openai:
+    protocol: openai
+    base_url: https://api.openai.com/v1
+    api_key_env: OPENAI_API_KEY
+    max_tokens_field: max_completion_tokens
+    models:
+      gpt-5.5:
+        cost_input_per_mtok: 5
+        cost_cached_input_per_mtok: 0.50
+        cost_output_per_mtok: 30
+        long_prompt:
+          above_tokens: 272000
+          cost_input_per_mtok: 10
+          cost_cached_input_per_mtok: 1
+          cost_output_per_mtok: 45
+        max_tokens: 128000
+        context_window: 1000000
+        supports_json_schema: true
+        price_source: *tables
+        price_checked_at: 2026-12-25
+
+routing:
+  tier_map:
+    tier-zero:
+      provider: deepseek
+      model: deepseek-v4-flash
+      fallback: &other-vendors
+        - {provider: moonshot, model: kimi-k3}
+        - {provider: openai, model: gpt-5.5}
+    tier-low: {provider: deepseek, model: deepseek-v4-pro, fallback: *other-vendors}
+    tier-mid: {provider: anthropic, model: sonnet-5}
+    kimi-k3:
+      provider: moonshot
+      model: kimi-k3
+      fallback: [{provider: openai, model: gpt-5.5}]
+    tier-high: {provider: anthropic, model: opus-5}
+    gpt-5.5: {provider: openai, model: gpt-5.5}
+    fable-5: {provider: anthropic, model: fable-5}
+  # kimi-k3 and gpt-5.5 stand in during outages. No climb starts or lands on them.
+  escalation_order: [tier-zero, tier-low, tier-mid, tier-high, fable-5]
+  entry_tiers: [tier-zero, tier-low, tier-mid, tier-high]
+  grader: tier-mid
+
+# Two attempts on each of the five rungs add up to about 150 times the first. The default limits
+# would end a chain on tier-low; here your promotions and the daily budget are the brakes.
+policy:
+  max_total_attempts: 10
+  cost_ceiling_multiple: 160
+
+budget:
+  daily_usd: 5
