@@ -108,6 +108,10 @@ def _children(item: Any) -> Iterable[Any]:
     return item if isinstance(item, list) else ()
 
 
+def _line_of(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 def _too_deep(name: str) -> UsageError:
     return UsageError(f"{name} is nested over the limit of {MAX_DEPTH} levels. Flatten it.")
 
@@ -163,7 +167,7 @@ class _Builder:
         if isinstance(event, yaml.SequenceStartEvent):
             items: list[Any] = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
-                self._document.lines[*place, len(items)] = item.start_mark.line + 1
+                self._document.lines[*place, len(items)] = _line_of(item)
                 items.append(self._node(item, (*place, len(items))))
             return items
         if event.style or event.tag:
@@ -176,7 +180,7 @@ class _Builder:
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._error(key, "a key must be text. Quote a value that starts with '{'.")
-            self._document.lines[*place, key.value] = key.start_mark.line + 1
+            self._document.lines[*place, key.value] = _line_of(key)
             value = self._node(next(self._events), (*place, key.value))
             if key.value == "<<":
                 for source in value if isinstance(value, list) else [value]:
@@ -198,4 +202,4 @@ class _Builder:
             raise self._error(event, f"over the limit of {MAX_NODES:,} values, aliases expanded.")
 
     def _error(self, event: Any, problem: str) -> UsageError:
-        return UsageError(f"{self._document.name}, line {event.start_mark.line + 1}: {problem}")
+        return UsageError(f"{self._document.name}, line {_line_of(event)}: {problem}")

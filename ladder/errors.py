@@ -15,3 +15,11 @@ class UsageError(LadderError):
 
 class StorageError(LadderError):
     """The state folder cannot be trusted or written."""
+
+
+class WorkspaceError(LadderError):
+    """A copy of the repository could not be made, set up or read."""
+
+
+class Stopped(Exception):
+    """The run was told to stop, at a moment when no call of this task was in flight."""

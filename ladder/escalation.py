@@ -62,6 +62,11 @@ def row_for(failure: str) -> Row:
     return TABLE[failure]
 
 
+def goes_sideways(outcome: str | None) -> bool:
+    """Whether a call's outcome means that its lane could not run."""
+    return outcome is not None and outcome in TABLE and TABLE[outcome].sideways
+
+
 @dataclass(frozen=True)
 class Rules:
     """What the decision needs of a registry, with the mode laid over the policy."""

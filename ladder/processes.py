@@ -144,6 +144,10 @@ class Worker:
         self._argv, self._env = argv, env
         self._group: Group | None = None
 
+    @property
+    def running(self) -> bool:
+        return self._group is not None
+
     def ask(self, question: Any, timeout: float, stop: Event) -> dict[str, Any] | Cut | None:
         """The answer; or why the child was cut short; or None if it died."""
         deadline = time.monotonic() + timeout

@@ -7,7 +7,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
 
-from ladder.escalation import TABLE, Failure, Position
+from ladder.checks.findings import Verdict
+from ladder.escalation import Failure, Position, goes_sideways
 from ladder.task import Task
 
 
@@ -25,7 +26,6 @@ class Status(StrEnum):
 
 
 DELIVERED = (Status.ACCEPTED, Status.UNVERIFIED)
-Verdict = Literal["passed", "failed", "unverifiable", "unchecked"]
 Folder = Literal["staged", "promoted", "discarded"]
 
 
@@ -63,7 +63,7 @@ class Call:
 
     @property
     def could_not_run(self) -> bool:
-        return self.outcome in TABLE and TABLE[self.outcome].sideways
+        return goes_sideways(self.outcome)
 
 
 @dataclass
@@ -153,6 +153,10 @@ class Chain:
 
     def note(self, dispatch: Dispatch, kind: str, detail: str = "", who: str | None = None) -> None:
         self.notes.append(Note(dispatch.id, kind, detail, who))
+
+    def noted(self, dispatch: Dispatch, kind: str) -> Note | None:
+        notes = reversed(self.notes)
+        return next((x for x in notes if (x.dispatch_id, x.kind) == (dispatch.id, kind)), None)
 
     @property
     def cost(self) -> int:

@@ -9,6 +9,8 @@ from functools import cache
 HIDDEN = "[redacted]"
 # Local servers take dummy keys such as "none"; hiding those would mangle ordinary words.
 _SHORTEST_KEY = 8
+# Set inside a git hook. Inherited, they would point work in a worktree at the operator's checkout.
+GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _KEY_VARIABLE = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN")
 _SECRET_NAME = (
     r"(?:api[_-]?key|(?:access|private|secret)[_-]?key(?:[_-]?id)?|_key|secret|token"
@@ -43,7 +45,7 @@ class Secrets:
     """The key values of one registry, and the variables that hold them."""
 
     def __init__(self, values: Iterable[str] = (), variables: Iterable[str] = ()) -> None:
-        self._variables = set(variables)
+        self._variables = {*variables, *GIT_LOCATIONS}
         # Only someone who has the key can write its marker, so a model cannot ask for it back.
         self._markers = {
             value: f"[key withheld {hashlib.sha256(value.encode()).hexdigest()[:16]}]"

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from operator import attrgetter
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
 
+from ladder.checks.fences import fenced
 from ladder.documents import Document, Place, suggestion
 from ladder.errors import UsageError
 from ladder.fields import Count, FreeForm, Seconds, Strict, TaskClass, Texts, as_list, explain
@@ -23,6 +25,7 @@ CHECKS = (
     "protect",
     "rubric",
 )
+CHECK_FIELDS = tuple("schemas" if name == "schema" else name for name in CHECKS)
 _Tag = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True)]
 
 
@@ -87,10 +90,18 @@ class Task(Strict):
     def changed(self, **changes: Any) -> "Task":
         return self.model_copy(update=changes)
 
+    def differences(self, original: "Task") -> dict[str, Any]:
+        return {name: value for name, value in self if value != getattr(original, name)}
+
+    def answer_in(self, reply: str | None) -> str:
+        """What the checks see and the operator gets. With no fence, that is the whole reply."""
+        reply = reply or ""
+        return (fenced(reply) or reply) if self.extract or self.write else reply
+
     @property
     def checks(self) -> dict[str, list[Any]]:
-        found = {name: getattr(self, "schemas" if name == "schema" else name) for name in CHECKS}
-        return {name: list(values) for name, values in found.items() if values}
+        found = zip(CHECKS, attrgetter(*CHECK_FIELDS)(self), strict=True)
+        return {name: list(values) for name, values in found if values}
 
     @property
     def fingerprint(self) -> str:
@@ -101,3 +112,4 @@ class Task(Strict):
 
 
 FIELDS = tuple(field.alias or name for name, field in Task.model_fields.items())
+BLANK = Task.model_construct(prompt="", cwd="")

@@ -38,7 +38,8 @@ _PHRASES = (
         Failure.CREDIT_EXHAUSTED,
         r"credit balance is too low|insufficient (account )?(balance|credits?|funds)"
         r"|(no|out of) (remaining )?credits|credits? (are |is |have been )?(depleted|exhausted)"
-        r"|requires more credits|key limit exceeded|limit: 0\b(?!\.\d)|balance is (insufficient|too)"
+        r"|requires more credits|key limit exceeded|limit: 0\b(?!\.\d)"
+        r"|balance is (insufficient|too)"
         r"|(reached|hit|exceeded) (your|its|the) (\w+ ){0,3}(usage|spend(ing)?|session|weekly) "
         r"(limit|cap)|(usage|spend(ing)?) (limit|cap) (has been |was )?(reached|exceeded)"
         r"|you.ve hit your limit|exhausted your (daily quota|capacity)|billing hard limit"
@@ -203,7 +204,9 @@ def _delay(error: Any, message: str) -> float | None:
         return milliseconds / 1000
     delays = (dig(detail, "retryDelay") for detail in items(dig(error, "details")))
     text = next((f"retry in {delay}" for delay in delays if delay), message)
-    pattern = r"(?i)(?:retry|try again) (?:in|after) (?:(\d{1,4})m(?!s))?(\d{1,6}(?:\.\d+)?) ?(ms|s)"
+    pattern = (
+        r"(?i)(?:retry|try again) (?:in|after) (?:(\d{1,4})m(?!s))?(\d{1,6}(?:\.\d+)?) ?(ms|s)"
+    )
     if match := re.search(pattern, text):
         return int(match[1] or 0) * 60 + float(match[2]) / (1000 if match[3] == "ms" else 1)
     return None

@@ -1,5 +1,6 @@
 """The child process of the embedded lane. It catches every error, to pass it on as data."""
 
+import importlib
 import json
 import os
 import sys
@@ -28,7 +29,7 @@ def serve() -> None:
     # mistralrs logs to stdout, so answers go out on a copy of it and the logs to stderr.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    import mistralrs
+    mistralrs = importlib.import_module("mistralrs")  # its stubs do not match it
 
     runner = None
     for line in sys.stdin:

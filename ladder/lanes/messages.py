@@ -3,9 +3,11 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from ladder.escalation import Failure
+from ladder.provider_registry.registry import Lane
 
 # Chat templates wrap each message in a few tokens of their own.
 _TEMPLATE_TOKENS = 32
@@ -20,7 +22,14 @@ class Request:
     max_tokens: int
     timeout: float
     temperature: float | None = None
-    schema: dict[str, Any] | None = None
+    schema: dict[str, Any] | None = None  # for a lane that can enforce it; the prompt has it too
+    folder: Path | None = None  # where a command lane works
+
+    def fitted(self, lane: Lane) -> "Request":
+        cap = min(self.max_tokens, lane.model.max_tokens or self.max_tokens)
+        schema = self.schema if lane.model.supports_json_schema else None
+        unchanged = cap == self.max_tokens and schema is self.schema
+        return self if unchanged else replace(self, max_tokens=cap, schema=schema)
 
     @cached_property
     def size(self) -> int:

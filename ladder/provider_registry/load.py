@@ -76,7 +76,9 @@ def load(path: Path) -> Registry:
         raise RegistryError([str(error)]) from error
     if not isinstance(document.data, dict):
         raise RegistryError(["it should be a mapping with providers and routing."], path)
-    faults: list[Fault] = [(place, "is a duplicate key. Keep one.") for place in document.duplicates]
+    faults: list[Fault] = [
+        (place, "is a duplicate key. Keep one.") for place in document.duplicates
+    ]
     file, dropped = _salvage(document, faults)
     faults += Invariants(file, dropped).faults()
     if faults:

@@ -68,6 +68,11 @@ class Tier:
     def lanes(self) -> tuple[Lane, ...]:
         return self.primary, *self.fallbacks
 
+    def prices_out(self, lane: Lane, policy: Policy) -> bool:
+        ratio = policy.max_fallback_cost_ratio
+        too_dear = ratio is not None and lane.price > self.primary.price * ratio
+        return too_dear and lane is not self.primary
+
 
 class Registry:
     def __init__(self, path: Path, file: RegistryFile, document: Document) -> None:
@@ -170,7 +175,9 @@ def _read_key(provider: Provider, folder: Path) -> Key:
         except UsageError as error:
             return Key(problem=f"{source} is not set, and {error}" if source else str(error))
     if source and not value:
-        return Key(problem=f"{source} is not set" if source.isidentifier() else f"{source} is empty")
+        return Key(
+            problem=f"{source} is not set" if source.isidentifier() else f"{source} is empty"
+        )
     if not (value.isascii() and value.isprintable()) or " " in value:
         return Key(ascii(value), f"{source} should hold the key alone, on one line")
     return Key(value)

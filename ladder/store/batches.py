@@ -17,8 +17,8 @@ def shown_key(key: str | None) -> str | None:
     return None if key is None or key.startswith(BY_CONTENT) else key
 
 
-def register(db: Db, state: State, batch: str, fingerprints: Mapping[str, str]) -> None:
-    """Record the batch's present input, and retire the chains of rows that changed."""
+def register(db: Db, state: State, batch: str, fingerprints: Mapping[str, str]) -> set[str]:
+    """Record the present input, and retire the chains of changed rows. Returns the new keys."""
     query = "SELECT key, fingerprint, id FROM chains WHERE batch = ? AND key IS NOT NULL"
     known = db.execute(query + " AND NOT superseded", (batch,)).fetchall()
     before = db.execute("SELECT key FROM batch_rows WHERE batch = ?", (batch,)).fetchall()
@@ -34,6 +34,7 @@ def register(db: Db, state: State, batch: str, fingerprints: Mapping[str, str]) 
     db.execute("DELETE FROM batch_rows WHERE batch = ?", (batch,))
     rows = ((batch, position, key) for position, key in enumerate(fingerprints))
     db.executemany("INSERT INTO batch_rows VALUES (?, ?, ?)", rows)
+    return appeared
 
 
 def supersede(db: Db, state: State, chain: Chain) -> None:
@@ -65,10 +66,15 @@ def earlier_keys(db: Db, batch: str) -> list[str]:
     return [key for (key,) in db.execute(query, (batch,))]
 
 
-def _present(db: Db, batch: str) -> list[str]:
-    query = "SELECT key FROM batch_rows WHERE batch = ? ORDER BY position"
-    if keys := [key for (key,) in db.execute(query, (batch,))]:
-        return keys
+def require(db: Db, batch: str) -> None:
+    if db.execute("SELECT 1 FROM batch_rows WHERE batch = ?", (batch,)).fetchone():
+        return
     names = [name for (name,) in db.execute("SELECT DISTINCT batch FROM batch_rows LIMIT 10")]
     known = f"Batches here: {', '.join(names)}." if names else "None has run; check --state-dir."
     raise UsageError(f"there is no batch {batch!r}. {known}")
+
+
+def _present(db: Db, batch: str) -> list[str]:
+    require(db, batch)
+    query = "SELECT key FROM batch_rows WHERE batch = ? ORDER BY position"
+    return [key for (key,) in db.execute(query, (batch,))]

@@ -30,7 +30,9 @@ class Refusal:
 def calendar_limits(db: Db, budget: Budget, now: float) -> list[Limit]:
     day = time.strftime("%Y-%m-%d", time.gmtime(now))
     periods = (("daily_usd", budget.daily_usd, day), ("monthly_usd", budget.monthly_usd, day[:7]))
-    totals = "SELECT ifnull(sum(spent), 0), ifnull(sum(held), 0) FROM days WHERE day BETWEEN ? AND ?"
+    totals = (
+        "SELECT ifnull(sum(spent), 0), ifnull(sum(held), 0) FROM days WHERE day BETWEEN ? AND ?"
+    )
     return [
         Limit(f"budget.{name}", from_usd(usd), *db.execute(totals, (start, start + "~")).fetchone())
         for name, usd, start in periods

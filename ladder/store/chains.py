@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import sqlite3
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any
@@ -14,6 +15,10 @@ from ladder.task import Task
 
 _LISTS = ("reasons", "cause_reasons")
 _FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted")
+
+
+class KeyTaken(UsageError):
+    """A new chain is first saved with its first reservation, and another run was quicker."""
 
 
 class _Table:
@@ -121,7 +126,10 @@ def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
 def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) -> None:
     if table is _CHAINS:
         statement = f"INSERT INTO chains ({table.listed}) VALUES ({table.marks})"
-        chain.id = db.execute(statement, values).lastrowid
+        try:
+            chain.id = db.execute(statement, values).lastrowid
+        except sqlite3.IntegrityError:
+            raise KeyTaken(f"another run has just taken the key {chain.key!r}") from None
     else:
         db.execute(table.insert, (*values, chain.id, seq))
 

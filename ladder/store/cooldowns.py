@@ -36,6 +36,8 @@ def active(db: Db, lane: Lane) -> Cooldown | None:
     return Cooldown(*row) if row else None
 
 
-def clear(db: Db, lanes: list[Lane]) -> None:
-    scopes = [(lane.name, lane.provider_name) for lane in lanes]
-    db.executemany("DELETE FROM cooldowns WHERE scope IN (?, ?)", scopes)
+def clear(db: Db, lanes: list[Lane]) -> int:
+    scopes = [(lane.name, lane.provider_name, time.time()) for lane in lanes]
+    return db.executemany(
+        "DELETE FROM cooldowns WHERE scope IN (?, ?) AND until > ?", scopes
+    ).rowcount

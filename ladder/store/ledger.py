@@ -33,7 +33,7 @@ def create(path: Path) -> None:
 class Ledger:
     def __init__(self, path: Path | None) -> None:
         """With no path, an empty ledger in memory: looking at nothing must not create anything."""
-        self._path = path
+        self._path, self.exists = path, path is not None
         self._turn = threading.Lock()
         self._queue_lock = threading.Lock()
         self._queue: list[tuple[Callable[[Db], Any], Future[Any]]] = []
@@ -64,6 +64,11 @@ class Ledger:
             # The leader has a task of its own to get back to.
             threading.Thread(target=self._commit_until_idle, daemon=True).start()
         return done.result()
+
+    def compact(self) -> None:
+        """Rewrite the file, so that nothing deleted lingers in its free space."""
+        with self._turn, _translated(self._path):
+            self._db.execute("VACUUM")
 
     def _commit_until_idle(self) -> None:
         while self._commit_queued():

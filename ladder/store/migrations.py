@@ -24,6 +24,7 @@ CREATE TABLE dispatches (
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX dispatches_by_id ON dispatches (id);
 CREATE INDEX dispatches_staged ON dispatches (chain_id) WHERE bundle = 'staged';
+CREATE INDEX dispatches_held ON dispatches (chain_id) WHERE status = 'needs_review';
 
 CREATE TABLE tasks (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL,

@@ -86,9 +86,9 @@ class State:
             if owner in names:
                 self._interrupt(owner)
             if (self.work / owner).exists():
-                from ladder import workspace
+                from ladder.workspace.worktree import sweep
 
-                workspace.sweep(self.work / owner)
+                sweep(self.work / owner)
         if self.ledger.read(lambda db: db.execute("SELECT 1 FROM unfiled").fetchone()):
             self.file_bundles()
 

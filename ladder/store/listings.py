@@ -1,0 +1,87 @@
+"""Lists of dispatches, read straight from the tables so that they stay quick in a large ledger."""
+
+import json
+from typing import NamedTuple
+
+from ladder.store.ledger import Db
+
+_STAGED = """
+SELECT d.id, p.id, c.batch, c.key, c.task_class, p.tier, d.tier, d.cause, d.quote, d.cause_reasons
+FROM dispatches AS d INDEXED BY dispatches_staged
+JOIN dispatches AS p ON p.id = d.parent_id JOIN chains AS c ON c.id = d.chain_id
+WHERE d.bundle = 'staged' ORDER BY d.chain_id
+"""
+_NEEDING_REVIEW = """
+SELECT d.id FROM dispatches AS d INDEXED BY dispatches_held JOIN chains AS c ON c.id = d.chain_id
+WHERE d.status = 'needs_review' AND NOT c.superseded AND (?1 IS NULL OR c.batch = ?1)
+ORDER BY d.chain_id
+"""
+_RECENT = """
+WITH found AS (
+    SELECT d.*, c.key, c.batch, c.task_class
+    FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+    WHERE d.created_at >= :since AND (:status IS NULL OR d.status = :status)
+      AND (:batch IS NULL OR c.batch = :batch)
+      AND (:text IS NULL OR holds(c.key) OR holds(d.reasons)
+        OR EXISTS (SELECT 1 FROM tasks AS t WHERE (t.chain_id, t.seq) = (d.chain_id, d.seq)
+                   AND EXISTS (SELECT 1 FROM json_tree(t.body) WHERE key != 'cwd' AND holds(atom)))
+        OR EXISTS (SELECT 1 FROM attempts AS a WHERE a.chain_id = d.chain_id
+                   AND a.dispatch_id = d.id AND holds(a.text)))
+    ORDER BY d.created_at DESC LIMIT :count
+)
+SELECT f.id, f.parent_id, f.created_at, f.status, f.tier, f.failure, f.key, f.batch, f.task_class,
+    (SELECT ifnull(sum(cost), 0) FROM calls WHERE chain_id = f.chain_id AND dispatch_id = f.id),
+    substr(json_extract(t.body, '$.prompt'), 1, 500)
+FROM found AS f JOIN tasks AS t USING (chain_id, seq) ORDER BY f.created_at DESC
+"""
+
+
+class Waiting(NamedTuple):
+    id: str
+    parent: str
+    batch: str
+    key: str | None
+    task_class: str
+    tier_from: str
+    tier_to: str
+    failure_class: str
+    quote: int
+    reasons: list[str]
+
+    @property
+    def reason(self) -> str:
+        return next(iter(self.reasons), "")
+
+
+class Entry(NamedTuple):
+    id: str
+    parent_dispatch: str | None
+    time: float
+    status: str
+    tier: str
+    failure_class: str | None
+    key: str | None
+    batch: str
+    task_class: str
+    cost: int
+    prompt: str
+
+
+def staged(db: Db) -> list[Waiting]:
+    return [Waiting._make((*row[:-1], json.loads(row[-1]))) for row in db.execute(_STAGED)]
+
+
+def needing_review(db: Db, batch: str | None) -> list[str]:
+    return [row[0] for row in db.execute(_NEEDING_REVIEW, (batch,))]
+
+
+def recent(
+    db: Db, text: str | None, status: str | None, batch: str | None, since: float, count: int
+) -> list[Entry]:
+    # SQLite's own LIKE folds the case of ASCII letters only.
+    wanted = (text or "").casefold()
+    db.create_function(
+        "holds", 1, lambda value: isinstance(value, str) and wanted in value.casefold()
+    )
+    values = {"text": text, "status": status, "batch": batch, "since": since, "count": count}
+    return [Entry._make(row) for row in db.execute(_RECENT, values)]
