@@ -1,0 +1,139 @@
+"""The rows of a batch: from JSON Lines, from CSV, or one for each file."""
+
+import difflib
+import glob
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ladder import drafts, tables
+from ladder.batch.template import Template
+from ladder.documents import Document, parse_json
+from ladder.drafts import Fields, Reader
+from ladder.errors import UsageError
+from ladder.files import MB, read_stream, read_text
+from ladder.task import CHECKS
+
+MAX_INPUT_BYTES = 256 * MB
+MAX_ROWS = 200_000
+# Beside a PROMPT a row is data, and only these of its columns say anything about the task.
+_OWN = ("key", "tags", *CHECKS)
+
+
+class Row(NamedTuple):
+    place: str
+    fields: Fields
+
+
+def of_file(
+    source: str, shared: Fields, flags: Fields, reader: Reader, say: Callable[[str], None]
+) -> Iterator[Row]:
+    """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
+    name = "stdin" if source == "-" else source
+    if source == "-":
+        text = read_stream(sys.stdin.buffer, name, MAX_INPUT_BYTES)
+    else:
+        text = read_text(Path(source), MAX_INPUT_BYTES)
+    base = drafts.combine(shared, flags)
+    template = Template(base) if "prompt" in base else None
+    if template and not template.columns:
+        raise UsageError("the PROMPT has no {{column}}, so every row would be the same task.")
+    suffix = Path(source).suffix.lower()
+    if suffix in (".csv", ".tsv") or not (
+        suffix.endswith(("json", "jsonl")) or text.lstrip().startswith("{")
+    ):
+        records = _csv(text, name, template, say)
+    else:
+        records = _json_lines(text, name)
+    for place, data in records:
+        if not template:
+            yield Row(place, drafts.combine(shared, reader.layer(Document(place, data)), flags))
+            continue
+        values = {tables.column_name(column): value for column, value in data.items()}
+        own = {
+            column: value
+            for column, value in values.items()
+            if drafts.field_name(column) in _OWN and value != ""
+            if column == "key" or column not in template.columns
+        }
+        yield Row(
+            place,
+            drafts.combine(_filled(template, values, place), reader.layer(Document(place, own))),
+        )
+
+
+def of_paths(pattern: str, base: Fields, reader: Reader) -> Iterator[Row]:
+    template, total = Template(base), 0
+    for path in _paths(pattern):
+        content = reader.attachment(path)["content"]
+        if (total := total + len(content)) > MAX_INPUT_BYTES:
+            raise UsageError(
+                f"{pattern} is over the limit of {MAX_INPUT_BYTES // MB} MB. Split it."
+            )
+        values = {"path": path, "name": os.path.basename(path), "content": content}
+        own = {"key": path} if "content" in template.columns else {"key": path, "files": path}
+        yield Row(
+            path, drafts.combine(_filled(template, values, path), reader.layer(Document(path, own)))
+        )
+
+
+def _filled(template: Template, values: Mapping[str, Any], place: str) -> Fields:
+    try:
+        return template.fill(values)
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from None
+
+
+def _paths(pattern: str) -> list[str]:
+    """Hidden files are left out, as a shell leaves them out."""
+    pattern = os.path.expanduser(pattern)
+    if os.path.isdir(pattern):
+        pattern = os.path.join(glob.escape(pattern), "**")
+    elif os.path.exists(pattern):
+        pattern = glob.escape(pattern)
+    found = glob.iglob(pattern, recursive=True)
+    return sorted({os.path.normpath(path) for path in found if os.path.isfile(path)})
+
+
+def _json_lines(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    # Not `splitlines`, which also breaks at characters that JSON allows inside a string.
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.strip():
+            continue
+        place = f"{name}, line {number}"
+        data = None if line.strip() in ("[", "{") else parse_json(line, place)
+        if not isinstance(data, dict):
+            raise UsageError(
+                f"{place}: JSON Lines has one whole object on each line. `jq -c` writes that."
+            )
+        yield place, data
+
+
+def _csv(
+    text: str, name: str, template: Template | None, say: Callable[[str], None]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    table = tables.read(text, name, template.columns if template else {"prompt"})
+    if table.title_rows:
+        say(f"{name}: skipped {table.title_rows} row(s) above the header")
+    if template and "check" in set(table.columns) - template.columns:
+        raise UsageError(
+            f"{name}: beside a PROMPT, a column `check` would be run as a command. Rename it."
+        )
+    # A near miss is kept, and so refused: a misspelt check must not pass for a column of notes.
+    known = (*drafts.NAMES, *drafts.FLAGS_ONLY)
+    ignored = [
+        column
+        for column in ([] if template else table.columns)
+        if not difflib.get_close_matches(drafts.field_name(column), known, cutoff=0.8)
+    ]
+    if ignored:
+        say(f"{name}: ignoring the column(s) {', '.join(ignored)}, which are no fields of a task")
+    for number, row in table.rows:
+        kept = {
+            column: value
+            for column, value in row.items()
+            if value.strip() and column not in ignored
+        }
+        yield f"{name}, line {number}", row if template else kept

@@ -1,0 +1,45 @@
+"""A task that has been checked and routed, and is ready to start a chain."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ladder.provider_registry.registry import Registry
+from ladder.records import Chain, Dispatch, new_id
+from ladder.task import Task
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    task: Task
+    tier: str
+    key: str | None = None
+    mode: str | None = None
+    route: str | None = None  # why this tier, where ladder chose it
+    kind: Literal["task", "trial", "advice"] = "task"
+
+    def new_chain(self, registry: Registry, batch: str) -> tuple[Chain, Dispatch]:
+        task = self.task
+        dispatch = Dispatch(new_id(), None, self.tier, task)
+        chain = Chain(
+            str(registry.path),
+            task.task_class,
+            task.fingerprint,
+            self.kind,
+            batch,
+            self.key,
+            self.mode,
+        )
+        chain.dispatches.append(dispatch)
+        if self.route:
+            chain.note(dispatch, "routed", self.route)
+        return chain, dispatch
+
+
+def pinned(orders: list[Order]) -> list[Order]:
+    """Each repository as it is now, taken once for all the orders that work on it."""
+    if not (repos := {order.task.repo for order in orders if order.task.repo}):
+        return orders
+    from ladder.workspace.repository import pin
+
+    bases: dict[str | None, str] = {repo: pin(repo) for repo in repos}
+    return [replace(x, task=x.task.changed(base=bases.get(x.task.repo))) for x in orders]
