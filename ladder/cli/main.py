@@ -1,0 +1,119 @@
+"""The entry point, and the one boundary between expected failures, bugs and interrupts."""
+
+import gc
+import importlib
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from ladder import __version__
+from ladder.cli import terminal
+from ladder.cli.options import flattened
+from ladder.errors import LadderError
+
+_PANELS = {
+    "Run work": ("dispatch", "promote", "verify", "stage", "discard", "review", "apply"),
+    "Look at it": ("queue", "show", "results", "log", "report", "lanes"),
+    "Keep the ladder": ("init", "validate-ladder", "trial", "tune", "prices", "prune"),
+}
+COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
+_SETTINGS = {"help_option_names": ["-h", "--help"]}
+
+
+class _Commands(Mapping[str, Any]):
+    """A command's module is imported when it is asked for, which keeps start-up short."""
+
+    def __getitem__(self, name: str) -> Any:
+        app, panel = typer.Typer(add_completion=False, rich_markup_mode="markdown"), COMMANDS[name]
+        module = importlib.import_module(f"ladder.cli.{name.replace('-', '_')}")
+        epilog = f"Example: `{module.EXAMPLE}`"
+        app.command(name, epilog=epilog, rich_help_panel=panel)(flattened(module.command))
+        return typer.main.get_command(app)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = _Commands()
+        super().__init__(**settings)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        terminal.write(f"ladder {__version__}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Start work on a cheap tier, check the answer, and climb only when a person says so."""
+
+
+def _run(arguments: list[str]) -> None:
+    app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")
+    example = 'Example: `ladder dispatch "The capital of France?" --contains Paris`'
+    app.callback(epilog=example, context_settings=_SETTINGS)(_root)
+    typer.main.get_command(app).main(_command_first(arguments), prog_name="ladder")
+
+
+def _command_first(arguments: list[str]) -> list[str]:
+    """So that an alias such as `ladder --registry local` works with every command."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in ("--registry", "--state-dir") else 1
+    if at < len(arguments) and arguments[at] in COMMANDS:
+        return [arguments[at], *arguments[:at], *arguments[at + 1 :]]
+    return arguments
+
+
+def main() -> NoReturn:
+    # Imports make many objects and no garbage, so collecting at the usual rate only costs time.
+    gc.set_threshold(100_000, 20, 100)
+    try:
+        _run(sys.argv[1:])
+    except LadderError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        _fail(f"{error}. Check the disk's free space and the permissions.", 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        _fail(f"a bug in ladder ({type(error).__name__}). {_keep_traceback()}", 1)
+    finally:
+        gc.freeze()  # nor is there any use in collecting on the way out
+    sys.exit(0)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    terminal.remark(f"error: {message}")
+    sys.exit(code)
+
+
+def _keep_traceback() -> str:
+    import tempfile
+    import traceback
+
+    from ladder.redact import Secrets
+
+    text = Secrets().scrub(traceback.format_exc())
+    try:
+        with tempfile.NamedTemporaryFile("w", prefix="ladder-", suffix=".log", delete=False) as log:
+            log.write(text)
+    except OSError:
+        return text
+    return f"The next command repairs what was in progress. The traceback is in {log.name}."

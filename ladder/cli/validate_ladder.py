@@ -1,0 +1,71 @@
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from ladder.cli.context import Context
+from ladder.cli.options import Common, option
+from ladder.escalation import Forecast
+from ladder.provider_registry import advice
+from ladder.provider_registry.load import RegistryError, find, load
+from ladder.provider_registry.registry import Registry
+
+EXAMPLE = "ladder validate-ladder anthropic --mode deep"
+
+
+def command(
+    common: Common,
+    file: Annotated[
+        str | None,
+        typer.Argument(help="A path or a name; else the registry in use.", show_default=False),
+    ] = None,
+    mode: Annotated[str | None, option(value="NAME", help="Show the paths under a mode.")] = None,
+) -> None:
+    """Check a registry, and show where a run of rejections would go."""
+    context = Context(common)
+    try:
+        registry = load(find(file or common.registry))
+    except RegistryError as error:
+        if context.json:
+            context.print_json(
+                {"valid": False, "errors": error.faults, "warnings": [], "paths": {}}
+            )
+        raise
+    policy = registry.policy(mode)
+    paths = advice.paths(registry, policy)
+    warnings = advice.warnings(registry, policy, datetime.now(UTC).date())
+    if context.json:
+        by_entry = {name: path._asdict() for name, path in paths.items()}
+        context.print_json({"valid": True, "errors": [], "warnings": warnings, "paths": by_entry})
+        return
+    _show(registry, paths)
+    for warning in warnings:
+        context.warn(warning)
+
+
+def _show(registry: Registry, paths: dict[str, Forecast]) -> None:
+    from ladder.cli import layout
+
+    rungs = [
+        (
+            tier.name,
+            f"{tier.cost.normalize():f}",
+            f"{tier.primary.model.cost_input_per_mtok}/{tier.primary.price}",
+            "entry" if name in registry.entry_tiers else "climb" if name in registry.order else "-",
+            ", then ".join([tier.primary.name, *(lane.model_name for lane in tier.fallbacks)]),
+        )
+        for name, tier in registry.tiers.items()
+    ]
+    runs = [(name, _attempts(path.attempts), path.stop_reason) for name, path in paths.items()]
+    layout.show(
+        f"{registry.path} is valid\n",
+        layout.table(("tier", ">cost", ">$/Mtok in/out", "use", "lanes*"), rungs),
+        f"\nclimb: {' → '.join(registry.order)}\n",
+        layout.table(("from", "if every answer is rejected*", "ends with"), runs),
+    )
+
+
+def _attempts(tiers: list[str]) -> str:
+    counted = ((name, len(list(run))) for name, run in groupby(tiers))
+    return ", ".join(name if count == 1 else f"{name} ({count})" for name, count in counted)
