@@ -29,6 +29,7 @@ def give(run: Run, order: Order, text: str) -> tuple[Chain, Dispatch]:
         endings.close(job, attempts.recheck(job, attempt))
     except Stopped:
         endings.interrupt(job)
+    chain.owner = None
     if chain.id is not None:
         run.release(chain)
     return chain, dispatch

@@ -73,7 +73,8 @@ class Report:
             low, high = wilson(figures.false_accepts, figures.audited)
             lines.append(
                 f"False accepts: {figures.false_accepts} of {figures.audited} audited, "
-                f"{figures.false_accepts / figures.audited:.0%} (95% interval {low:.0%} to {high:.0%})."
+                f"{figures.false_accepts / figures.audited:.0%} "
+                f"(95% interval {low:.0%} to {high:.0%})."
             )
         elif figures.total.accepted:
             lines.append(

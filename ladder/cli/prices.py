@@ -37,7 +37,8 @@ def command(common: Common) -> None:
                 f"{each.lane.api_name} is retired. {each.comment or 'Choose another model.'}"
             )
     edits = [
-        f"  line {change['line']}: {change['field']}: {change['table']:g}  # {each.lane.model_name}, now {change['registry']:g}"
+        f"  line {change['line']}: {change['field']}: {change['table']:g}"
+        f"  # {each.lane.model_name}, now {change['registry']:g}"
         for each in drifts
         for change in _changes(registry, each)
     ]

@@ -1,4 +1,5 @@
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,7 +44,7 @@ def command(
     lanes = _lanes(context, tuned)
     blocks = _blocks(tuned, tuning.cost_ratios(search, tuned.ladder), lanes)
     missing = [model for model in tuned.ladder if model not in lanes]
-    warnings = _warnings(results, tuned, min_pass_rate)
+    warnings = list(_warnings(results, tuned, min_pass_rate))
     if context.json:
         extra = {"tasks": search.size, "missing_models": missing, "warnings": warnings}
         context.print_json(_data(tuned) | extra | blocks)
@@ -88,19 +89,16 @@ def _blocks(tuned: Tuning, ratios: list[float], lanes: dict[str, Lane]) -> dict[
     return {"routing": {"tier_map": tiers, "escalation_order": list(tiers)}, "policy": limits}
 
 
-def _warnings(results: outcomes.Outcomes, tuned: Tuning, wanted: float | None) -> list[str]:
+def _warnings(results: outcomes.Outcomes, tuned: Tuning, wanted: float | None) -> Iterator[str]:
     size, rate = len(results.tasks), tuned.held_out.mean.pass_rate
-    found = {
-        f"{size} tasks are too few to trust this choice; try {tuning.ENOUGH_TASKS} or more": (
-            size < tuning.ENOUGH_TASKS
-        ),
-        f"left out {results.incomplete:,} task(s) that lack a result for some model": results.incomplete,
-        f"on tasks that it was not chosen on it passed {rate:.1%}, under --min-pass-rate": (
-            wanted and rate < wanted
-        ),
-        "the best model is free here, so no ladder can be cheaper": not tuned.baseline.mean.cost,
-    }
-    return [warning for warning, applies in found.items() if applies]
+    if size < tuning.ENOUGH_TASKS:
+        yield f"{size} tasks are too few to trust this choice; try {tuning.ENOUGH_TASKS} or more"
+    if results.incomplete:
+        yield f"left out {results.incomplete:,} task(s) that lack a result for some model"
+    if wanted and rate < wanted:
+        yield f"on tasks that it was not chosen on it passed {rate:.1%}, under --min-pass-rate"
+    if not tuned.baseline.mean.cost:
+        yield "the best model is free here, so no ladder can be cheaper"
 
 
 def _lines(search: Search, tuned: Tuning, missing: list[str]) -> list[str]:
@@ -113,11 +111,11 @@ def _lines(search: Search, tuned: Tuning, missing: list[str]) -> list[str]:
     return [
         f"Recommended: {' → '.join(tuned.ladder)}",
         f"Best single model: {tuned.best_model}",
-        f"Choosing on half of the {search.size:,} tasks and scoring the other half, {tuning.SPLITS} times:",
+        f"Choosing on half of {search.size:,} tasks, scoring the rest, {tuning.SPLITS} times:",
         figures("ladder", tuned.held_out),
         figures("best single model", tuned.baseline),
         f"That is {abs(tuned.savings):.0%} {change}, if your checks are as strict as the table's.",
-        f"{tuned.same_choice} of the {tuning.SPLITS} halves chose this very ladder. ± is one standard deviation.",
+        f"{tuned.same_choice} of those halves chose this very ladder. ± is one standard deviation.",
         *([f"The registry still lacks: {', '.join(missing)}"] if missing else []),
     ]
 

@@ -47,7 +47,8 @@ def broken_order(registry: Registry, drifts: list[Drift]) -> list[str]:
     """Neighbouring rungs whose output prices would no longer rise."""
     new = {each.lane: each.changes.get("cost_output_per_mtok", each.lane.price) for each in drifts}
     return [
-        f"{upper.name} (${new[upper.primary]}) would be no dearer than {lower.name} (${new[lower.primary]})"
+        f"{upper.name} (${new[upper.primary]}) would be no dearer than "
+        f"{lower.name} (${new[lower.primary]})"
         for lower, upper in pairwise(registry.tiers.values())
         if new[upper.primary] <= new[lower.primary] and upper.primary.price > lower.primary.price
     ]

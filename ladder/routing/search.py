@@ -76,7 +76,7 @@ def task_set(positions: Iterable[int]) -> int:
 
 
 def _sums_by_byte(costs: Sequence[float]) -> list[list[float]]:
-    """For each eight tasks, the cost of all 256 subsets, so that a sum takes an eighth of the steps."""
+    """For each eight tasks, the cost of all 256 subsets: a sum then takes an eighth as long."""
     tables = []
     for start in range(0, len(costs), 8):
         sums = [0.0]

@@ -1,0 +1,171 @@
+"""A loopback server that speaks both HTTP protocols from a script, and remembers every request."""
+
+import contextlib
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Seen:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def model(self):
+        return self.body["model"]
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+
+@dataclass
+class Raw:
+    """A reply byte for byte. A body that is a generator is sent as it is produced."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=lambda: {"content-type": "application/json"})
+
+
+@dataclass
+class Answer:
+    """A well-formed completion, in the protocol and the form (stream or plain) that was asked."""
+
+    text: str
+    truncated: bool = False
+    tokens: tuple = (100, 10)
+    cost: float | None = None
+
+    def raw(self, seen):
+        shape = self._anthropic if seen.path.endswith("/messages") else self._openai
+        whole, events = shape()
+        if not seen.body.get("stream"):
+            return Raw(200, json.dumps(whole))
+        return Raw(200, "".join(events), {"content-type": "text/event-stream"})
+
+    def _openai(self):
+        finish = "length" if self.truncated else "stop"
+        usage = {"prompt_tokens": self.tokens[0], "completion_tokens": self.tokens[1]}
+        usage |= {} if self.cost is None else {"cost": self.cost}
+        chunks = [
+            *({"choices": [{"delta": {"content": part}}]} for part in self._halves()),
+            {"choices": [{"delta": {}, "finish_reason": finish}], "usage": usage},
+        ]
+        whole = {"choices": [{"message": {"content": self.text}, "finish_reason": finish}]}
+        events = [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks]
+        return whole | {"usage": usage}, [*events, "data: [DONE]\n\n"]
+
+    def _anthropic(self):
+        stop = {"stop_reason": "max_tokens" if self.truncated else "end_turn"}
+        usage = {"input_tokens": self.tokens[0], "output_tokens": self.tokens[1]}
+        deltas = ({"type": "text_delta", "text": part} for part in self._halves())
+        events = [
+            {"type": "message_start", "message": {"usage": usage | {"output_tokens": 1}}},
+            *({"type": "content_block_delta", "delta": delta} for delta in deltas),
+            {"type": "message_delta", "delta": stop, "usage": {"output_tokens": self.tokens[1]}},
+            {"type": "message_stop"},
+        ]
+        whole = {"content": [{"type": "text", "text": self.text}], "usage": usage} | stop
+        return whole, [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events]
+
+    def _halves(self):
+        return self.text[: len(self.text) // 2], self.text[len(self.text) // 2 :]
+
+
+def error(status, message="no", code=None, **headers):
+    headers = {name.replace("_", "-"): str(value) for name, value in headers.items()}
+    body = json.dumps({"error": {"message": message, "code": code}})
+    return Raw(status, body, {"content-type": "application/json"} | headers)
+
+
+def drip(seen):
+    """Keep-alives for ever, each of which resets a read timeout."""
+
+    def keep_alives():
+        while True:
+            yield ": keep-alive\n\n"
+            time.sleep(0.02)
+
+    return Raw(200, keep_alives(), {"content-type": "text/event-stream"})
+
+
+class Held:
+    """A reply that waits until the test lets it go."""
+
+    def __init__(self, reply="Paris"):
+        self._reply, self._arrivals, self.go = reply, threading.Semaphore(0), threading.Event()
+
+    def __call__(self, seen):
+        self._arrivals.release()
+        self.go.wait(60)
+        return self._reply
+
+    def wait(self, count=1):
+        assert all(self._arrivals.acquire(timeout=60) for _ in range(count)), "no request came"
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.seen, self._scripts, self._lock = [], {}, threading.Lock()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    def on(self, model, *replies):
+        """Each is a text, a status, an `Answer`, a `Raw` or a function. The last one repeats."""
+        self._scripts[model] = list(replies)
+
+    @property
+    def models(self):
+        return [seen.model for seen in self.seen]
+
+    def reply_to(self, seen):
+        with self._lock:
+            self.seen.append(seen)
+            script = self._scripts.get(seen.model, ["Paris"])
+            reply = script.pop(0) if len(script) > 1 else script[0]
+        reply = reply(seen) if callable(reply) else reply
+        if isinstance(reply, int):
+            return error(reply)
+        reply = Answer(reply) if isinstance(reply, str) else reply
+        return reply.raw(seen) if isinstance(reply, Answer) else reply
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # tests kill their clients
+            super().handle()
+
+    def do_POST(self):
+        size = int(self.headers["content-length"])
+        if len(body := self.rfile.read(size)) < size:
+            return
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.reply_to(Seen(self.path, headers, json.loads(body)))
+        self.send_response(reply.status)
+        for name, value in reply.headers.items():
+            self.send_header(name, value)
+        if isinstance(reply.body, str):
+            self.send_header("content-length", len(reply.body.encode()))
+        else:
+            self.send_header("connection", "close")
+        self.end_headers()
+        for part in [reply.body] if isinstance(reply.body, str) else reply.body:
+            self.wfile.write(part.encode())
+
+    def log_message(self, *arguments):
+        pass

@@ -1,0 +1,65 @@
+"""The promises, under any policy and any run of replies, with a real ledger and server."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+from unittest.mock import Mock
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ladder import dispatch, door
+from ladder.orders import Order
+from ladder.provider_registry.load import load
+from ladder.run import Run, Terms
+from ladder.store.state import State
+from ladder.task import Task
+from tests.support.operator import Operator
+from tests.support.server import Answer, Server
+
+LANES = {"fast": ["small", "mini"], "medium": ["middle"], "heavy": ["large"]}
+ORDER = list(LANES)
+RAN = ["Paris", "Lyon", "Lyon", "Lyon", "", Answer("Paris", truncated=True)]
+REPLIES = st.lists(st.sampled_from([*RAN, 400, 401, 402, 418, 429, 503]), min_size=1, max_size=4)
+POLICIES = st.fixed_dictionaries(
+    {
+        "retries_per_tier": st.integers(0, 2),
+        "max_total_attempts": st.sampled_from([9, 4, 2]),
+        "cost_ceiling_multiple": st.sampled_from([None, 4, 20]),
+    }
+)
+SCRIPTS = st.fixed_dictionaries(dict.fromkeys(("small", "mini", "middle", "large"), REPLIES))
+
+
+@settings(max_examples=80)
+@given(POLICIES, SCRIPTS)
+def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted(policy, scripts):
+    with Server() as server, tempfile.TemporaryDirectory() as home:
+        for model, replies in scripts.items():
+            server.on(model, *replies)
+        operator = Operator(Path(home), server.url)
+        keyless = {"api_key_env": ...}
+        operator.configure(policy=policy, providers={"acme": keyless, "other": keyless})
+        registry = load(operator.registry)
+        state = State(operator.state, registry.secrets, create=True)
+        with contextlib.closing(Run(registry, state, Mock(), Terms())) as run:
+            task = Task(prompt="Capital of France?", equals=("Paris",), cwd=home)
+            chain, step = dispatch.submit(run, Order(task, "fast"))
+            for tier in ORDER:
+                assert step.tier == tier
+                assert set(server.models) <= set(LANES[tier])
+                assert [(call.tier, call.model) for call in chain.calls_of(step)] == [
+                    (tier, model) for model in server.models
+                ]
+                if step.status != "staged":
+                    break
+                server.seen.clear()
+                chain, step = dispatch.promote(
+                    run, door.inspect(registry, state, chain.waiting.id), ""
+                )
+
+    answers = [attempt.text for attempt in chain.attempts if attempt.failure != "truncated"]
+    assert step.status != "staged"
+    assert (step.status == "accepted") == ("Paris" in answers)
+    assert len(chain.position(step).costs) <= policy["max_total_attempts"]
+    assert sum(call.cost for call in chain.calls_of(step)) <= (step.quote or chain.cost)
