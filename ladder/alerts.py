@@ -7,14 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from ladder.plural import counted
 from ladder.provider_registry.registry import Registry
 
 _NOTIFY_S = 30
 _MOST_IDS = 100
 _TOTALS = {
-    "staged": "{count} bundle(s) wait for promotion; `ladder queue` lists them",
-    "needs_review": "{count} answer(s) wait for `ladder verify --accept`",
-    "unmet": "gave up on {count} task(s)",
+    "staged": "staged a climb for {tasks}; see `ladder queue`",
+    "needs_review": "your review is needed on {tasks}; see `ladder review`",
+    "unmet": "gave up on {tasks}",
 }
 
 
@@ -63,7 +64,7 @@ class Alerts:
     def close(self) -> None:
         self.flush()
         for cause, event in self._totals.items():
-            total = _TOTALS[cause].format(count=len(event.ids))
+            total = _TOTALS[cause].format(tasks=counted(len(event.ids), "task"))
             self._send(cause, f"{total}. The first: {event.messages[0]}", list(event.ids))
 
     def _send(self, cause: str, message: str, ids: list[str]) -> None:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from ladder.documents import suggestion
 from ladder.errors import UsageError
+from ladder.plural import counted
 
 _DELIMITERS = ",;\t"
 _MOST_TITLE_ROWS = 20
@@ -100,8 +101,8 @@ def _table(
     for number, cells in records:
         if len(cells) < width or any(each.strip() for each in cells[len(columns) :]):
             raise UsageError(
-                f"{name}, line {number}: {len(cells)} cell(s), but the header has {width}. "
-                "Quote a cell that holds a delimiter or a line break, and remove any footer."
+                f"{name}, line {number}: {counted(len(cells), 'cell')}, but the header has "
+                f"{width}. Quote a cell with a delimiter or a line break, and remove any footer."
             )
         if column_name(cells[width - 1]) == named[-1] and set(named) <= set(
             map(column_name, cells)

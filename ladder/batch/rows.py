@@ -14,6 +14,7 @@ from ladder.documents import Document, parse_json
 from ladder.drafts import Fields, Reader
 from ladder.errors import UsageError
 from ladder.files import MB, read_stream, read_text
+from ladder.plural import counted
 from ladder.task import CHECKS
 
 MAX_INPUT_BYTES = 256 * MB
@@ -116,7 +117,7 @@ def _csv(
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     table = tables.read(text, name, template.columns if template else {"prompt"})
     if table.title_rows:
-        say(f"{name}: skipped {table.title_rows} row(s) above the header")
+        say(f"{name}: skipped {counted(table.title_rows, 'row')} above the header")
     if template and "check" in set(table.columns) - template.columns:
         raise UsageError(
             f"{name}: beside a PROMPT, a column `check` would be run as a command. Rename it."
@@ -129,7 +130,7 @@ def _csv(
         if not difflib.get_close_matches(drafts.field_name(column), known, cutoff=0.8)
     ]
     if ignored:
-        say(f"{name}: ignoring the column(s) {', '.join(ignored)}, which are no fields of a task")
+        say(f"{name}: ignoring columns that are no fields of a task: {', '.join(ignored)}")
     for number, row in table.rows:
         kept = {
             column: value

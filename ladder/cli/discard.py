@@ -7,6 +7,7 @@ from ladder import door, transitions
 from ladder.cli import choosing
 from ladder.cli.context import Context
 from ladder.cli.options import Common, Filters, option
+from ladder.plural import counted
 from ladder.store.ledger import Db
 from ladder.store.owners import user
 
@@ -27,7 +28,7 @@ def command(
     dropped = drop(context, choosing.names(context, ids, every, filters), strict=bool(ids))
     if context.json:
         context.print_json({"discarded": list(dropped)})
-    context.say(f"discarded {len(dropped):,} bundle(s)")
+    context.say(f"discarded {counted(len(dropped), 'bundle')}")
     if len(dropped) == 1:
         context.say(f"to stage it again: {context.command('stage', *dropped.values())}")
 

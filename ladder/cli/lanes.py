@@ -9,6 +9,7 @@ from ladder.cli.options import Common, option
 from ladder.documents import suggestion
 from ladder.errors import UsageError
 from ladder.lanes.caller import obstacle
+from ladder.plural import counted
 from ladder.provider_registry.registry import Lane
 from ladder.store import cooldowns
 
@@ -33,7 +34,7 @@ def command(
             raise UsageError(f"there is no lane {name!r}. {suggestion(name, registry.lanes)}")
     if clear:
         lifted = context.state.ledger.write(lambda db: cooldowns.clear(db, lanes))
-        context.say(f"lifted {lifted} cooldown(s)")
+        context.say(f"lifted {counted(lifted, 'cooldown')}")
     states = [_state(context, lane) for lane in lanes]
     if context.json:
         context.print_json({"lanes": states})

@@ -9,6 +9,7 @@ from ladder.escalation import Position
 from ladder.lanes.caller import obstacle
 from ladder.money import dollars, to_usd
 from ladder.orders import Order
+from ladder.plural import counted
 
 
 def show(context: Context, orders: list[Order], is_batch: bool, batch: str | None) -> int:
@@ -42,7 +43,7 @@ def show(context: Context, orders: list[Order], is_batch: bool, batch: str | Non
         )
         return 0
     lines = [
-        f"{len(plans):,} of {len(orders):,} task(s) would run; class {', '.join(classes)}",
+        f"{len(plans):,} of {counted(len(orders), 'task')} would run; class {', '.join(classes)}",
         f"if every answer is rejected: {', '.join(shown.attempts)}; then {shown.stop_reason}",
         f"likely {dollars(likely)} (one attempt each, of {quotes.LIKELY_OUTPUT_TOKENS} tokens out)",
         f"at most {dollars(now)} now, and {dollars(worst)} if every climb is promoted",

@@ -19,6 +19,7 @@ from ladder.cli.options import (
 from ladder.cli.running import Outcome, Runner
 from ladder.door import Taken, Ticket
 from ladder.money import dollars
+from ladder.plural import counted
 from ladder.run import Terms
 
 EXAMPLE = "ladder promote --all --batch nightly --budget 2"
@@ -50,7 +51,8 @@ def command(
     if not tickets:
         context.say("nothing is staged")
         return 0
-    quote = f"{len(tickets):,} bundle(s), at most {dollars(sum(x.quote for x in tickets.values()))}"
+    worst = sum(ticket.quote for ticket in tickets.values())
+    quote = f"{counted(len(tickets), 'bundle')}, at most {dollars(worst)}"
     if ids or cap is not None:
         context.say(f"promoting {quote}" + ("" if cap is None else f"; --budget {dollars(cap)}"))
     elif not context.confirm(quote):

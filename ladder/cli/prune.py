@@ -3,6 +3,7 @@ from typing import Annotated
 from ladder import periods
 from ladder.cli.context import Context
 from ladder.cli.options import Common, option
+from ladder.plural import counted
 from ladder.store import pruning
 
 EXAMPLE = "ladder prune --older-than 30d"
@@ -27,4 +28,4 @@ def command(
                 unpin(repo, base)
     if context.json:
         context.print_json({"chains": count, "dry_run": dry_run})
-    context.say(f"{'would prune' if dry_run else 'pruned'} {count:,} chain(s)")
+    context.say(f"{'would prune' if dry_run else 'pruned'} {counted(count, 'chain')}")

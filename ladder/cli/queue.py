@@ -5,6 +5,7 @@ from ladder.cli import choosing
 from ladder.cli.context import Context
 from ladder.cli.options import Common, Filters, option
 from ladder.money import dollars, to_usd
+from ladder.plural import counted
 from ladder.store import listings
 from ladder.store.batches import shown_key
 from ladder.store.listings import Waiting
@@ -41,12 +42,14 @@ def command(
         total = dollars(sum(each.quote for each in waiting))
         flags = {"--batch": filters.batch, "--class": filters.class_, "--to": filters.to}
         chosen = [word for flag, value in flags.items() if value for word in (flag, value)]
-        context.say(f"{len(waiting):,} bundle(s) in all, at most {total}")
+        context.say(f"{counted(len(waiting), 'bundle')} in all, at most {total}")
         context.say(f"next: {context.command('promote', '--all', *chosen)}")
     else:
         context.say("nothing is staged")
     if held:
-        context.say(f"{len(held):,} answer(s) need your review: {context.command('review')}")
+        context.say(
+            f"waiting for your review, {counted(len(held), 'answer')}: {context.command('review')}"
+        )
 
 
 def _show(group: list[Waiting], most: int) -> None:
@@ -61,7 +64,7 @@ def _show(group: list[Waiting], most: int) -> None:
     reason, count = Counter(each.reason for each in group).most_common(1)[0]
     rest = f"and {len(group) - most:,} more; {count:,} say: {layout.brief(reason, 200)}"
     layout.show(
-        layout.plain(f"{title}: {len(group):,} bundle(s), at most {total}", "bold"),
+        layout.plain(f"{title}: {counted(len(group), 'bundle')}, at most {total}", "bold"),
         layout.table(("id", ">at most", "reason*"), rows),
         *([rest] if len(group) > most else []),
         "",

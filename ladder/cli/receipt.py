@@ -5,6 +5,7 @@ from rich.tree import Tree
 
 from ladder.cli.layout import brief, plain, status, when
 from ladder.money import dollars
+from ladder.plural import counted
 from ladder.records import Attempt, Call, Chain, Dispatch, Note
 from ladder.redact import Secrets, shorten
 from ladder.results import status_of
@@ -25,7 +26,7 @@ def tree(chain: Chain, secrets: Secrets) -> Tree:
     root = Tree(
         Text.assemble(
             status(status_of(chain, latest)),
-            f" after {len(chain.calls)} call(s), {dollars(chain.cost)} in all\n",
+            f" after {counted(len(chain.calls), 'call')}, {dollars(chain.cost)} in all\n",
             plain(f"task: {brief(secrets.scrub(latest.task.prompt[:2000]), 140) or '(pruned)'}\n"),
             plain(", ".join(f"{name} {value}" for name, value in facts.items() if value), "dim"),
         ),
@@ -90,7 +91,7 @@ def _add_work(branch: Tree, attempt: Attempt, secrets: Secrets) -> None:
         branch.add(plain(f"answer: {brief(secrets.scrub(attempt.text[:4000]), 200)}"))
     if attempt.patch:
         files = attempt.patch.count(b"\ndiff --git ") + 1
-        branch.add(plain(f"patch: {files} file(s); --diff prints it"))
+        branch.add(plain(f"patch: {counted(files, 'file')}; --diff prints it"))
     for reason in attempt.reasons:
         branch.add(plain(shorten(reason, 600), "dim"))
 
@@ -100,7 +101,7 @@ def _call(call: Call) -> Text:
     cost = dollars(call.cost) if call.outcome else f"{dollars(call.reserved)} held"
     facts = [
         f"{call.input_tokens:,} in, {call.output_tokens:,} out",
-        f"{call.tool_calls} tool call(s)" if call.tool_calls else "",
+        counted(call.tool_calls, "tool call") if call.tool_calls else "",
         f"{call.seconds:.1f} s",
         f"{cost} (estimated)" if call.estimated else cost,
     ]

@@ -6,6 +6,7 @@ from ladder.cli.context import Context
 from ladder.cli.tally import Tally
 from ladder.escalation import Failure
 from ladder.money import dollars
+from ladder.plural import counted
 from ladder.records import DELIVERED, Chain, Dispatch, Status
 from ladder.results import Result
 from ladder.run import Run
@@ -62,11 +63,10 @@ def summary(context: Context, run: Run, tally: Tally) -> None:
         f"{tally.total - tally.done:,} not run" if tally.done < tally.total else "",
     ]
     counts = "; ".join(filter(None, [tally.counts, *notes]))
-    lines = [f"{tally.total:,} task(s): {counts}. Spent {dollars(purse.spent)}."]
+    lines = [f"{counted(tally.total, 'task')}: {counts}. Spent {dollars(purse.spent)}."]
     if purse.fallback_calls:
-        lines.append(
-            f"fallbacks served {purse.fallback_calls:,} call(s) for {dollars(purse.fallback_cost)}"
-        )
+        calls = counted(purse.fallback_calls, "call")
+        lines.append(f"fallbacks served {calls} for {dollars(purse.fallback_cost)}")
     for status, reason in tally.reasons.items():
         if reason and status not in DELIVERED:
             lines.append(f"first {status}: {textwrap.shorten(reason, 300)}")

@@ -17,6 +17,7 @@ from ladder.errors import UsageError
 from ladder.files import require_writable, write_atomically
 from ladder.money import dollars, to_usd
 from ladder.orders import Order
+from ladder.plural import counted
 from ladder.provider_registry.registry import Lane, Registry
 from ladder.records import Chain, Dispatch, Status
 from ladder.results import EXIT_CODES
@@ -62,7 +63,8 @@ def command(
     for order in picked:
         _require_fit(registry, order, lanes, names[order.key])
     worst = sum(Trial(order, each).quote(registry) for order in picked for each in lanes)
-    quote = f"{len(picked):,} task(s) on {len(lanes)} lane(s), at most {dollars(worst)}"
+    size = f"{counted(len(picked), 'task')} on {counted(len(lanes), 'lane')}"
+    quote = f"{size}, at most {dollars(worst)}"
     if dry_run:
         plan = {"status": "planned", "tasks": len(picked), "max_cost_usd": to_usd(worst)}
         context.print_json(plan) if context.json else terminal.write(quote + "\n")
@@ -133,7 +135,7 @@ def _write(context: Context, rows: list[list[object]], output: Path | None) -> N
 def _summarise(context: Context, runner: Runner, written: int, output: Path | None) -> int:
     """A failed check is a result like any other. Only a trial with no verdict sets the exit."""
     tally = runner.tally
-    context.say(f"{written:,} outcome(s) for {dollars(runner.run.purse.spent)}")
+    context.say(f"{counted(written, 'outcome')} for {dollars(runner.run.purse.spent)}")
     holes = [status for status in tally.statuses if status not in _JUDGED]
     for status in holes:
         context.warn(f"{tally.statuses[status]:,} left out as {status}: {tally.reasons[status]}")

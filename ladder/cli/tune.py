@@ -12,6 +12,7 @@ from ladder.cli.options import Common, option
 from ladder.errors import UsageError
 from ladder.files import require_writable, write_atomically
 from ladder.money import PER_USD, dollars
+from ladder.plural import counted
 from ladder.provider_registry.load import RegistryError
 from ladder.provider_registry.registry import Lane
 from ladder.routing import outcomes, tuning
@@ -94,7 +95,7 @@ def _warnings(results: outcomes.Outcomes, tuned: Tuning, wanted: float | None) -
     if size < tuning.ENOUGH_TASKS:
         yield f"{size} tasks are too few to trust this choice; try {tuning.ENOUGH_TASKS} or more"
     if results.incomplete:
-        yield f"left out {results.incomplete:,} task(s) that lack a result for some model"
+        yield f"left out {counted(results.incomplete, 'task')} with no result for some model"
     if wanted and rate < wanted:
         yield f"on tasks that it was not chosen on it passed {rate:.1%}, under --min-pass-rate"
     if not tuned.baseline.mean.cost:

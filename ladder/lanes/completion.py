@@ -1,11 +1,12 @@
 """A completion that a protocol has taken apart, and what it amounts to."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ladder.escalation import Failure
-from ladder.lanes.errors import read_error
+from ladder.lanes.errors import read_error, with_evidence
 from ladder.lanes.messages import Reply, Usage
 
 _EXPLANATIONS = {
@@ -42,8 +43,7 @@ class Completion:
 
     def _outcome(self, endings: Mapping[str, Failure | None]) -> Reply:
         if self.error:
-            reply = read_error(self.error)
-            return reply.but(reason=reply.reason or str(self.error))
+            return with_evidence(read_error(self.error), json.dumps(self.error, ensure_ascii=False))
         if self.refusal:
             return Reply(Failure.REFUSED, reason=f"the model refused: {self.refusal}")
         if not self.complete:

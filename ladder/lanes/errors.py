@@ -153,6 +153,11 @@ def read_error(error: Any, status: int | None = None) -> Reply:
     return reply
 
 
+def with_evidence(reply: Reply, raw: str) -> Reply:
+    """What ladder could not read, a person gets whole."""
+    return reply if reply.reason and reply.failure != Failure.UNKNOWN else reply.but(reason=raw)
+
+
 def by_phrase(message: str) -> Failure | None:
     text = message.lower()
     return next((failure for failure, pattern in _PHRASES if re.search(pattern, text)), None)

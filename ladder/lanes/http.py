@@ -13,7 +13,7 @@ from ladder import __version__
 from ladder.escalation import Failure
 from ladder.files import MB
 from ladder.lanes import anthropic, openai
-from ladder.lanes.errors import error_in, read_error
+from ladder.lanes.errors import error_in, read_error, with_evidence
 from ladder.lanes.messages import Reply, Request, number, parse_json
 from ladder.lanes.wire import MAX_REPLY_BYTES, Exchange, Wire
 from ladder.provider_registry.registry import Lane
@@ -98,8 +98,7 @@ def _read(dialect: ModuleType, exchange: Exchange) -> Reply:
         assert isinstance(completion, Reply)
         return completion
     if error := error_in(data):
-        failed = read_error(error)
-        return failed.but(reason=failed.reason or text)
+        return with_evidence(read_error(error), text)
     if data is None and text.lstrip()[:1] in ("", "{"):
         return Reply(Failure.LANE_DOWN, reason="the reply ended unfinished", unreported="seen")
     reason = f"HTTP {status} with neither an answer nor an error: {text}"

@@ -1,0 +1,52 @@
+"""Bad input exits 2, names its place, and calls and stores nothing."""
+
+import shlex
+
+import pytest
+
+FILES = {
+    "bad.json": '{"type": "objekt"}',
+    "broken.json": '{\n"type": }',
+    "latin.txt": b"ok\ncaf\xe9",
+    "climb.yaml": "prompt: Go\nauto_climb: true",
+    "typo.yaml": "prompt: Go\ncontain: Paris",
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("dispatch ' '", "the prompt is empty"),
+        ("dispatch Go --tier mediun", "Did you mean 'medium'?"),
+        ("dispatch Go --tier heavy", "heavy is not an entry tier"),
+        ("dispatch Go --mode deep", "has no mode 'deep'"),
+        ("dispatch Go -f gone.txt", "cannot read gone.txt"),
+        ("dispatch Go -f latin.txt", "latin.txt, line 2: not UTF-8"),
+        ("dispatch Go -f /dev/zero", "over the limit of 16 MB"),
+        ("dispatch Go --regex (", "is not a valid regex"),
+        ("dispatch Go --contains ''", "checks nothing"),
+        ("dispatch Go --check 'if'", "is not a valid shell command"),
+        ("dispatch Go --schema bad.json", "is not a valid JSON Schema: at $.type"),
+        ("dispatch Go --schema broken.json", "broken.json, line 2"),
+        ("dispatch Go --rubric kind", "routing.grader"),
+        ("dispatch Go -o gone/answer.txt", "there is no folder"),
+        ("dispatch Go --auto-climb", "--budget USD"),
+        ("dispatch Go --budget nan", "--budget should be a number"),
+        ("dispatch Go --timeout 0", "--timeout should be greater than 0"),
+        ("dispatch Go --write a.py", "Add --repo"),
+        ("dispatch Go --repo .", "should be a git checkout"),
+        ("dispatch Go --registry gone.yaml", "there is no registry gone.yaml"),
+        ("dispatch --task climb.yaml --budget 1", "line 2: auto_climb: is an approval to spend"),
+        ("dispatch --task typo.yaml", "Did you mean 'contains'?"),
+        ("promote nothing", "there is no dispatch 'nothing'"),
+        ("results nothing", "there is no batch 'nothing'"),
+        ("report --since soon", "should be an age"),
+    ],
+)
+def test_bad_input(ladder, server, line, message):
+    ladder.configure(routing={"entry_tiers": ["fast", "medium"]})
+    for name, content in FILES.items():
+        ladder.write(name, content)
+    ran = ladder(*shlex.split(line), code=2)
+    assert message in ran.err
+    assert (ran.out, server.seen, ladder.state.exists()) == ("", [], False)
