@@ -10,7 +10,7 @@ from ladder.task import Task
 
 _BY_CLASS: dict[str, Weight] = {
     "documentation": "minimal",
-    "translation": "minimal",
+    "translation": "light",
     "general": "light",
 }
 _DOCS = {".md", ".rst", ".txt", ".adoc", "readme", "license", "changelog", "notice", "authors"}

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: test test-live lint demo stress bench bench-savings signs docs
+
+test: .venv/dev
+	$(BIN)/pytest -q -n auto
+
+test-live: .venv/dev .venv/local
+	$(BIN)/pytest -m live -v -rs
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+demo: .venv/local
+	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh .demo
+
+stress: .venv/dev
+	$(BIN)/python -m tests.stress.trials
+
+bench: .venv/dev .tools/llm/ready
+	$(BIN)/python -m tests.benchmarks.speed .tools/llm/bin/llm
+
+bench-savings: .venv/dev
+	$(BIN)/python -m tests.benchmarks.savings $(OUTCOMES)
+
+signs: .venv/dev
+	$(BIN)/python -m tests.routing.count_signs
+
+docs: .venv/dev
+	$(BIN)/python -m tests.docs.options
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/dev .venv/local: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[$(@F)]'
+	@touch $@
+
+.tools/llm/ready:
+	$(PYTHON) -m venv .tools/llm
+	.tools/llm/bin/pip install -q llm==0.36
+	@touch $@

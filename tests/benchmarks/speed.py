@@ -1,0 +1,135 @@
+"""Speed and memory, as ratios from one run. `make bench` gives it the path of `llm`."""
+
+import contextlib
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.support.operator import BIN, Operator
+
+HERE = Path(__file__).parent
+ONE = ("dispatch", "What is the capital of France?", "--contains", "Paris")
+
+
+@contextlib.contextmanager
+def serving(delay):
+    command = [sys.executable, HERE / "instant_server.py", str(delay)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            yield f"http://127.0.0.1:{int(server.stdout.readline())}"
+        finally:
+            server.kill()
+
+
+def measure(ladder, *words, program=BIN / "ladder"):
+    """The seconds and the peak megabytes of one whole process."""
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    started = time.perf_counter()
+    process = subprocess.Popen([program, *map(str, words)], env=ladder.env, **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, f"{words} ended with status {status}"
+    return time.perf_counter() - started, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
+def side_by_side(rounds, *runs):
+    """Medians of alternating runs, so that a busy moment weighs on both sides."""
+    return list(map(median, zip(*([run()[0] for run in runs] for _ in range(rounds)), strict=True)))
+
+
+def row(work, ours, theirs, against, target=None):
+    ratio = ours / theirs
+    verdict = (
+        "" if target is None else f"target {target:g}: {'met' if ratio <= target else 'MISSED'}"
+    )
+    print(f"{work:<30}{ours:6.2f} s = {ratio:5.2f} x {against} ({theirs:.2f} s)  {verdict}")
+
+
+def batch(ladder, count, *checks):
+    tasks = ladder.batch({"prompt": f"Which city does letter {n} come from?"} for n in range(count))
+    return measure(ladder, "dispatch", "--batch", tasks, "-j", 32, *(checks or ONE[2:]))
+
+
+def start_up(ladder, url, llm):
+    model = {"model_id": "small", "model_name": "small", "api_base": f"{url}/v1"}
+    ladder.write("extra-openai-models.yaml", json.dumps([model]))
+    ladder.env["LLM_USER_PATH"] = str(ladder.folder)
+    runs = (
+        lambda: measure(ladder, *ONE),
+        lambda: measure(ladder, "-m", "small", ONE[1], program=llm),
+    )
+    ours, theirs = side_by_side(15, *runs)
+    row("one dispatch", ours, theirs, "llm", 0.33)
+    table = ladder.write("outcomes.csv", made_up_outcomes())
+    runs = (lambda: measure(ladder, "tune", table), lambda: measure(ladder, *ONE))
+    row("tune, 500 tasks x 31 models", *side_by_side(3, *runs), "one dispatch", 10)
+
+
+def made_up_outcomes():
+    """Dearer models tend to pass more, and a hard task is hard for all."""
+    chance, lines = random.Random(0), ["task,model,passed,cost_usd"]
+    models = [(0.45 + n / 75 + chance.gauss(0, 0.05), 0.05 * 1.13**n) for n in range(31)]
+    for task in range(500):
+        hardness = chance.random()
+        for n, (skill, price) in enumerate(models):
+            passed = hardness + chance.gauss(0, 0.15) < skill
+            lines.append(f"t{task},m{n},{passed},{price * chance.uniform(0.5, 1.5):.4f}")
+    return "\n".join(lines)
+
+
+def throughput(ladder, url):
+    bare = (HERE / "bare_loop.py", f"{url}/v1/chat/completions", 2000)
+    schema = '{"type": "object", "required": ["city"]}'
+    ours, with_schema, theirs = side_by_side(
+        3,
+        lambda: batch(ladder, 2000),
+        lambda: batch(ladder, 2000, "--schema", schema),
+        lambda: measure(ladder, *bare, program=sys.executable),
+    )
+    row("2,000 tasks", ours, theirs, "a bare loop", 2.5)
+    row("2,000 tasks, with a schema", with_schema, theirs, "a bare loop")
+    return ours
+
+
+def large_ledger(small, large, two_thousand):
+    seconds, megabytes = zip(*(batch(large, 20_000) for _ in range(5)), strict=True)
+    row("20,000 tasks", median(seconds), two_thousand, "2,000 tasks", 11)
+    verdict = "met" if max(megabytes) < 150 else "MISSED"
+    print(f"{'20,000 tasks, peak memory':<30}{max(megabytes):6.0f} MB  target 150: {verdict}")
+    ids = {
+        each: each.json("dispatch", "Go", "--equals", "No", code=3)["id"] for each in (large, small)
+    }
+    for words, target in ((ONE, 1.2), (("queue",), 1.2), (("show",), 1.2), (("report",), 3)):
+
+        def run(ladder, words=words):
+            return measure(ladder, *words, *[ids[ladder]] * (words == ("show",)))
+
+        times = side_by_side(11, lambda: run(large), lambda: run(small))
+        row(f"{words[0]}, 100,000 stored", *times, "a small ledger", target)
+
+
+def main(llm):
+    with tempfile.TemporaryDirectory() as home, serving(0) as url, serving(0.2) as slow_url:
+
+        def operator(name, url=url):
+            ladder = Operator(Path(home, name), url)
+            ladder.configure(budget={"daily_usd": 1000})
+            measure(ladder, *ONE)
+            return ladder
+
+        start_up(operator("one"), url, llm)
+        two_thousand = throughput(operator("many"), url)
+        seconds, _ = batch(operator("slow", slow_url), 2000)
+        row("2,000 tasks, 200 ms a reply", seconds, 12.5, "the ideal", 1.12)
+        large_ledger(operator("small"), operator("large"), two_thousand)
+
+
+if __name__ == "__main__":
+    main(os.path.abspath(sys.argv[1]))

@@ -1,0 +1,111 @@
+"""Races and kills against a loopback server. `make stress` runs them at full size."""
+
+import random
+import re
+import signal
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.support.operator import Operator, finish
+from tests.support.server import Answer, Server
+
+
+def task_of(text):
+    return re.search(r"Task \d+", text)[0]
+
+
+def racing_promotions(ladder, server, bundles, racers):
+    server.on("small", "Lyon")
+    tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in range(bundles))
+    ladder("dispatch", "--batch", tasks, code=3)
+    for bundle in ladder.bundles():
+        ended = [finish(each) for each in [ladder.start("promote", bundle) for _ in range(racers)]]
+        assert sorted(ran.code for ran in ended) == [0, *[2] * (racers - 1)]
+        assert all("(pid " in ran.err for ran in ended if ran.code)
+    sent = Counter(task_of(seen.prompt) for seen in server.seen if seen.model == "middle")
+    twice = sum(count > 1 for count in sent.values())
+    assert (len(sent), twice) == (bundles, 0)
+    return f"{racers} processes raced for each of {bundles} bundles: {len(sent)} ran, {twice} twice"
+
+
+def random_kills(ladder, server, kills, seed=0):
+    ladder.configure(policy={"max_total_attempts": 1000, "cost_ceiling_multiple": None})
+    server.on("small", "Lyon")
+    chance, landed, tasks = random.Random(seed), 0, 0
+
+    def keyed(task):
+        return "dispatch", f"Task {task}", "--key", task, "--check", "grep -q Paris"
+
+    def next_step(task):
+        """As the ledger stands, unrepaired, so that the next victim does the repairing."""
+        query = "SELECT d.id FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id "
+        staged = ladder.sql(query + "WHERE bundle = 'staged' AND key = ?", str(task))
+        return ("promote", staged[0][0]) if staged else keyed(task)
+
+    ladder(*keyed(0), code=3)
+    while landed < kills:
+        before, victim = set((ladder.state / "owners").iterdir()), ladder.start(*next_step(tasks))
+        # Counted from the moment that it opens the books; a kill during imports would test nothing.
+        while victim.poll() is None and set((ladder.state / "owners").iterdir()) <= before:
+            time.sleep(0.001)
+        time.sleep(chance.uniform(0, 0.15))
+        victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
+        code = finish(victim).code
+        assert code in (0, 3, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM)
+        landed += code not in (0, 3)
+        tasks += code == 0 or chance.random() < 0.2
+
+    ladder("queue")
+    recorded = ladder.sql(
+        "SELECT body, model FROM calls JOIN tasks USING (chain_id) WHERE tasks.seq = 0"
+    )
+    lost = Counter((task_of(seen.prompt), seen.model) for seen in server.seen)
+    lost -= Counter((task_of(body), model) for body, model in recorded)
+    requests = len(server.seen)
+    for task in range(tasks + 1):
+        ladder(*keyed(task), code=None)
+    ladder("promote", "--all", "--budget", 100)
+    ((accepted,),) = ladder.sql("SELECT count(*) FROM dispatches WHERE status = 'accepted'")
+    assert (lost.total(), accepted, ladder.bundles()) == (0, tasks + 1, [])
+    assert ladder.sql("SELECT sum(held) FROM days") == [(0,)]
+    return (
+        f"{kills} kills: {lost.total()} of {requests} requests missing from the ledger; "
+        f"{accepted} of {tasks + 1} chains went on to be accepted"
+    )
+
+
+def crowded_budget(ladder, server, processes):
+    """Each call bills nearly all that it reserved, and stays in flight while the others start."""
+    price, budget = 0.00203, round(0.00055 * processes, 6)
+    ladder.configure(budget={"daily_usd": budget})
+    server.on("small", lambda seen: time.sleep(0.3) or Answer("Paris", tokens=(30, 1000)))
+    running = [ladder.start("dispatch", f"Task {n}") for n in range(processes)]
+    codes = Counter(finish(each).code for each in running)
+    billed = len(server.seen) * price
+    assert budget - 2 * price < billed <= budget
+    assert codes == {0: len(server.seen), 6: processes - len(server.seen)}
+    return f"{processes} processes against a daily budget of ${budget}: ${billed:.5f} billed"
+
+
+def first_use(ladder, server, processes, dispatches):
+    with ThreadPoolExecutor(processes) as pool:
+        list(pool.map(lambda n: ladder("dispatch", f"Task {n}"), range(dispatches)))
+    ((recorded,),) = ladder.sql("SELECT count(*) FROM calls WHERE outcome = 'answered'")
+    assert recorded == len(server.seen) == dispatches
+    return (
+        f"{processes} processes made {dispatches} dispatches on a new folder: {recorded} recorded"
+    )
+
+
+if __name__ == "__main__":
+    for trial, *size in [
+        (first_use, 8, 200),
+        (crowded_budget, 32),
+        (random_kills, 300),
+        (racing_promotions, 100, 16),
+    ]:
+        with Server() as server, tempfile.TemporaryDirectory() as home:
+            print(trial(Operator(Path(home), server.url), server, *size), flush=True)
