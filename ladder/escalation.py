@@ -1,7 +1,6 @@
 """The failure table and the next action. Pure: no clock, disk or network."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -67,8 +66,7 @@ def goes_sideways(outcome: str | None) -> bool:
     return outcome is not None and outcome in TABLE and TABLE[outcome].sideways
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """What the decision needs of a registry, with the mode laid over the policy."""
 
     order: Sequence[str]
@@ -87,8 +85,7 @@ class Rules:
         return max(len(self.order), 1) * (max(self.retries_per_tier, 1) + 1)
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(NamedTuple):
     """A chain so far. Attempts on which no lane could run are left out."""
 
     tier: str

@@ -1,15 +1,13 @@
 """A task that has been checked and routed, and is ready to start a chain."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ladder.provider_registry.registry import Registry
 from ladder.records import Chain, Dispatch, new_id
 from ladder.task import Task
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
+class Order(NamedTuple):
     task: Task
     tier: str
     key: str | None = None
@@ -42,4 +40,4 @@ def pinned(orders: list[Order]) -> list[Order]:
     from ladder.workspace.repository import pin
 
     bases: dict[str | None, str] = {repo: pin(repo) for repo in repos}
-    return [replace(x, task=x.task.changed(base=bases.get(x.task.repo))) for x in orders]
+    return [x._replace(task=x.task.changed(base=bases.get(x.task.repo))) for x in orders]

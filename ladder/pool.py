@@ -1,7 +1,9 @@
 """Runs tasks on threads, and hands their results on in input order."""
 
+import contextlib
+import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -12,45 +14,46 @@ class Pool(Generic[Item, Done]):
     """After an error no task starts, but those in flight finish: they have been paid for."""
 
     def __init__(
-        self,
-        work: Callable[[Item], Done | None],
-        emit: Callable[[Done], None],
-        stop: threading.Event,
+        self, work: Callable[[Item], Done], items: Sequence[Item], stop: threading.Event
     ) -> None:
-        self._work, self._emit, self._stop = work, emit, stop
-        self._taking, self._emitting = threading.Lock(), threading.Lock()
-        self._taken = self._emitted = 0
-        self._finished: dict[int, Done | None] = {}
+        self._work, self._items, self._stop = work, items, stop
+        self._places, self._taking = iter(range(len(items))), threading.Lock()
+        self._finished: queue.SimpleQueue[tuple[int, Done] | None] = queue.SimpleQueue()
         self._errors: list[BaseException] = []
 
-    def run(self, items: Sequence[Item], jobs: int) -> None:
-        count = min(jobs, len(items))
-        threads = [
-            threading.Thread(target=self._serve, args=(items,), daemon=True) for _ in range(count)
-        ]
+    @contextlib.contextmanager
+    def running(self, jobs: int) -> Iterator[Iterator[Done]]:
+        count = min(jobs, len(self._items))
+        threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(count)]
         for thread in threads:
             thread.start()
+        try:
+            yield self._in_order(count)
+        except BaseException as error:
+            self._errors.append(error)
         for thread in threads:
             thread.join()
         if self._errors:
             raise self._errors[0]
 
-    def _serve(self, items: Sequence[Item]) -> None:
+    def _in_order(self, threads: int) -> Iterator[Done]:
+        early: dict[int, Done] = {}
+        due = 0
+        for _ in range(threads):
+            for place, done in iter(self._finished.get, None):
+                early[place] = done
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+
+    def _serve(self) -> None:
         try:
-            while (index := self._take(len(items))) is not None:
-                done = self._work(items[index])
-                with self._emitting:
-                    self._finished[index] = done
-                    while self._emitted in self._finished:
-                        if (ready := self._finished.pop(self._emitted)) is not None:
-                            self._emit(ready)
-                        self._emitted += 1
+            while (place := self._take()) is not None:
+                self._finished.put((place, self._work(self._items[place])))
         except BaseException as error:
             self._errors.append(error)
+        self._finished.put(None)
 
-    def _take(self, total: int) -> int | None:
+    def _take(self) -> int | None:
         with self._taking:
-            if self._errors or self._stop.is_set() or self._taken == total:
-                return None
-            self._taken += 1
-            return self._taken - 1
+            return None if self._errors or self._stop.is_set() else next(self._places, None)

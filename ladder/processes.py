@@ -10,9 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from threading import Event
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ladder.files import MB
 
@@ -75,8 +74,7 @@ class Group:
                     pipe.close()
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     code: int
     stdout: str
     stderr: str

@@ -1,6 +1,6 @@
 """What work may cost before it runs: retries, fallbacks and the grader included. Pure."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ladder import prompts
 from ladder.checks import rubric
@@ -16,8 +16,7 @@ LIKELY_OUTPUT_TOKENS = 500
 _MOST_BYTES_PER_TOKEN = 8
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     tier: str
     attempts: list[str]
     stop_reason: str | None

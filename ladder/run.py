@@ -2,10 +2,10 @@
 
 import shutil
 import threading
-from dataclasses import dataclass
+from concurrent.futures import Future, wait
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ladder import quotes
 from ladder.alerts import Alerts
@@ -32,8 +32,7 @@ class Observer(Protocol):
         """What a task is doing now. No text means that a child will draw on the terminal."""
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     """What the operator approved for this one command."""
 
     budget: int | None = None
@@ -55,6 +54,7 @@ class Run:
         self.traffic = Traffic(self.stop)
         self.caller = Caller(self.secrets, self.stop, self._make_way, self.scratch)
         self.matcher = Matcher(self.secrets, self.stop)
+        self._saving: dict[int | None, Future[None]] = {}
         self.faulty = False  # an answer could not be written where the operator asked
 
     def scratch(self) -> Path:
@@ -72,16 +72,27 @@ class Run:
 
     def release(self, chain: Chain) -> None:
         chain.owner = chain.holder = None
-        self.state.save(chain)
-        if any(dispatch.bundle for dispatch in chain.dispatches):
+        has_bundles = any(dispatch.bundle for dispatch in chain.dispatches)
+        if self.many and chain.id is not None and not has_bundles:
+            # The worker goes on, and its next reservation shares this commit.
+            self._saving[chain.id] = self.state.ledger.submit(lambda db: self.state.put(db, chain))
+        else:
+            self.state.save(chain)
+        if has_bundles:
             self.state.file_bundles()
         self.alerts.flush()
+
+    def wait_until_saved(self, chain: Chain) -> None:
+        """No result is told before it is on disk."""
+        if saving := self._saving.pop(chain.id, None):
+            saving.result()
 
     def fault(self, message: str) -> None:
         self.faulty = True
         self.observer.warn(message)
 
     def close(self) -> None:
+        wait(self._saving.values())
         self.alerts.close()
         self.caller.close()
         self.matcher.close()

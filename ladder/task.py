@@ -26,6 +26,8 @@ CHECKS = (
     "rubric",
 )
 CHECK_FIELDS = tuple("schemas" if name == "schema" else name for name in CHECKS)
+_checks_of = attrgetter(*CHECK_FIELDS)
+_canonical = json.JSONEncoder(sort_keys=True).encode
 _Tag = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True)]
 
 
@@ -100,7 +102,7 @@ class Task(Strict):
 
     @property
     def checks(self) -> dict[str, list[Any]]:
-        found = zip(CHECKS, attrgetter(*CHECK_FIELDS)(self), strict=True)
+        found = zip(CHECKS, _checks_of(self), strict=True)
         return {name: list(values) for name, values in found if values}
 
     @property
@@ -108,7 +110,7 @@ class Task(Strict):
         """What makes two tasks the same work. Limits, such as the output cap, are left out."""
         files = [(file.path, file.content) for file in self.files]
         work = [self.prompt, self.system, files, self.checks, self.repo, self.write]
-        return hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:32]
+        return hashlib.sha256(_canonical(work).encode()).hexdigest()[:32]
 
 
 FIELDS = tuple(field.alias or name for name, field in Task.model_fields.items())

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,17 @@ from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_real_keys():
+    """For tests that run in this process. The command gets an environment of its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.endswith(("_API_KEY", "_TOKEN")) or name.startswith("LADDER_"):
+                patch.delenv(name)
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 from ladder.batch.rows import MAX_ROWS, Row
 from ladder.drafts import Fields
@@ -32,7 +31,7 @@ def of_rows(rows: Iterable[Row], order_of: Callable[[Fields], Order]) -> list[Or
         if order.key is None:
             content = order.task.fingerprint
             copies[content] += 1
-            order = replace(order, key=f"{BY_CONTENT}{content}.{copies[content]}")
+            order = order._replace(key=f"{BY_CONTENT}{content}.{copies[content]}")
         orders.append(order)
         if len(orders) > MAX_ROWS:
             raise UsageError(f"{place}: over the limit of {MAX_ROWS:,} tasks. Split the batch.")

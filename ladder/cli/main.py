@@ -84,6 +84,8 @@ def _command_first(arguments: list[str]) -> list[str]:
 def main() -> NoReturn:
     # Imports make many objects and no garbage, so collecting at the usual rate only costs time.
     gc.set_threshold(100_000, 20, 100)
+    # Where it finds click, httpx loads a command line of its own: an eighth of our start-up.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         _run(sys.argv[1:])
     except LadderError as error:

@@ -68,7 +68,7 @@ class Runner:
         jobs: int,
         emit: Callable[[Outcome], None],
     ) -> None:
-        def counted(item: Item) -> Outcome | None:
+        def tallied(item: Item) -> Outcome | None:
             try:
                 chain, dispatch = work(item)
             except Stopped:
@@ -83,9 +83,12 @@ class Runner:
             self._count(chain, dispatch)
             return chain, dispatch
 
-        pool = Pool(counted, emit, self.run.stop)
-        with self._signals(), self._display():
-            pool.run(items, jobs)
+        pool = Pool(tallied, items, self.run.stop)
+        workers = self.run.traffic.workers_for(jobs)
+        with self._signals(), self._display(), pool.running(workers) as outcomes:
+            for outcome in filter(None, outcomes):
+                self.run.wait_until_saved(outcome[0])
+                emit(outcome)
 
     def _count(self, chain: Chain, dispatch: Dispatch) -> None:
         status, reused = results.status_of(chain, dispatch), self._is_reused(chain)

@@ -16,7 +16,7 @@ from ladder.plural import counted
 from ladder.provider_registry.load import RegistryError
 from ladder.provider_registry.registry import Lane
 from ladder.routing import outcomes, tuning
-from ladder.routing.search import MAX_RUNGS, Search
+from ladder.routing.search import Search
 from ladder.routing.tuning import Estimate, Tuning
 
 EXAMPLE = "ladder tune outcomes.csv --plot tradeoff.svg"
@@ -144,6 +144,6 @@ def _plot(search: Search, tuned: Tuning) -> str:
         search.score(search.models, tasks).pass_rate,
     )
     rates = (lowest + (most - lowest) * step / 12 for step in range(1, 13))
-    frontier = [search.cheapest(tasks, rate, rungs=MAX_RUNGS - 1) for rate in rates]
+    frontier = [search.cheapest(tasks, rate) for rate in rates]
     ladders = {" → ".join(x): search.score(x, tasks) for x in frontier if x and len(x) > 1}
     return tradeoff.plot(models, ladders, tuned.held_out.mean)

@@ -51,6 +51,8 @@ class Caller:
         self._local: LocalModels | None = None
 
     def call(self, lane: Lane, request: Request, policy: Policy) -> Reply:
+        if self._stop.is_set():
+            return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
         reply = self._send(lane, request, policy)
         if len(reply.text) > MAX_ANSWER_CHARACTERS:
             reason = f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters"

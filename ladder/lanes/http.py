@@ -3,6 +3,7 @@
 import json
 import time
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from types import ModuleType
 from urllib.parse import urlsplit
 
@@ -59,6 +60,7 @@ def _body(dialect: ModuleType, lane: Lane, request: Request) -> dict[str, object
     return body | {provider.max_tokens_field: request.max_tokens}
 
 
+@cache
 def _headers(dialect: ModuleType, lane: Lane) -> httpx.Headers:
     headers = httpx.Headers(
         {

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ladder.escalation import Failure
 from ladder.provider_registry.registry import Lane
@@ -43,8 +43,7 @@ class Request:
         return [*system, {"role": "user", "content": self.prompt}]
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(NamedTuple):
     input: int = 0  # the whole prompt, cache reads and writes included
     output: int = 0  # reasoning included
     cached: int = 0
@@ -52,8 +51,7 @@ class Usage:
     written_1h: int = 0  # the part of `written` that is kept for an hour
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     failure: Failure | None = None
     text: str = ""
     reason: str = ""
@@ -69,7 +67,7 @@ class Reply:
     warnings: tuple[str, ...] = ()
 
     def but(self, **changes: Any) -> "Reply":
-        return replace(self, **changes)
+        return self._replace(**changes)
 
 
 def dig(data: Any, *path: str | int) -> Any:

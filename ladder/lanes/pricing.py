@@ -1,7 +1,6 @@
 """What a call may cost before it is sent, and what it did cost. Pure."""
 
 import math
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple, get_args
@@ -34,8 +33,7 @@ class Rates(NamedTuple):
         return " ".join(f"{name}={rate}" for name, rate in zip(self._fields, self, strict=True))
 
 
-@dataclass(frozen=True)
-class Charge:
+class Charge(NamedTuple):
     cost: int
     usage: Usage
     estimated: bool

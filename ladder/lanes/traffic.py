@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from ladder.provider_registry.registry import Lane
 
+_MANY_JOBS = 16
+
 
 @dataclass
 class _Flow:
@@ -26,6 +28,16 @@ class Traffic:
         self._changed = threading.Condition()
         self._flows: defaultdict[str, _Flow] = defaultdict(_Flow)
         self._by_provider: Counter[str] = Counter()
+        self.turn: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+
+    def workers_for(self, jobs: int) -> int:
+        """How many tasks to keep going, so that `jobs` calls are in flight and never more.
+
+        Many workers finish in bunches and then queue for the ledger. A few spare ones, whose
+        reservations are already on disk, take their turns meanwhile.
+        """
+        self.turn = threading.Semaphore(jobs)
+        return jobs + (jobs // 4 if jobs >= _MANY_JOBS else 0)
 
     @contextlib.contextmanager
     def slot(self, lane: Lane) -> Iterator[None]:

@@ -145,10 +145,12 @@ class Walk:
             if denied := run.purse.reserve(job.chain, call, lane, job.quote_limit()):
                 return denied
             run.observer.working(f"{self.tier.name}: {lane.name}, attempt {self.attempt}")
-            reply = run.caller.call(lane, request, job.policy)
+            with run.traffic.turn:
+                sent = time.time()
+                reply = run.caller.call(lane, request, job.policy)
             now = time.time()
-            charge = pricing.charge(lane, request, reply, call.reserved, call.started_at, now)
-            run.purse.settle(call, reply, charge, now)
+            charge = pricing.charge(lane, request, reply, call.reserved, sent, now)
+            run.purse.settle(call, reply, charge, now - sent)
         self._last = call
         if call.cost > call.reserved:
             run.alerts.warn_once(

@@ -9,6 +9,7 @@ import socket
 import ssl
 import threading
 import time
+import urllib.request
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
@@ -37,10 +38,12 @@ class Exchange:
 class _Line:
     """One thread's connection to one address, and so one socket to watch."""
 
-    def __init__(self, secure: bool) -> None:
+    def __init__(self, url: str) -> None:
+        self.url = httpx.URL(url)
         # Loading the root certificates takes longer than a call to a local server.
-        verify = _trusting_context() if secure else _bare_context()
-        self.client = httpx.Client(verify=verify, follow_redirects=False)
+        verify = _trusting_context() if self.url.scheme == "https" else _bare_context()
+        # A bare transport follows no redirect and keeps no cookie, and is much the quicker for it.
+        self.transport = httpx.HTTPTransport(verify=verify, proxy=_proxy_for(self.url))
         self.socket: socket.socket | None = None
         self.deadline: float | None = None
         self.exchange = Exchange()
@@ -62,18 +65,18 @@ class Wire:
     def post(
         self, url: str, headers: httpx.Headers, body: bytes, timeout: float, last_event: bytes
     ) -> Exchange:
-        line = self._line(url)
+        try:
+            line = self._line(url)
+        except (httpx.InvalidURL, ValueError, ImportError) as error:  # the last, for a SOCKS proxy
+            return Exchange(cut="broken", error=f"unusable address or proxy ({error})")
         exchange = line.exchange = Exchange()
         line.deadline = time.monotonic() + timeout
+        extensions = {"trace": line.trace, "timeout": {"connect": min(timeout, _CONNECT_S)}}
+        request = httpx.Request(
+            "POST", line.url, headers=headers, content=body, extensions=extensions
+        )
         try:
-            with line.client.stream(
-                "POST",
-                url,
-                headers=headers,
-                content=body,
-                timeout=httpx.Timeout(None, connect=min(timeout, _CONNECT_S)),
-                extensions={"trace": line.trace},
-            ) as response:
+            with contextlib.closing(line.transport.handle_request(request)) as response:
                 exchange.status, exchange.headers = response.status_code, response.headers
                 for chunk in response.iter_bytes():
                     exchange.body += chunk
@@ -83,7 +86,7 @@ class Wire:
                     if b"\n" + last_event in exchange.body[-100:]:
                         # Some servers hold the connection open after their last event.
                         line.deadline = min(line.deadline, time.monotonic() + _AFTER_LAST_EVENT_S)
-        except (httpx.RequestError, httpx.InvalidURL) as error:
+        except httpx.RequestError as error:
             exchange.cut = exchange.cut or "broken"
             exchange.error = str(error) or type(error).__name__
         finally:
@@ -95,7 +98,7 @@ class Wire:
         key = threading.get_ident(), url
         with self._lock:
             if key not in self._lines:
-                self._lines[key] = _Line(secure=url.lower().startswith("https"))
+                self._lines[key] = _Line(url)
             return self._lines[key]
 
     def _watch(self) -> None:
@@ -109,6 +112,14 @@ class Wire:
                             # The base method, as a TLS socket's own is unsafe beside a read.
                             with contextlib.suppress(OSError):
                                 socket.socket.shutdown(line.socket, socket.SHUT_RDWR)
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 @cache

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ladder.documents import Document, suggestion
 from ladder.errors import UsageError
@@ -18,8 +19,7 @@ from ladder.redact import Secrets
 from ladder.task import Task
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     value: str = ""
     problem: str | None = None
 
@@ -57,8 +57,7 @@ class Lane:
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
-class Tier:
+class Tier(NamedTuple):
     name: str
     cost: Decimal
     primary: Lane
@@ -139,7 +138,7 @@ class Registry:
         return self.entry_tiers[floor:]
 
     def is_open(self, tier: Tier, task: Task) -> bool:
-        return any(not self.forbids(lane, task) for lane in tier.lanes)
+        return not self.file.constraints or any(not self.forbids(x, task) for x in tier.lanes)
 
     def forbids(self, lane: Lane, task: Task) -> str | None:
         """Why this task may not be sent to this lane."""

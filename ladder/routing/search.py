@@ -9,7 +9,8 @@ from operator import getitem
 
 from ladder.routing.outcomes import Outcomes, Score
 
-MAX_RUNGS = 4
+# On public tables, a fourth rung fitted the sample better and new tasks no better.
+MAX_RUNGS = 3
 Ladder = tuple[str, ...]
 
 
@@ -36,9 +37,7 @@ class Search:
             self.models, key=lambda x: ((tasks & self._fails[x]).bit_count(), self._cost(x, tasks))
         )
 
-    def cheapest(
-        self, tasks: int, min_pass_rate: float | None = None, rungs: int = MAX_RUNGS
-    ) -> Ladder | None:
+    def cheapest(self, tasks: int, min_pass_rate: float | None = None) -> Ladder | None:
         """It ends in the best model or, if a pass rate is asked for, wherever it reaches that."""
         alone = {model: self._cost(model, tasks) for model in self.models}
         ranked, top = sorted(self.models, key=alone.__getitem__), None
@@ -55,7 +54,7 @@ class Search:
                 total = spent + (self._cost(top, left) if top else 0)
                 if (total, len(whole)) < best[:2]:
                     best = total, len(whole), whole
-            if len(whole) == rungs:
+            if len(whole) == MAX_RUNGS:
                 return
             for at, model in enumerate(ranked[start:], start=start + 1):
                 still = left & self._fails[model]

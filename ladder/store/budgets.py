@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ladder.money import dollars, from_usd
 from ladder.provider_registry.schema import Budget
@@ -20,8 +21,7 @@ class Limit:
         return max(0, self.amount - self.spent - self.held)
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(NamedTuple):
     name: str
     message: str
     only_held: bool  # the call would fit if the calls in flight turned out free

@@ -136,9 +136,11 @@ def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) ->
 
 def _stored(value: Any, secrets: Secrets) -> Any:
     """Every value passes here, so no key can reach the ledger by a path that forgot to scrub."""
+    if isinstance(value, str):
+        return secrets.hide(str(value))
     if isinstance(value, tuple):
-        value = json.dumps(value) if value else "[]"
-    return _rewritten(value, secrets.hide) if isinstance(value, str | bytes) else value
+        return secrets.hide(json.dumps(value)) if value else "[]"
+    return _rewritten(value, secrets.hide) if isinstance(value, bytes) else value
 
 
 def _rewritten(value: str | bytes, rewrite: Callable[[str], str]) -> str | bytes:

@@ -51,19 +51,20 @@ class Ledger:
             return query(self._db)
 
     def write(self, change: Callable[[Db], T]) -> T:
-        """Run a change alone against every process, and return once it is on disk.
+        """Run a change alone against every process, and return once it is on disk."""
+        return self.submit(change).result()
 
-        Changes that arrive during a commit share the next one, so that 32 workers wait for the
-        disk about as often as one does.
+    def submit(self, change: Callable[[Db], T]) -> Future[T]:
+        """Changes are made in order. Those that arrive during a commit share the next one, so
+        that 32 workers wait for the disk about as often as one does.
         """
         done: Future[T] = Future()
         with self._queue_lock:
             self._queue.append((change, done))
-            lead, self._committing = not self._committing, True
-        if lead and self._commit_queued():
-            # The leader has a task of its own to get back to.
+            idle, self._committing = not self._committing, True
+        if idle:
             threading.Thread(target=self._commit_until_idle, daemon=True).start()
-        return done.result()
+        return done
 
     def compact(self) -> None:
         """Rewrite the file, so that nothing deleted lingers in its free space."""

@@ -68,12 +68,12 @@ class Purse:
             self._own.held += call.reserved
         return None
 
-    def settle(self, call: Call, reply: Reply, charge: Charge, now: float) -> None:
+    def settle(self, call: Call, reply: Reply, charge: Charge, seconds: float) -> None:
         """The ledger learns of it when the chain is next saved, with whatever followed from it."""
         call.outcome, call.tool_calls = reply.failure or "answered", reply.tool_calls
         call.cost, call.estimated, call.prices = charge.cost, charge.estimated, charge.prices
         call.input_tokens, call.output_tokens = charge.usage.input, charge.usage.output
-        call.cached_input_tokens, call.seconds = charge.usage.cached, now - call.started_at
+        call.cached_input_tokens, call.seconds = charge.usage.cached, seconds
         with self._settled:
             self._own.held -= call.reserved
             self._own.spent += call.cost

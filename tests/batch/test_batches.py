@@ -3,7 +3,7 @@ import io
 import json
 import threading
 
-from tests.support.operator import SMALL, finish
+from tests.support.operator import SMALL, eventually, finish
 from tests.support.server import Answer, Held, error
 
 
@@ -116,6 +116,16 @@ def test_a_providers_cap_bounds_the_calls_in_flight(ladder, server):
 
     server.on("small", in_pairs)
     assert len(ladder.rows("dispatch", "--batch", ladder.batch(numbered(20)))) == 20
+
+
+def test_spare_workers_add_no_call_in_flight_and_a_stop_charges_them_nothing(ladder, server):
+    server.on("small", held := Held())
+    running = ladder.start("dispatch", "--batch", ladder.batch(numbered(50)), "-j", 16)
+    held.wait(16)
+    eventually(lambda: ladder.sql("SELECT count(*) FROM calls") == [(20,)])
+    running.terminate()
+    assert (finish(running).code, len(server.seen)) == (143, 16)
+    assert ladder.sql("SELECT count(*) FROM calls WHERE cost > 0") == [(16,)]
 
 
 def test_a_throttled_lane_slows_the_batch_and_does_not_fail_it(ladder, server):

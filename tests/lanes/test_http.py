@@ -114,6 +114,16 @@ def test_a_redirect_is_not_followed(server, call):
         assert (call("small").failure, elsewhere.seen) == ("bad_request", [])
 
 
+def test_the_environments_proxy_is_used_unless_it_is_waived(server, call, monkeypatch):
+    with Server() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        for waived in ("elsewhere.example", "127.0.0.1"):
+            monkeypatch.setenv("no_proxy", waived)
+            assert call("small").text == "Paris"
+            assert len(proxy.seen) == 1
+    assert (proxy.seen[0].path, len(server.seen)) == (f"{server.url}/v1/chat/completions", 1)
+
+
 def test_a_reply_past_its_limit_is_cut(server, call):
     server.on("small", Raw(200, iter(lambda: "x" * 1_000_000, None)))
     assert "over the limit of 64 MB" in call("small").reason
