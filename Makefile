@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: test test-live lint demo stress bench bench-savings signs docs
 
 test: .venv/dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto
 
 test-live: .venv/dev .venv/local
 	$(BIN)/pytest -m live -v -rs

@@ -29,7 +29,7 @@ def server():
 
 @pytest.fixture
 def ladder(tmp_path, server):
-    return Operator(tmp_path, server.url)
+    return Operator(tmp_path, server.url, forks=True)
 
 
 @pytest.fixture

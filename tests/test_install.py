@@ -19,7 +19,7 @@ def test_the_wheel_carries_the_registries_and_nothing_but_ladder(ladder, tmp_pat
         tops = {name.split("/")[0] for name in wheel.namelist() if ".dist-info/" not in name}
         wheel.extractall(site := tmp_path / "site")
     assert tops == {"ladder"}
-    ladder.env["PYTHONPATH"] = str(site)
+    ladder.env["PYTHONPATH"], ladder.forks = str(site), False
     for name in ("wave7_models", "agents"):
         assert ladder("validate-ladder", name).out.startswith(str(site))
     assert ladder.ask("--regex", "P")["status"] == "accepted"

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import yaml
 
+from tests.support import forking
+
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 BIN = Path(sys.executable).parent
@@ -78,7 +80,8 @@ class Ran:
 
 
 class Operator:
-    def __init__(self, home, url):
+    def __init__(self, home, url, forks=False):
+        self.forks = forks
         self.home, self.state, self.folder = home, home / "state", home / "work"
         self.folder.mkdir(parents=True)
         self.registry, self.config = home / "registry.yaml", registry(url)
@@ -107,8 +110,11 @@ class Operator:
 
     def __call__(self, *words, code=0, stdin=None, **options):
         """Runs a command to its end, and requires that exit code."""
-        piped = {} if stdin is None else {"stdin": subprocess.PIPE}
-        ran = finish(self.start(*words, **piped, **options), stdin)
+        if self.forks and not options:
+            ran = _ran(*forking.run(list(map(str, words)), stdin, self.env, self.folder))
+        else:
+            piped = {} if stdin is None else {"stdin": subprocess.PIPE}
+            ran = finish(self.start(*words, **piped, **options), stdin)
         assert code in (None, ran.code), f"exit {ran.code}\n{ran.out}\n{ran.err}"
         return ran
 
@@ -148,7 +154,11 @@ class Operator:
 
 def finish(process, stdin=None):
     out, err = process.communicate(stdin and stdin.encode(), timeout=300)
-    ran = Ran(process.returncode, (out or b"").decode(), (err or b"").decode())
+    return _ran(process.returncode, out, err)
+
+
+def _ran(code, out, err):
+    ran = Ran(code, (out or b"").decode(), (err or b"").decode())
     assert "a bug in ladder" not in ran.err, Path(ran.err.split()[-1].rstrip(".")).read_text()
     return ran
 
