@@ -7,7 +7,7 @@ test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
 
 test-live: .venv/dev .venv/local
-	$(BIN)/pytest -m live -v -rs
+	$(BIN)/python -m pytest -m live -v -rs
 
 lint: .venv/dev
 	$(BIN)/ruff check

@@ -13,8 +13,9 @@ from ladder.redact import shorten
 from ladder.task import Task
 
 MAX_FEEDBACK_BYTES = 6000
-_OPENING = "[router escalation]\nAn earlier attempt at this task was not accepted:"
-_CLOSING = "Do the task again, and avoid these faults."
+_OPENING = "[router escalation]\nAn earlier answer was not accepted:"
+# Pointing back at the task keeps a small model from answering the feedback instead.
+_CLOSING = "\nReply with only a new answer to the task at the top."
 
 
 def request(

@@ -17,7 +17,7 @@ EXAMPLE = "ladder init anthropic"
 def command(
     common: Common,
     name: Annotated[
-        str, typer.Argument(help=f"One of: {', '.join(ready_made())}.")
+        str, typer.Argument(metavar="NAME", help=f"One of: {', '.join(ready_made())}.")
     ] = "wave7_models",
     force: Annotated[bool, option("--force", help="Replace yours, and keep a copy.")] = False,
 ) -> None:

@@ -19,7 +19,8 @@ EXAMPLE = "ladder lanes --clear deepseek"
 def command(
     common: Common,
     name: Annotated[
-        str | None, typer.Argument(help="Only this provider or lane.", show_default=False)
+        str | None,
+        typer.Argument(metavar="NAME", help="Only this provider or lane.", show_default=False),
     ] = None,
     clear: Annotated[bool, option("--clear", help="Lift the cooldowns.")] = False,
 ) -> None:

@@ -18,7 +18,9 @@ def command(
     common: Common,
     search: Annotated[
         str | None,
-        typer.Argument(help="Text in a task, answer, reason or key.", show_default=False),
+        typer.Argument(
+            metavar="TEXT", help="Text in a task, answer, reason or key.", show_default=False
+        ),
     ] = None,
     status: Annotated[Status | None, option(value="STATUS", help="Only this status.")] = None,
     batch: Annotated[str | None, option(value="KEY", help="Only this batch's.")] = None,

@@ -31,7 +31,7 @@ class _Commands(Mapping[str, Any]):
         module = importlib.import_module(f"ladder.cli.{name.replace('-', '_')}")
         epilog = f"Example: `{module.EXAMPLE}`"
         app.command(name, epilog=epilog, rich_help_panel=panel)(flattened(module.command))
-        return typer.main.get_command(app)
+        return _built(app)
 
     def __iter__(self) -> Iterator[str]:
         return iter(COMMANDS)
@@ -47,6 +47,14 @@ class _Group(TyperGroup):
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
+
+
+def _built(app: typer.Typer) -> Any:
+    command = typer.main.get_command(app)
+    for parameter in command.params:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""  # Typer's `<bool>` suggests that a switch takes a value
+    return command
 
 
 def _show_version(wanted: bool) -> None:
@@ -68,7 +76,7 @@ def _run(arguments: list[str]) -> None:
     app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")
     example = 'Example: `ladder dispatch "The capital of France?" --contains Paris`'
     app.callback(epilog=example, context_settings=_SETTINGS)(_root)
-    typer.main.get_command(app).main(_command_first(arguments), prog_name="ladder")
+    _built(app).main(_command_first(arguments), prog_name="ladder")
 
 
 def _command_first(arguments: list[str]) -> list[str]:

@@ -18,7 +18,9 @@ def command(
     common: Common,
     file: Annotated[
         str | None,
-        typer.Argument(help="A path or a name; else the registry in use.", show_default=False),
+        typer.Argument(
+            metavar="FILE", help="A path or a name; else the registry in use.", show_default=False
+        ),
     ] = None,
     mode: Annotated[str | None, option(value="NAME", help="Show the paths under a mode.")] = None,
 ) -> None:

@@ -182,9 +182,12 @@ class Walk:
             run.observer.warn(warning)
         if lane is not self.tier.primary and self._last:
             self._announce_fallback(lane, self._last)
-        if reply.failure:
+        if reply.failure in _ALERTS:
             self._tell(lane, reply)
-        return Walked(reply, lane, reasons=tuple(self._reasons[-1:]) if reply.failure else ())
+            return Walked(reply, lane, reasons=(self._reasons[-1],))
+        return Walked(
+            reply, lane, reasons=(reply.reason or reply.failure,) if reply.failure else ()
+        )
 
     def _announce_fallback(self, lane: Lane, call: Call) -> None:
         job, run = self.job, self.job.run
