@@ -93,6 +93,7 @@ class Runner:
     def _count(self, chain: Chain, dispatch: Dispatch) -> None:
         status, reused = results.status_of(chain, dispatch), self._is_reused(chain)
         quote = chain.waiting.quote if chain.waiting and status == Status.STAGED else 0
+        self.tally.batches.add(chain.batch)
         first = self.tally.add(status, next(iter(dispatch.reasons), ""), quote, reused)
         if first and self.run.many and status == Status.UNMET and chain.kind == "task":
             self._context.tell(telling.give_up_line(chain, dispatch))

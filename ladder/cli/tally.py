@@ -15,6 +15,7 @@ class Tally:
     statuses: Counter[Status] = field(default_factory=Counter)
     reasons: dict[Status, str] = field(default_factory=dict)  # the first, for each status
     staged_quote: int = 0
+    batches: set[str] = field(default_factory=set)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, status: Status, reason: str, quote: int, reused: bool) -> bool:

@@ -57,7 +57,8 @@ def staged(context: Context, followup: Dispatch) -> list[str]:
 
 
 def summary(context: Context, run: Run, tally: Tally) -> None:
-    batch, purse = run.terms.batch, run.purse
+    purse = run.purse
+    batch = run.terms.batch or (min(tally.batches) if len(tally.batches) == 1 else "")
     notes = [
         f"{tally.reused:,} from an earlier run" if tally.reused else "",
         f"{tally.total - tally.done:,} not run" if tally.done < tally.total else "",

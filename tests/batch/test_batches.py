@@ -89,7 +89,8 @@ def test_filters_choose_bundles_and_a_new_bundle_is_not_promoted(ladder, server)
             "dispatch", "--batch", ladder.batch(numbered(3, equals="Paris")), "--key", name, code=3
         )
     assert len(ladder.json("discard", "--all", "--class", "truncated")["discarded"]) == 2
-    assert len(ladder.rows("promote", "--all", "--batch", "a", "--budget", 1, code=3)) == 2
+    ran = ladder("promote", "--all", "--batch", "a", "--budget", 1, code=3)
+    assert "2 tasks: 2 staged" in ran.err and "next: ladder promote --all --batch a\n" in ran.err
     assert ladder.json("queue", "--to", "heavy")["count"] == 2
     assert "large" not in server.models
 

@@ -1,4 +1,4 @@
-"""Each reader, on what its program prints. The events are made up from the programs' docs."""
+"""Each reader, on what its program prints. Events written here follow the programs' docs."""
 
 import json
 
@@ -6,6 +6,7 @@ import pytest
 
 from ladder.lanes.messages import Usage
 from tests.support.agents import printing, use_program
+from tests.support.operator import DATA
 
 
 def claude(text=None, **fields):
@@ -185,3 +186,20 @@ FAILURES = {
 def test_a_failure_gets_its_class(ladder, call, output, failure, script):
     use_program(ladder, script, output)
     assert call("small").failure == failure
+
+
+@pytest.mark.parametrize(
+    ("name", "failure"),
+    [
+        ("edit", None),
+        ("refused-key", "auth_rejected"),
+        ("spent-plan", "credit_exhausted"),
+        ("overloaded", "lane_down"),
+    ],
+)
+def test_what_the_real_codex_printed(ladder, call, name, failure):
+    recorded = (DATA / "codex-0.177.3" / f"{name}.jsonl").read_text().splitlines()
+    use_program(ladder, printing(*recorded, code=int(bool(failure))), "codex")
+    reply = call("small")
+    work = ("", None, 0) if failure else ("I changed add() in calc.py.", Usage(2400, 80, 2000), 1)
+    assert (reply.failure, reply.text, reply.usage, reply.tool_calls) == (failure, *work)

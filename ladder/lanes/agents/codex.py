@@ -6,6 +6,7 @@ from ladder.lanes.agents.output import Output, answered, failed, without_result
 from ladder.lanes.errors import error_in
 from ladder.lanes.messages import Reply, Usage, count, dig, parse_json
 
+_COUNTS = ("input", "output", "cached_input", "cache_write_input")
 _TOOLS = ("command_execution", "mcp_tool_call", "collab_tool_call", "web_search")
 
 
@@ -28,6 +29,5 @@ def read(output: Output) -> Reply:
         return failed(error_in(parse_json(message)) or message)
     completed = (event.get("item") for event in output.of_type("item.completed"))
     texts = [dig(item, "text") for item in completed if dig(item, "type") == "agent_message"]
-    counts = (count(end, "usage", f"{name}_tokens") for name in ("input", "output", "cached_input"))
-    usage = Usage(*counts)
+    usage = Usage(*(count(end, "usage", f"{name}_tokens") for name in _COUNTS))
     return answered(dig(texts[-1:], 0)).but(usage=usage if usage.input else None)
