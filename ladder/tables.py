@@ -121,6 +121,8 @@ def _no_header(text: str, name: str, wanted: Set[str]) -> UsageError:
         for _, cells in islice(_records(text, name, delimiter, strict=False), _MOST_TITLE_ROWS)
     )
     likeliest = max(rows, key=lambda row: (len(wanted & set(row)), len(row)), default=[])
+    if not likeliest:
+        return UsageError(f"{name} is empty. Check the path.")
     missing = min(wanted - set(likeliest))
     hint = suggestion(missing, [each[:30] for each in likeliest[:20]])
     return UsageError(f"{name} has no header with a column {missing!r}. {hint}")

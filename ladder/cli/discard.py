@@ -1,12 +1,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from ladder import door, transitions
 from ladder.cli import choosing
 from ladder.cli.context import Context
-from ladder.cli.options import Common, Filters, option
+from ladder.cli.options import Common, Filters, Ids, option
 from ladder.plural import counted
 from ladder.store.ledger import Db
 from ladder.store.owners import user
@@ -17,10 +15,7 @@ EXAMPLE = "ladder discard --all --batch nightly --class truncated"
 def command(
     common: Common,
     filters: Filters,
-    ids: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="ID", help="Ids, unique prefixes or paths.", show_default=False),
-    ] = None,
+    ids: Ids = None,
     every: Annotated[bool, option("--all", help="Every staged bundle.")] = False,
 ) -> None:
     """Drop staged bundles. Their files are kept, under discarded/."""

@@ -24,8 +24,12 @@ _common = functools.partial(option, panel="Everywhere")
 _filter = functools.partial(option, panel="Choose bundles")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A dispatch's id, or a unique prefix of it.")]
+Ids = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="ID", help="Ids, unique prefixes or paths.", show_default=False),
+]
 Jobs = Annotated[
-    int, Option("--jobs", "-j", min=1, max=512, metavar="N", help="How many tasks run at once.")
+    int, Option("--jobs", "-j", min=1, max=512, metavar="N", help="How many calls run at once.")
 ]
 Budget = Annotated[
     float | None, option("--budget", value="USD", help="The most that this command may spend.")

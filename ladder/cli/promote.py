@@ -1,8 +1,6 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-import typer
-
 from ladder import dispatch, door
 from ladder.cli import choosing
 from ladder.cli.context import Context
@@ -12,6 +10,7 @@ from ladder.cli.options import (
     Budget,
     Common,
     Filters,
+    Ids,
     Jobs,
     budget_of,
     option,
@@ -28,10 +27,7 @@ EXAMPLE = "ladder promote --all --batch nightly --budget 2"
 def command(
     common: Common,
     filters: Filters,
-    ids: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="ID", help="Ids, unique prefixes or paths.", show_default=False),
-    ] = None,
+    ids: Ids = None,
     every: Annotated[bool, option("--all", help="Every staged bundle, after a quote.")] = False,
     budget: Budget = None,
     auto_climb: AutoClimb = False,

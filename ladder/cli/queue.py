@@ -12,6 +12,7 @@ from ladder.store.listings import Waiting
 
 EXAMPLE = "ladder queue --batch nightly"
 _SHOWN = 5
+_NAME = 24
 
 
 def command(
@@ -37,7 +38,7 @@ def command(
         )
         return
     for group in groups.values():
-        _show(group, len(group) if every else _SHOWN)
+        _show(context, group, len(group) if every else _SHOWN)
     if waiting:
         total = dollars(sum(each.quote for each in waiting))
         flags = {"--batch": filters.batch, "--class": filters.class_, "--to": filters.to}
@@ -52,28 +53,36 @@ def command(
         )
 
 
-def _show(group: list[Waiting], most: int) -> None:
+def _show(context: Context, group: list[Waiting], most: int) -> None:
     from ladder.cli import layout
 
     first, total = group[0], dollars(sum(each.quote for each in group))
     batch = f"{first.batch}: " if first.batch else ""
     title = f"{batch}{first.tier_from} → {first.tier_to}, {first.failure_class}"
     rows = [
-        (each.id, dollars(each.quote), layout.brief(_label(each), 200)) for each in group[:most]
+        (
+            x.id,
+            dollars(x.quote),
+            layout.brief(_name(context, x), _NAME),
+            layout.brief(x.reason, 200),
+        )
+        for x in group[:most]
     ]
     reason, count = Counter(each.reason for each in group).most_common(1)[0]
     rest = f"and {len(group) - most:,} more; {count:,} say: {layout.brief(reason, 200)}"
     layout.show(
         layout.plain(f"{title}: {counted(len(group), 'bundle')}, at most {total}", "bold"),
-        layout.table(("id", ">at most", "reason*"), rows),
+        layout.table(("id", ">at most", "task", "reason*"), rows),
         *([rest] if len(group) > most else []),
         "",
     )
 
 
-def _label(each: Waiting) -> str:
-    key = shown_key(each.key)
-    return f"{key}: {each.reason}" if key else each.reason
+def _name(context: Context, each: Waiting) -> str:
+    if key := shown_key(each.key):
+        return key if len(key) <= _NAME else f"…{key[1 - _NAME :]}"  # paths differ at their end
+    _, followup = context.state.ledger.read(lambda db: context.state.find(db, each.id))
+    return context.secrets.scrub(followup.task.prompt[:2000])
 
 
 def _totals(group: list[Waiting]) -> dict[str, object]:

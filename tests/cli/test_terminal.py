@@ -59,6 +59,13 @@ def test_the_receipt_is_a_tree_that_fits_80_columns(ladder, staged):
     assert "\x1b" not in ladder("show", staged["id"]).out
 
 
+def test_the_queue_names_each_task_with_its_climb_price_and_reason(ladder, staged):
+    title, _, row, _ = ladder("queue").out.splitlines()
+    assert title == "fast → medium, verification_failed: 1 bundle, at most $0.0403"
+    cells = [staged["staged"]["id"], "$0.0403", "Capital of France?", *staged["reasons"]]
+    assert re.split("  +", row) == cells
+
+
 def test_promoting_all_asks_once_and_takes_only_what_it_quoted(ladder, server):
     rejected(ladder, server, 2)
     declined = Terminal(ladder, "promote", "--all")
