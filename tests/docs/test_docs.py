@@ -1,0 +1,99 @@
+"""What the docs print is run as printed."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from ladder.cli.main import _Commands
+from ladder.provider_registry import schema
+from ladder.provider_registry.load import load, user_registry
+from tests.docs import options
+from tests.support.operator import BIN, KEY, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
+
+
+def invoice(seen, total=3):
+    number = re.search(r"INV-\d+", seen.prompt)[0]
+    return json.dumps({"number": number, "net": 2, "tax": 1, "total": total})
+
+
+def test_a_night_and_a_morning(ladder, server):
+    shutil.copytree(ROOT / "examples/nightly", ladder.folder, dirs_exist_ok=True)
+    server.on("small", lambda seen: invoice(seen, 4 if "INV-1003" in seen.prompt else 3))
+    server.on("middle", invoice)
+    (script,) = blocks("batches.md", "sh")
+    ran = subprocess.run(script, shell=True, cwd=ladder.folder, env=ladder.env, capture_output=True)
+    assert b"invoices: fast \xe2\x86\x92 medium, verification_failed: 1 bundle" in ran.stdout
+    rows = map(json.loads, (ladder.folder / "invoices.jsonl").read_text().splitlines())
+    assert [(json.loads(row["answer"])["number"], row["tier"]) for row in rows] == [
+        (f"INV-100{n}", "medium" if n == 3 else "fast") for n in range(1, 7)
+    ]
+    assert "net plus tax is not the total" in server.seen[-1].prompt
+
+
+@pytest.mark.parametrize(
+    ("reply", "code", "mail"),
+    [(invoice, 0, ""), ("{}", 3, "work waits for you"), (503, 5, "the next run resumes them")],
+)
+def test_the_crontab_line_in_an_empty_environment(ladder, server, monkeypatch, reply, code, mail):
+    monkeypatch.setenv("HOME", str(ladder.home))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    ladder.registry = user_registry()
+    ladder.registry.parent.mkdir(parents=True)
+    (ladder.registry.parent / "acme.key").write_text(f"{KEY}\n")
+    keyed = {"api_key_file": "acme.key"}
+    ladder.configure(providers={"acme": keyed, "other": keyed})
+    jobs = shutil.copytree(ROOT / "examples/nightly", ladder.home / "jobs")
+    (jobs / "nightly.sh").write_text(blocks("cron.md", "sh")[0])
+    (ladder.home / "ladder").mkdir()
+    (ladder.home / "ladder/.venv").symlink_to(BIN.parent)
+    server.on("small", reply)
+    server.on("mini", reply)
+
+    line = blocks("cron.md", "crontab")[0].split(maxsplit=5)[5]
+    env = {"HOME": str(ladder.home), "PATH": "/usr/bin:/bin"}  # all that cron gives
+    ran = subprocess.run(line, shell=True, cwd="/", env=env, capture_output=True, text=True)
+    assert (ran.returncode, mail in ran.stdout, bool(ran.stderr)) == (code, True, bool(code))
+    assert len((jobs / "invoices.jsonl").read_text().splitlines()) == 6
+    assert server.seen[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_the_example_registry_loads_and_every_key_is_documented(tmp_path):
+    sections = (blocks(page, "yaml") for page in ("registry.md", "routing.md"))
+    text = "".join(block for each in sections for block in each).replace("[local]", "[home]")
+    text = re.sub(r"deepseek/[\w-]+", "acme/small", text).replace(": grader", ": check")
+    (tmp_path / "example.yaml").write_text(text)
+    assert load(tmp_path / "example.yaml").order == ("fast", "heavy")
+    assert yaml.safe_load(text).keys() >= {"review", "constraints"}
+
+    manual = "".join(page.read_text() for page in PAGES)
+    models = (x for x in vars(schema).values() if hasattr(x, "__pydantic_fields__"))
+    keys = {key for model in models for key in model.__pydantic_fields__}
+    assert {key for key in keys if not re.search(rf"`{key}`|\b{key}:", manual)} == set()
+
+
+def test_every_commands_example_parses_and_the_options_page_is_current():
+    for name, command in _Commands().items():
+        program, first, *words = shlex.split(command.epilog.split("`")[1].split(" > ")[0])
+        assert (program, first) == ("ladder", name)
+        assert command.make_context(name, words).params["json"] is False
+    assert options.PAGE.read_text() == options.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
