@@ -16,7 +16,7 @@ def submit(run: Run, order: Order, *, maybe_known: bool = True) -> Outcome:
     """Start a chain or, if the order's key has one, resume it or return its present result."""
     if maybe_known and (known := keys.look_up(run, order)):
         resumed = known.owner == run.owner.id
-        return drive(run, known, known.latest) if resumed else (known, known.latest)
+        return drive(run, known, known.latest) if resumed else (known, known.present)
     chain, dispatch = order.new_chain(run.registry, run.terms.batch)
     run.hold(chain)
     try:

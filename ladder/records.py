@@ -176,6 +176,12 @@ class Chain:
             if each.bundle in (None, "promoted") or self.answer_of(each)
         )
 
+    @property
+    def present(self) -> Dispatch:
+        """The chain's result. A promotion that was staged again leaves it `staged`, as before."""
+        latest = self.latest
+        return self.dispatch(latest.parent_id) if latest is self.waiting else latest
+
     def answer_of(self, dispatch: Dispatch) -> Attempt | None:
         """The answer that a dispatch stands on: one not rejected, or else its best."""
         attempts = self.attempts_of(dispatch)

@@ -69,7 +69,7 @@ def run_all(context: Context, tickets: Sequence[Ticket], terms: Terms, jobs: int
                 raise
         # Whoever asked for all of them wants them run, and does not mind by whom.
         chain, _ = context.state.ledger.read(lambda db: context.state.find(db, ticket.id))
-        return chain, chain.latest
+        return chain, chain.present
 
     with Runner(context, terms) as runner:
         return runner.deliver(tickets, promote, jobs)

@@ -16,7 +16,7 @@ _BEFORE = ("routed", "staged", "edited", "promoted", "resumed", "skipped")
 
 
 def tree(chain: Chain, secrets: Secrets) -> Tree:
-    latest = chain.latest
+    prompt = brief(secrets.scrub(chain.latest.task.prompt[:2000]), 140)
     facts = {
         "class": chain.task_class,
         "batch": chain.batch,
@@ -25,9 +25,9 @@ def tree(chain: Chain, secrets: Secrets) -> Tree:
     }
     root = Tree(
         Text.assemble(
-            status(status_of(chain, latest)),
+            status(status_of(chain, chain.present)),
             f" after {counted(len(chain.calls), 'call')}, {dollars(chain.cost)} in all\n",
-            plain(f"task: {brief(secrets.scrub(latest.task.prompt[:2000]), 140) or '(pruned)'}\n"),
+            plain(f"task: {prompt or '(pruned)'}\n"),
             plain(", ".join(f"{name} {value}" for name, value in facts.items() if value), "dim"),
         ),
         guide_style="dim",

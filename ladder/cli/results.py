@@ -29,7 +29,7 @@ def command(
         terminal.write("\N{BYTE ORDER MARK}" + tables.line(list(_COLUMNS)))
     for row_key, chain in rows:
         if chain:
-            result = results.result(context.state, chain, chain.latest)
+            result = results.result(context.state, chain, chain.present)
         else:
             result = results.not_started(row_key)
         if csv:

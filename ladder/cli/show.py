@@ -81,7 +81,7 @@ def _receipt(context: Context, chain: Chain) -> results.Result:
             "notes": [{k: v for k, v in note.items() if k != "dispatch_id"} for note in notes],
         }
 
-    return results.result(context.state, chain, chain.latest) | {
+    return results.result(context.state, chain, chain.present) | {
         "batch": chain.batch or None,
         "mode": chain.mode,
         "dispatches": [dispatch_data(dispatch) for dispatch in chain.dispatches],

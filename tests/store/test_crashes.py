@@ -52,6 +52,20 @@ def test_an_answer_that_was_saved_is_checked_without_paying_again(ladder, server
     assert (ladder.json(*words)["status"], len(server.seen)) == ("accepted", 1)
 
 
+def test_a_promotion_killed_during_its_check_is_staged_and_is_not_paid_for_again(ladder, server):
+    server.on("small", "Lyon")
+    check = "grep -q Paris && { test -e begun || { touch begun; sleep 600; }; }"
+    words = (*KEYED, "--check", check)
+    bundle = ladder.json(*words, code=3)["staged"]["id"]
+    running = ladder.start("promote", bundle)
+    eventually((ladder.folder / "begun").exists)
+    running.kill()
+    finish(running)
+    for result in (ladder.json(*words, code=3), ladder.json("show", bundle)):
+        assert (result["status"], result["staged"]["id"]) == ("staged", bundle)
+    assert (ladder.json("promote", bundle)["status"], len(server.seen)) == ("accepted", 3)
+
+
 def test_a_bundle_that_could_not_be_written_is_staged_later_with_the_same_id(ladder, server):
     ladder.ask()
     (ladder.state / "bundles").write_text("in the way")

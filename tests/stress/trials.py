@@ -53,10 +53,10 @@ def random_kills(ladder, server, kills, seed=0):
             time.sleep(0.001)
         time.sleep(chance.uniform(0, 0.15))
         victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
-        code = finish(victim).code
-        assert code in (0, 3, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM)
-        landed += code not in (0, 3)
-        tasks += code == 0 or chance.random() < 0.2
+        ran = finish(victim)
+        assert ran.code in (0, 3, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM), ran
+        landed += ran.code not in (0, 3)
+        tasks += ran.code == 0 or chance.random() < 0.2
 
     ladder("queue")
     recorded = ladder.sql(
