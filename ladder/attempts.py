@@ -130,8 +130,10 @@ def _judge(job: Job, attempt: Attempt, tree: "Worktree | None") -> Tried:
         if isinstance(graded, Refusal):
             return Tried(None, (f"the grader is {graded.message}",), attempt, graded)
         findings += graded
-    faults = [finding.reason for finding in findings if finding.verdict != "passed"]
-    attempt.verdict, attempt.checks_passed = verdict(findings), len(findings) - len(faults)
+    faults = [finding for finding in findings if finding.verdict != "passed"]
+    # Never lowered by new checks, or an answer that has not met them would become the best.
+    attempt.checks_passed = max(attempt.checks_passed, len(findings) - len(faults))
+    attempt.verdict, attempt.unmet_checks = verdict(findings), tuple(x.check for x in faults)
     attempt.failure = _FAILURES.get(attempt.verdict)
-    attempt.reasons = tuple(map(run.secrets.excerpt, faults))
+    attempt.reasons = tuple(run.secrets.excerpt(fault.reason) for fault in faults)
     return Tried(attempt.failure, attempt.reasons, attempt)

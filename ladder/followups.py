@@ -1,6 +1,7 @@
 """Staging the climb. A followup is a dispatch that has not run, and a bundle stands for it."""
 
 import contextlib
+from typing import Any
 
 from ladder import quotes, transitions
 from ladder.errors import UsageError
@@ -8,7 +9,7 @@ from ladder.escalation import Failure
 from ladder.provider_registry.registry import Registry
 from ladder.records import Chain, Dispatch, Status, new_id
 from ladder.store.state import State
-from ladder.task import Task
+from ladder.task import CHECK_FIELDS, Task
 
 
 def stage(
@@ -46,5 +47,14 @@ def _with_edits(task: Task, state: State, chain: Chain, old: Dispatch) -> Task:
     """Carry over what the operator wrote in the old bundle. A damaged one is kept in discarded/."""
     with contextlib.suppress(UsageError):
         edited = state.bundles.task_in(state.bundles.path(old.id), chain, old)
-        return task.changed(**edited.differences(old.task))
+        edits = edited.differences(old.task)
+        for name in edits.keys() & CHECK_FIELDS:
+            edits[name] = _merged(getattr(old.task, name), edits[name], getattr(task, name))
+        return task.changed(**edits)
     return task
+
+
+def _merged(base: tuple[Any, ...], ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> Any:
+    """What either side added, and what neither removed."""
+    kept = [rule for rule in ours if rule in theirs or rule not in base]
+    return (*kept, *(rule for rule in theirs if rule not in base and rule not in kept))

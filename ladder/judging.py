@@ -15,7 +15,7 @@ from ladder.files import require_writable
 from ladder.records import Attempt, Chain, Dispatch, Status
 from ladder.run import Job, Run
 from ladder.store.ledger import Db
-from ladder.task import CHECK_FIELDS
+from ladder.task import CHECK_FIELDS, CHECKS, check_id
 
 _WHOLE_ANSWERS = (None, Failure.VERIFICATION_FAILED, Failure.UNVERIFIABLE)
 
@@ -54,7 +54,7 @@ def accept(job: Job) -> None:
 
 def reject(job: Job, reason: str, checks: Mapping[str, Any]) -> None:
     attempt, reason = _answer(job), job.run.secrets.excerpt(reason)
-    _take_checks(job, checks)
+    _take_checks(job, attempt, checks)
     job.chain.note(job.dispatch, "rejected", reason, job.run.owner.label)
     attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
     attempt.reasons = (reason,)
@@ -68,7 +68,7 @@ def recheck(job: Job, checks: Mapping[str, Any]) -> None:
             f"{job.dispatch.id} has no whole answer to check ({attempt.failure}). "
             "Promote its followup, or take it as it is with --accept."
         )
-    _take_checks(job, checks)
+    _take_checks(job, attempt, checks)
     if not job.task.checks:
         raise UsageError(f"{job.dispatch.id} has no checks. Give one, or --accept, or --reject.")
     what = "with new checks" if checks else ""
@@ -113,14 +113,17 @@ def _decide(job: Job, tried: Tried, by_hand: bool) -> None:
         job.run.alerts.count("staged", followup.id, "; ".join(tried.reasons))
 
 
-def _take_checks(job: Job, checks: Mapping[str, Any]) -> None:
-    """New checks replace ones that rejected the answer or broke, and add to ones that it passed."""
+def _take_checks(job: Job, attempt: Attempt, checks: Mapping[str, Any]) -> None:
+    """New checks replace the ones that rejected the answer or broke. The rest stay."""
     task, new = job.task, dict(checks)
     if new.keys() & set(CHECK_FIELDS):
-        passed = job.dispatch.status in (Status.ACCEPTED, Status.NEEDS_REVIEW)
-        for name in CHECK_FIELDS:
-            old = getattr(task, name) if passed or name == "protect" else ()
-            new[name] = (*old, *(each for each in new.get(name, ()) if each not in old))
+        for name, field in zip(CHECKS, CHECK_FIELDS, strict=True):
+            kept = [
+                rule
+                for rule in getattr(task, field)
+                if name == "protect" or check_id(name, rule) not in attempt.unmet_checks
+            ]
+            new[field] = (*kept, *(rule for rule in new.get(field, ()) if rule not in kept))
     task = task.changed(**new)
     require_sound_checks(task, job.run.registry)
     job.dispatch.task = task

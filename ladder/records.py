@@ -75,6 +75,7 @@ class Attempt:
     verdict: Verdict | None = None
     failure: str | None = None
     checks_passed: int = 0
+    unmet_checks: tuple[str, ...] = ()  # the ids of those that rejected the answer or broke
     weight: str | None = None
     reasons: tuple[str, ...] = ()
     text: str | None = None

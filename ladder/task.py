@@ -31,6 +31,15 @@ _canonical = json.JSONEncoder(sort_keys=True).encode
 _Tag = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True)]
 
 
+def check_id(name: str, rule: Any) -> str:
+    """Names one check in the ledger. A digest, as a rule can be a whole schema."""
+    return _digest([name, rule])[:12]
+
+
+def _digest(data: Any) -> str:
+    return hashlib.sha256(_canonical(data).encode()).hexdigest()
+
+
 class Attachment(Strict):
     path: str
     content: str
@@ -110,7 +119,7 @@ class Task(Strict):
         """What makes two tasks the same work. Limits, such as the output cap, are left out."""
         files = [(file.path, file.content) for file in self.files]
         work = [self.prompt, self.system, files, self.checks, self.repo, self.write]
-        return hashlib.sha256(_canonical(work).encode()).hexdigest()[:32]
+        return _digest(work)[:32]
 
 
 FIELDS = tuple(field.alias or name for name, field in Task.model_fields.items())

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from tests.support.operator import edit_bundle
+
 
 def test_a_rejection_skips_the_retry_and_tells_the_next_model(ladder, server):
     first = ladder.json("dispatch", "Capital?")
@@ -25,6 +27,30 @@ def test_new_checks_go_with_the_climb_and_written_files_stay(ladder):
     task = json.loads(Path(result["staged"]["path"]).read_text())["task"]
     assert (task["equals"], task["contains"]) == (["Paris"], ["France"])
     assert (ladder.folder / "city.txt").read_text() == "Paris"
+
+
+def test_new_checks_replace_only_those_that_the_answer_did_not_pass(ladder, server):
+    server.on("small", "Lyon")
+    checks = ("--not-contains", "SECRET", "--contains", "Paris", "--contains", "o")
+    first = ladder.json("dispatch", "Capital?", *checks, code=3)
+    result = ladder.json("verify", first["id"], "--regex", "^P", code=3)
+    task = json.loads(Path(result["staged"]["path"]).read_text())["task"]
+    assert (task["not_contains"], task["contains"], task["regex"]) == (["SECRET"], ["o"], ["^P"])
+
+
+def test_a_new_check_and_an_edit_to_the_bundle_both_go_with_the_climb(ladder, staged):
+    edit_bundle(staged["staged"]["path"], task={"equals": ["Paris", "PARIS"], "system": "Shout."})
+    result = ladder.json("verify", staged["id"], "--equals", "Nice", code=3)
+    task = json.loads(Path(result["staged"]["path"]).read_text())["task"]
+    assert (task["equals"], task["system"]) == (["PARIS", "Nice"], "Shout.")
+
+
+def test_verify_keeps_to_one_answer(ladder, server):
+    server.on("small", "first A", "second A")
+    name = ladder.json("dispatch", "Go", "--regex", "A", "--contains", "Z", code=3)["id"]
+    for checks in (("--contains", "first"), ()):
+        assert ladder.json("verify", name, *checks, code=3)["best_text"] == "second A"
+    assert ladder.json("verify", name, "--accept")["answer"] == "second A"
 
 
 def test_checking_again_keeps_the_one_open_followup(ladder, staged):

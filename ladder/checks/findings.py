@@ -9,6 +9,7 @@ Verdict = Literal["passed", "failed", "unverifiable", "unchecked"]
 class Finding(NamedTuple):
     verdict: Verdict
     reason: str = ""
+    check: str = ""  # the id of the check that found a fault
 
 
 PASSED = Finding("passed")

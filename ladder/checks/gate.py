@@ -2,38 +2,48 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ladder.checks import paths
 from ladder.checks.findings import Finding, unless
 from ladder.run import Run
-from ladder.task import Task
+from ladder.task import Task, check_id
 
 
 def examine(
     run: Run, task: Task, answer: str, folder: Path, changed: Sequence[str] = ()
 ) -> list[Finding]:
-    findings = [
-        *(_equals(answer.strip(), text.strip(), run) for text in task.equals),
-        *(
-            unless(text in answer, f"the answer does not contain {text!r}")
-            for text in task.contains
-        ),
-        *(
-            unless(text not in answer, f"the answer contains {text!r}")
-            for text in task.not_contains
-        ),
-        *(run.matcher.check("regex", rule, answer, task.check_timeout) for rule in task.regex),
-        *(run.matcher.check("schema", rule, answer, task.check_timeout) for rule in task.schemas),
-        *(unless((folder / path).exists(), f"{path} does not exist") for path in task.file_exists),
-        *(_protected(glob, changed) for glob in task.protect),
-    ]
-    if task.check:
-        from ladder.checks import shell
+    def judge(name: str, rule: Any) -> Finding:
+        match name:
+            case "equals":
+                return _equals(answer.strip(), rule.strip(), run)
+            case "contains":
+                return unless(rule in answer, f"the answer does not contain {rule!r}")
+            case "not_contains":
+                return unless(rule not in answer, f"the answer contains {rule!r}")
+            case "regex" | "schema":
+                return run.matcher.check(name, rule, answer, task.check_timeout)
+            case "file_exists":
+                return unless((folder / rule).exists(), f"{rule} does not exist")
+            case "protect":
+                return _protected(rule, changed)
+            case _:
+                from ladder.checks import shell
 
-        findings += [
-            shell.check(run, each, answer, folder, task.check_timeout) for each in task.check
-        ]
-    return findings
+                return shell.check(run, rule, answer, folder, task.check_timeout)
+
+    # Commands go last, so that the files they leave cannot satisfy another check.
+    checks = sorted(task.checks.items(), key=lambda each: each[0] == "check")
+    return [
+        blamed(judge(name, rule), name, rule)
+        for name, rules in checks
+        if name != "rubric"
+        for rule in rules
+    ]
+
+
+def blamed(finding: Finding, name: str, rule: Any) -> Finding:
+    return finding if finding.verdict == "passed" else finding._replace(check=check_id(name, rule))
 
 
 def _equals(answer: str, expected: str, run: Run) -> Finding:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ladder.checks import rubric
 from ladder.checks.findings import Finding
+from ladder.checks.gate import blamed
 from ladder.errors import Stopped
 from ladder.escalation import Failure
 from ladder.lanes.walk import Walk
@@ -36,7 +37,8 @@ def grade(job: Job, attempt: Attempt, criteria: Sequence[str]) -> list[Finding] 
         if findings := rubric.read(reply.text, criteria):
             for finding in findings:
                 job.chain.note(job.dispatch, "graded", run.secrets.excerpt(finding.reason))
-            return findings
+            graded = zip(findings, criteria, strict=True)
+            return [blamed(finding, "rubric", criterion) for finding, criterion in graded]
     return _ungraded(f"its verdict was unreadable twice: {run.secrets.excerpt(reply.text, 300)!r}")
 
 

@@ -13,7 +13,7 @@ from ladder.redact import Secrets
 from ladder.store.ledger import Db
 from ladder.task import Task
 
-_LISTS = ("reasons", "cause_reasons")
+_LISTS = ("reasons", "cause_reasons", "unmet_checks")
 _FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted")
 
 

@@ -34,8 +34,8 @@ CREATE TABLE tasks (
 CREATE TABLE attempts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, number INTEGER NOT NULL, tier_cost TEXT, lane TEXT, verdict TEXT,
-    failure TEXT, checks_passed INTEGER NOT NULL, weight TEXT, reasons TEXT NOT NULL,
-    text TEXT, patch BLOB,
+    failure TEXT, checks_passed INTEGER NOT NULL, unmet_checks TEXT NOT NULL, weight TEXT,
+    reasons TEXT NOT NULL, text TEXT, patch BLOB,
     PRIMARY KEY (chain_id, seq)
 );
 
