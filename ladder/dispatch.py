@@ -31,10 +31,9 @@ def promote(run: Run, ticket: door.Ticket, approval: str) -> Outcome:
 
 def drive(run: Run, chain: Chain, dispatch: Dispatch) -> Outcome:
     """Run a dispatch of a chain that this run holds, and let the chain go."""
-    attempts_before = len(chain.attempts)
+    attempts_before, known = len(chain.attempts), len(chain.dispatches)
     while followup := _attempt_until_decided(Job(run, chain, dispatch), attempts_before):
         if not run.terms.auto_climb or run.stop.is_set():
-            run.alerts.count("staged", followup.id, "; ".join(followup.cause_reasons))
             break
         run.state.save(chain)
         run.state.file_bundles()
@@ -45,6 +44,8 @@ def drive(run: Run, chain: Chain, dispatch: Dispatch) -> Outcome:
             break
         _comment(run, f"{dispatch.tier}: {dispatch.failure}; climbing to {followup.tier}")
         dispatch = followup
+    if (waiting := chain.waiting) and chain.dispatches.index(waiting) >= known:
+        run.alerts.count("staged", waiting.id, "; ".join(waiting.cause_reasons))
     run.release(chain)
     return chain, dispatch
 

@@ -1,11 +1,12 @@
 """From what the operator wrote, in a task file, a row or flags, to an order."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import StringConstraints, ValidationError
+from pydantic import AfterValidator, ValidationError
 
 from ladder import documents
 from ladder.checks.preflight import require_sound
@@ -27,14 +28,18 @@ _ADDED_UP = (*CHECK_FIELDS, "files", "tags")
 _PLACEMENT = ("key", "tier", "mode", "auto_route")
 
 
+def _key(text: str) -> str:
+    if not (key := text.strip()) or re.search(r"[\x00-\x1f\x7f-\x9f]", key):
+        raise ValueError("should be one line of text, and not empty.")
+    return key
+
+
 class _Draft(Task):
     """Any part of a task, and where it should run."""
 
     prompt: str = ""
     cwd: str = ""
-    key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\P{Cc}+$")] | None = (
-        None
-    )
+    key: Annotated[str, AfterValidator(_key)] | None = None
     tier: str | None = None
     mode: str | None = None
     auto_route: bool = False

@@ -36,7 +36,13 @@ def look_up(run: Run, order: Order) -> Chain | None:
         return state.ledger.write(take)
     latest = chain.latest
     if latest.status in DELIVERED and not chain.owner and (answer := chain.answer_of(latest)):
-        latest.task = _restated(latest.task, order.task)  # for this result only; it is not saved
+        if latest.task.extract != order.task.extract:
+            warning = (
+                "--extract differs from the key's first run; the answer stays as it was checked"
+            )
+            run.alerts.warn_once(warning, about=warning)
+        # For this result only; it is not saved.
+        latest.task = latest.task.changed(output=order.task.output, cwd=order.task.cwd)
         endings.write_output(run, latest.task, answer)
     return chain
 

@@ -69,8 +69,9 @@ def of_attempt(registry: Registry, policy: Policy, task: Task, tier: Tier) -> in
 
 
 def with_doubled_cap(task: Task, policy: Policy, tier: Tier) -> Task:
+    """Never lowered: each call fits its own model, and a later rung may have more room."""
     cap = task.max_tokens or policy.max_output_tokens
-    return task.changed(max_tokens=pricing.output_cap(tier.primary, cap * 2))
+    return task.changed(max_tokens=max(cap, pricing.output_cap(tier.primary, cap * 2)))
 
 
 def _every_lane(

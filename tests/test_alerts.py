@@ -49,6 +49,13 @@ def test_work_that_was_staged_before_is_no_news(ladder, server, events):
     assert [(event["cause"], event["ids"]) for event in events()] == [("staged", [bundle])]
 
 
+def test_a_climb_that_auto_climb_could_not_run_is_newly_staged(ladder, server, events):
+    server.on("small", "Lyon")
+    server.on("middle", 503)
+    bundle = ladder.ask("--auto-climb", "--budget", 1, code=5)["staged"]["id"]
+    assert [(event["cause"], event["ids"]) for event in events()] == [("staged", [bundle])]
+
+
 def test_a_failing_notifier_is_reported_and_changes_no_result(ladder, server):
     ladder.configure(notify={"command": "echo no mail today; exit 9"})
     server.on("small", 402)

@@ -158,6 +158,15 @@ def test_a_truncated_answer_climbs_with_twice_the_cap_up_to_the_models_limit(lad
     assert [seen.body["max_tokens"] for seen in server.seen] == [100, 200, 300]
 
 
+def test_a_rung_with_a_low_limit_does_not_lower_the_cap_above_it(ladder, server):
+    ladder.configure(policy={"cost_ceiling_multiple": None})
+    ladder.configure_model("middle", max_tokens=40)
+    for model in ("small", "middle"):
+        server.on(model, Answer("Paris", truncated=True))
+    ladder.ask("--max-tokens", 100, "--auto-climb", "--budget", 1)
+    assert [seen.body["max_tokens"] for seen in server.seen] == [100, 40, 200]
+
+
 def test_auto_climb_stops_at_its_budget_and_leaves_the_bundle(ladder, server):
     server.on("small", "Lyon")
     result = ladder.ask("--auto-climb", "--budget", 0.005, code=6)

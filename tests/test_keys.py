@@ -14,6 +14,13 @@ def test_the_same_key_pays_nothing_and_never_promotes(ladder, server):
     assert server.models == ["small", "small", "middle"]
 
 
+def test_a_key_delivers_only_the_text_that_was_checked(ladder, server):
+    server.on("small", "Sure:\n```\nParis\n```")
+    ladder.ask("--key", "k", "--extract")
+    ran = ladder("dispatch", "Capital of France?", "--equals", "Paris", "--key", "k")
+    assert (ran.out, "--extract differs" in ran.err) == ("Paris\n", True)
+
+
 def test_the_same_key_for_other_work_is_refused(ladder, server):
     ladder.ask("--key", "k")
     ran = ladder("dispatch", "Capital of France?", "--equals", "Nice", "--key", "k", code=2)

@@ -106,8 +106,11 @@ def _next_steps(context: Context, chain: Chain, dispatch: Dispatch) -> list[str]
             else ()
         )
         if lanes and all(lane.key.problem for lane in lanes):
-            names = dict.fromkeys(x.provider.api_key_env or x.provider.api_key_file for x in lanes)
-            steps.append(f"Set {' or '.join(map(str, names))}, or use no key: --registry local")
+            names = dict.fromkeys(
+                lane.provider.api_key_env or f"the key in {lane.provider.api_key_file}"
+                for lane in lanes
+            )
+            steps.append(f"Set {' or '.join(names)}, or use no key: --registry local")
         else:
             steps.append(f"lanes: {context.command('lanes')}")
     if chain.waiting:

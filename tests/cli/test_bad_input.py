@@ -30,6 +30,7 @@ FILES = {
         ("dispatch Go --schema broken.json", "broken.json, line 2"),
         ("dispatch Go --rubric kind", "routing.grader"),
         ("dispatch Go -o gone/answer.txt", "there is no folder"),
+        ("dispatch Go --key ''", "--key should be one line of text, and not empty"),
         ("dispatch Go --auto-climb", "--budget USD"),
         ("dispatch Go --budget nan", "--budget should be a number"),
         ("dispatch Go --timeout 0", "--timeout should be greater than 0"),
