@@ -6,7 +6,7 @@ from typing import Any
 from ladder.escalation import Failure
 from ladder.lanes.completion import Completion
 from ladder.lanes.errors import error_in
-from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, parse_json, text_of
+from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, text_of
 from ladder.provider_registry.registry import Lane
 
 PATH = "/v1/messages"
@@ -46,7 +46,7 @@ def read(data: Any) -> Reply | None:
 def read_stream(events: Iterable[str]) -> Reply:
     done, pieces = Completion(complete=False), []
     usage: dict[str, Any] = {}
-    for event in map(parse_json, events):
+    for event in done.parsed(events):
         done.error = error_in(event) or done.error
         pieces.append(text_of([dig(event, "content_block")]))
         if dig(event, "delta", "type") == "text_delta":
@@ -54,8 +54,10 @@ def read_stream(events: Iterable[str]) -> Reply:
         done.reasoning_size += len(text_of(dig(event, "delta", "thinking")))
         done.finish = text_of(dig(event, "delta", "stop_reason")) or done.finish
         done.complete |= bool(done.finish) or dig(event, "type") == "message_stop"
-        # Later counts are totals, so they replace earlier ones.
-        if isinstance(counts := dig(event, "message", "usage") or dig(event, "usage"), dict):
+        # Later counts are totals, so they replace earlier ones. The first has no real output.
+        if isinstance(counts := dig(event, "message", "usage"), dict):
+            usage |= counts | {"output_tokens": 0}
+        elif isinstance(counts := dig(event, "usage"), dict):
             usage |= {name: value for name, value in counts.items() if value}
     done.text = "".join(pieces)
     return _reply(done, usage)
@@ -67,7 +69,8 @@ def read_usage(usage: Any) -> Usage | None:
     written = count(usage, "cache_creation_input_tokens")
     hour = count(usage, "cache_creation", "ephemeral_1h_input_tokens")
     prompt = count(usage, "input_tokens") + cached + written
-    return Usage(prompt, count(usage, "output_tokens"), cached, written, hour) if prompt else None
+    output = count(usage, "output_tokens")
+    return Usage(prompt, output, cached, written, hour) if prompt or output else None
 
 
 def _reply(done: Completion, usage: Any) -> Reply:

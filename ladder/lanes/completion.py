@@ -1,13 +1,13 @@
 """A completion that a protocol has taken apart, and what it amounts to."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ladder.escalation import Failure
 from ladder.lanes.errors import read_error, with_evidence
-from ladder.lanes.messages import Reply, Usage
+from ladder.lanes.messages import Reply, Usage, parse_json
 
 _EXPLANATIONS = {
     Failure.TRUNCATED: "the answer hit the output cap",
@@ -24,10 +24,17 @@ class Completion:
     reasoning_size: int = 0
     finish: str | None = None
     complete: bool = True  # False for a stream that stopped before its end
+    damaged: bool = False  # an event was unreadable, so the text may have a hole
     error: Any = None
     refusal: str = ""
     usage: Usage | None = None
     cost_usd: float | None = None
+
+    def parsed(self, events: Iterable[str]) -> Iterator[Any]:
+        for event in events:
+            data = parse_json(event)
+            self.damaged |= data is None and event.startswith("{") and self.finish is None
+            yield data
 
     def reply(self, endings: Mapping[str, Failure | None]) -> Reply:
         """`endings` is the protocol's finish reasons. One that it lacks is never a pass."""
@@ -38,8 +45,10 @@ class Completion:
             cost_usd=self.cost_usd,
             reasoning_size=self.reasoning_size,
         )
-        started = self.text or self.reasoning_size or self.usage or not self.error
-        return reply.but(unreported="seen") if started and not (whole and self.usage) else reply
+        wrote = self.text or self.reasoning_size
+        started = wrote or self.usage or not self.error
+        counted = self.usage and self.usage.input and (self.usage.output or not wrote)
+        return reply.but(unreported="seen") if started and not (whole and counted) else reply
 
     def _outcome(self, endings: Mapping[str, Failure | None]) -> Reply:
         if self.error:
@@ -48,6 +57,8 @@ class Completion:
             return Reply(Failure.REFUSED, reason=f"the model refused: {self.refusal}")
         if not self.complete:
             return Reply(Failure.LANE_DOWN, reason="the stream was cut off before its end")
+        if self.damaged:
+            return Reply(Failure.LANE_DOWN, reason="an event of the stream was not valid JSON")
         ending = (self.finish or "").partition(":")[0].lower()
         if ending and (failure := endings.get(ending, Failure.UNKNOWN)):
             return Reply(failure, reason=f"{_EXPLANATIONS[failure]} ({self.finish})")

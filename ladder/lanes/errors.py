@@ -143,7 +143,7 @@ def read_error(error: Any, status: int | None = None) -> Reply:
     message = "; ".join(filter(None, map(_message, layers)))[:_MESSAGE_SIZE]
     status = status or _status(error, codes)
     failure = _by_code(codes) or by_phrase(message) or _by_status(status) or Failure.UNKNOWN
-    if dig(error, "metadata", "reasons") and failure == Failure.AUTH_REJECTED:
+    if dig(error, "metadata", "reasons") and failure in (Failure.AUTH_REJECTED, Failure.UNKNOWN):
         failure = Failure.REFUSED
     reply = Reply(failure, reason=message or " ".join(codes), retry_after=_delay(error, message))
     if failure == Failure.RATE_LIMITED and (status == 413 or "Request too large" in message):

@@ -7,13 +7,15 @@ from typing import Any
 from ladder.escalation import Failure
 from ladder.lanes.completion import Completion
 from ladder.lanes.errors import error_in
-from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, parse_json, text_of
+from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, text_of
 from ladder.provider_registry.registry import Lane
 
 PATH = "/chat/completions"
 AUTH_HEADER = "Authorization"
 HEADERS: dict[str, str] = {}
 LAST_EVENT = b"data: [DONE]"
+# It starts or ends a line. Set off by a space, it is a word in a sentence.
+_LONE_CLOSING_TAG = re.compile(r"(?m)^</think>(?! +\S)|(?<=\S)</think>$")
 _ENDINGS = {
     **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence")),
     **dict.fromkeys(("length", "max_tokens", "model_length"), Failure.TRUNCATED),
@@ -45,13 +47,13 @@ def read(data: Any) -> Reply | None:
     """None if this is no completion."""
     if not isinstance(dig(data, "choices"), list):
         return None
-    return _join([data], "message", complete=True)
+    return _join(Completion(), [data], "message")
 
 
 def read_stream(events: Iterable[str]) -> Reply:
     payloads = list(events)
-    chunks = (parse_json(payload) for payload in payloads)
-    return _join(chunks, "delta", complete="[DONE]" in payloads)
+    done = Completion(complete="[DONE]" in payloads)
+    return _join(done, done.parsed(payloads), "delta")
 
 
 def without_thinking(text: str) -> str:
@@ -60,14 +62,12 @@ def without_thinking(text: str) -> str:
     if text.lstrip().startswith("<think>"):
         return after.lstrip()
     # Some chat templates put the opening tag in the prompt, so only the closing one is seen.
-    at_a_line_end = re.search(r"(\A|\n)\Z", before[-1:]) or after[:1] in ("", "\n")
-    if closed and at_a_line_end and "<think>" not in before and before.count("```") % 2 == 0:
-        return after.lstrip()
-    return text
+    lone = closed and _LONE_CLOSING_TAG.match(text, len(before)) and "<think>" not in before
+    return after.lstrip() if lone and before.count("```") % 2 == 0 else text
 
 
-def _join(chunks: Iterable[Any], part: str, complete: bool) -> Reply:
-    done, pieces = Completion(), []
+def _join(done: Completion, chunks: Iterable[Any], part: str) -> Reply:
+    pieces = []
     for chunk in chunks:
         choice = dig(chunk, "choices", 0)
         message = dig(choice, part)
@@ -85,7 +85,7 @@ def _join(chunks: Iterable[Any], part: str, complete: bool) -> Reply:
     raw = "".join(pieces)
     done.text = without_thinking(raw)
     done.reasoning_size += len(raw) - len(done.text)
-    done.complete = complete or done.finish is not None
+    done.complete |= done.finish is not None
     return done.reply(_ENDINGS)
 
 
@@ -96,8 +96,7 @@ def _upstream_cost(usage: Any) -> float:
 
 
 def _usage(usage: Any) -> Usage | None:
-    if not (prompt := count(usage, "prompt_tokens")):
-        return None
+    prompt = count(usage, "prompt_tokens")
     cached = (
         count(usage, "prompt_tokens_details", "cached_tokens")
         or count(usage, "prompt_cache_hit_tokens")
@@ -106,4 +105,4 @@ def _usage(usage: Any) -> Usage | None:
     # Gemini bills thinking as output, but counts it only in the total.
     output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt)
     written = count(usage, "prompt_tokens_details", "cache_write_tokens")
-    return Usage(prompt, output, min(cached, prompt), written)
+    return Usage(prompt, output, min(cached, prompt), written) if prompt or output else None

@@ -11,6 +11,14 @@ MODELS = {"openai": "small", "anthropic": "mini"}
 STREAM = {"content-type": "text/event-stream"}
 
 
+def stream(*events):
+    return Raw(200, "".join(f"data: {event}\n\n" for event in events), STREAM)
+
+
+def delta(text, finish=None, **more):
+    return json.dumps({"choices": [{"delta": {"content": text}, "finish_reason": finish}]} | more)
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_a_providers_reply_is_read_rightly(server, call, case):
     model = MODELS[case["dialect"]]
@@ -43,6 +51,9 @@ def test_a_providers_reply_is_read_rightly(server, call, case):
             "unknown",
         ),
         (Raw(200, 'data: {"choices": [{"delta": {"content": "Par"}}]}\n\n', STREAM), "lane_down"),
+        (stream(delta("It is "), delta("not ")[:-9], delta("so", "stop")), "lane_down"),
+        (stream(delta("It is "), "ping", delta("so", "stop"), '{"usage": {"pro'), None),
+        (Raw(200, '{"error": {"metadata": {"reasons": ["x"], "flagged_input": "y"}}}'), "refused"),
         (Raw(200, "[" * 100_000), "unknown"),
         ("Error 429: insufficient_quota, your credit balance is too low", None),
     ],
@@ -54,15 +65,56 @@ def test_codes_outrank_phrases_phrases_the_status_and_an_answer_is_never_read(
     assert call("small").failure == outcome
 
 
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Hm.</think>\n\n144", "144"),
+        ("Hm.\n</think>144", "144"),
+        ("# drop all up to </think>\nreturn rest", None),
+        ("The tags:\n</think> ends it", None),
+        ("```\n</think>\n```", None),
+    ],
+)
+def test_a_lone_closing_tag_ends_thinking_unless_the_answer_speaks_of_it(
+    server, call, text, answer
+):
+    server.on("small", text)
+    assert call("small").text == (answer or text)
+
+
+@pytest.mark.parametrize(
+    ("usage", "tokens"),
+    [
+        ({"prompt_tokens": 70}, (70, 100)),
+        ({"prompt_tokens": 0, "completion_tokens": 400}, (9, 400)),
+    ],
+)
+def test_half_a_count_is_completed_by_an_estimate(ladder, server, usage, tokens):
+    server.on("small", stream(delta("x" * 400, "stop", usage=usage)))
+    (call,) = ladder.json("dispatch", "Go")["calls"]
+    assert (call["input_tokens"], call["output_tokens"], call["cost_estimated"]) == (*tokens, True)
+
+
+def test_the_opening_count_of_an_anthropic_stream_is_not_its_bill(server, call):
+    events = [
+        {"type": "message_start", "message": {"usage": {"input_tokens": 9, "output_tokens": 1}}},
+        {"delta": {"type": "text_delta", "text": "Paris"}},
+        {"delta": {"stop_reason": "end_turn"}},
+    ]
+    server.on("mini", stream(*map(json.dumps, events)))
+    reply = call("mini")
+    assert (reply.failure, reply.unreported) == (None, "seen")
+
+
 def test_an_unknown_error_in_a_stream_keeps_its_evidence(server, call):
     server.on("small", Raw(200, 'data: {"error": {"message": "odd", "ref": "X7"}}\n\n', STREAM))
     reply = call("small")
     assert (reply.failure, "X7" in reply.reason) == ("unknown", True)
 
 
-@pytest.mark.parametrize("stream", [True, False])
-def test_both_protocols_ask_in_their_own_way(ladder, server, call, stream):
-    ladder.configure(providers={"acme": {"stream": stream}, "other": {"stream": stream}})
+@pytest.mark.parametrize("streams", [True, False])
+def test_both_protocols_ask_in_their_own_way(ladder, server, call, streams):
+    ladder.configure(providers={"acme": {"stream": streams}, "other": {"stream": streams}})
     for model in MODELS.values():
         server.on(model, "Tōkyō 🗼")
         reply = call(model, Request("Hello", "Be brief.", 100, 60))
@@ -74,7 +126,7 @@ def test_both_protocols_ask_in_their_own_way(ladder, server, call, stream):
     )
     assert (anthropic.path, anthropic.headers["x-api-key"]) == ("/v1/messages", KEY)
     assert openai.body["messages"][0] == {"role": "system", "content": "Be brief."}
-    assert (anthropic.body["system"], anthropic.body["stream"]) == ("Be brief.", stream)
+    assert (anthropic.body["system"], anthropic.body["stream"]) == ("Be brief.", streams)
 
 
 def test_a_providers_quirks_are_settings(ladder, server, call):
