@@ -16,6 +16,8 @@ _SECRET_NAME = (
     r"(?:api[_-]?key|(?:access|private|secret)[_-]?key(?:[_-]?id)?|_key|secret|token"
     r"|passw(?:or)?d|passphrase|_pass|_pwd|credentials?|authorization)"
 )
+# In a variable's name, the telling word need not come last: SECRET_KEY_BASE.
+_SECRET_VARIABLE = r"(?:(?:SECRET|TOKEN|PASSWORD|API_?KEY)_[A-Z0-9_]{1,40}|(?:PG|DB|SSH)PASS)"
 
 
 @cache
@@ -36,6 +38,7 @@ def _shapes() -> list[tuple[re.Pattern[str], str]]:
         (r"(?i)\b(Bearer |Authorization: Basic )(?=[a-z]*[\d._=-])[\w.~+/=-]{8,}", rf"\1{HIDDEN}"),
         (rf"""(?i)({_SECRET_NAME}\\?["']?\s?:\s*)(?:{quoted})""", rf'\1"{HIDDEN}"'),
         (rf"(?i)({_SECRET_NAME} ?=(?!=) ?)(?:{quoted}|[^\s&;]+)", rf"\1{HIDDEN}"),
+        (rf"({_SECRET_VARIABLE}=(?!=))(?:{quoted}|[^\s&;]+)", rf"\1{HIDDEN}"),
         (r"(?im)((?:api[_-]?key|password|secret): )\S+$", rf"\1{HIDDEN}"),
     )
     return [(re.compile(pattern), replacement) for pattern, replacement in rules]

@@ -12,6 +12,7 @@ SECRET = "s3cr3t" + "Value9" * 5
         f"the key sk-proj-{SECRET} was refused",
         f"ghp_{SECRET}",
         f"export DB_PASSWORD={SECRET}",
+        f"SECRET_KEY_BASE={SECRET} GITHUB_TOKEN_2={SECRET} PGPASS={SECRET}",
         f"STRIPE_KEY='a b {SECRET}'",
         f'{{"client_secret": "{SECRET}"}}',
         f'"{{\\"apiKey\\": \\"{SECRET}\\"}}"',
@@ -28,7 +29,13 @@ def test_a_secret_is_scrubbed(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["max_tokens=100", "assert token == 5", "a risk-free task-list-for-the-morning", "a:b@c"],
+    [
+        "max_tokens=100",
+        "MAX_TOKENS=9 PASS=3",
+        "assert token == 5",
+        "a risk-free task-list-for-the-morning",
+        "a:b@c",
+    ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert Secrets().scrub(text) == text

@@ -1,14 +1,16 @@
 """JSON Schema, with no reference ever fetched."""
 
 import json
+import math
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
 from jsonschema.protocols import Validator
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
@@ -51,8 +53,22 @@ def check(schema: dict[str, Any], answer: str) -> Finding:
 @lru_cache(maxsize=16)
 def _validator(text: str) -> Validator:
     schema = json.loads(text)
+    dialect: Any = extend(  # type: ignore[no-untyped-call]
+        validator_for(schema, Draft202012Validator), {"multipleOf": _multiple_of}
+    )
     # An empty registry replaces the default one, which would fetch a remote $ref.
-    return validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    validator: Validator = dialect(schema, registry=Registry())
+    return validator
+
+
+def _multiple_of(
+    validator: Validator, step: float, value: Any, schema: Any
+) -> Iterator[ValidationError]:
+    """In decimal, as written. In binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and (
+        abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))
+    ):
+        yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def _dangling(resource: Resource[Any], resolver: Any) -> Iterator[str]:

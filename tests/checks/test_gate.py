@@ -86,6 +86,13 @@ def test_an_answer_against_a_schema(answer, verdict):
     assert schemas.check(TOTAL, answer).verdict == verdict
 
 
+def test_multiples_are_decimal():
+    cents = {"items": {"multipleOf": 0.01}}
+    assert schemas.check(cents, '[19.99, 0.07, 5, 1e3, "text"]').verdict == "passed"
+    for answer in ("[19.995]", "[1e999]"):
+        assert schemas.check(cents, answer).verdict == "failed"
+
+
 def test_a_remote_reference_is_refused_unfetched(server):
     assert "None is fetched" in schemas.fault({"items": {"$ref": f"{server.url}/schema.json"}})
     assert schemas.fault({"$defs": {"n": {}}, "items": {"$ref": "#/$defs/n"}}) is None
