@@ -98,7 +98,9 @@ def _ask(job: Job, tier: Tier, tree: "Worktree | None") -> Tried:
 
 def _collect(job: Job, attempt: Attempt, tree: "Worktree") -> None:
     """The patch is taken before the checks, so that what they leave behind is no part of it."""
-    task, patch = job.task, tree.patch()
+    task = job.task
+    tree.keep(task.file_exists)
+    patch = tree.patch()
     if task.write and not patch and not attempt.failure:
         tree.write(task.write, task.answer_in(attempt.text))
         patch = tree.patch()

@@ -1,7 +1,9 @@
 """A task that has been checked and routed, and is ready to start a chain."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from ladder.checks.paths import matches
 from ladder.provider_registry.registry import Registry
 from ladder.records import Chain, Dispatch, new_id
 from ladder.task import Task
@@ -33,11 +35,14 @@ class Order(NamedTuple):
         return chain, dispatch
 
 
-def pinned(orders: list[Order]) -> list[Order]:
+def pinned(orders: list[Order], say: Callable[[str], None]) -> list[Order]:
     """Each repository as it is now, taken once for all the orders that work on it."""
     if not (repos := {order.task.repo for order in orders if order.task.repo}):
         return orders
-    from ladder.workspace.repository import pin
+    from ladder.workspace.repository import files, pin
 
     bases: dict[str | None, str] = {repo: pin(repo) for repo in repos}
+    for repo, glob in {(x.task.repo or "", glob) for x in orders for glob in x.task.protect}:
+        if not any(matches(path, glob) for path in files(repo, bases[repo])):
+            say(f"--protect {glob} matches no file, so it only keeps one from being added")
     return [x._replace(task=x.task.changed(base=bases.get(x.task.repo))) for x in orders]

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from pathlib import Path, PurePath
 
+from ladder.checks.paths import matches
 from ladder.errors import UsageError
 from ladder.files import MB, require_writable
 from ladder.provider_registry.registry import Registry
@@ -73,6 +74,8 @@ def _require_sound_work(task: Task, registry: Registry) -> None:
             or ".git" in map(str.lower, parts)
         ):
             raise UsageError(f"{path} should be a path inside --repo, and relative to it.")
+    if task.write and (glob := next((x for x in task.protect if matches(task.write, x)), None)):
+        raise UsageError(f"--write {task.write} could never pass --protect {glob}. Drop one.")
     if task.read_only and (task.write or task.apply):
         raise UsageError("--read-only cannot go with --write or --apply. Drop one.")
     if task.apply and not task.checks:

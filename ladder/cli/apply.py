@@ -21,7 +21,8 @@ def command(common: Common, name: Id) -> None:
         door.require_free(chain, dispatch)
         answer, repo = chain.answer_of(dispatch), dispatch.task.repo
         if not (answer and answer.patch and repo):
-            raise UsageError(f"{dispatch.id} has no patch. Only work done with --repo leaves one.")
+            why = "It has been pruned" if chain.pruned else "Only work done with --repo leaves one"
+            raise UsageError(f"{dispatch.id} has no patch. {why}.")
         if dispatch.status != Status.ACCEPTED:
             raise UsageError(
                 f"{dispatch.id} is {dispatch.status}, and only an accepted patch is applied. "

@@ -35,7 +35,7 @@ def command(
         from ladder.cli import planning
 
         return planning.show(context, listed, source.is_batch, name)
-    listed = orders.pinned(listed)
+    listed = orders.pinned(listed, context.say)
     batch = (name or _new_name()) if source.is_batch else ""
     if not batch and listed[0].route:
         context.say(listed[0].route)

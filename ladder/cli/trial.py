@@ -73,7 +73,7 @@ def command(
         context.tell("nothing was run")
         return 3
     context.say(f"trying {quote}" + ("" if cap is None else f"; --budget {dollars(cap)}"))
-    planned = [Trial(order, each) for order in orders.pinned(picked) for each in lanes]
+    planned = [Trial(order, each) for order in orders.pinned(picked, context.say) for each in lanes]
     ended: dict[int, tuple[Chain, Dispatch]] = {}
     with Runner(context, Terms(cap, tasks=len(planned))) as runner:
 

@@ -86,9 +86,9 @@ class State:
             if owner in names:
                 self._interrupt(owner)
             if (self.work / owner).exists():
-                from ladder.workspace.worktree import sweep
+                from ladder.workspace.worktree import remove
 
-                sweep(self.work / owner)
+                remove(self.work / owner)
         if self.ledger.read(lambda db: db.execute("SELECT 1 FROM unfiled").fetchone()):
             self.file_bundles()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ladder.errors import UsageError, WorkspaceError
 from ladder.store.owners import locked
-from ladder.workspace.git import git, line
+from ladder.workspace.git import git, line, names
 
 
 def root_of(repo: str) -> str:
@@ -37,6 +37,11 @@ def pin(repo: str) -> str:
     except WorkspaceError as error:
         raise UsageError(f"cannot take a snapshot of {root}: {error}") from None
     return commit
+
+
+def files(repo: str, base: str) -> list[str]:
+    """Relative to `repo`, which may be a folder inside the checkout."""
+    return names(git(repo, "ls-tree", "-r", "-z", "--name-only", base))
 
 
 def unpin(repo: str, base: str) -> None:

@@ -4,13 +4,13 @@ import contextlib
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from ladder.errors import WorkspaceError
-from ladder.store.owners import locked
+from ladder.workspace.borrowing import borrow
 from ladder.workspace.git import git, line, names
 
-_ORIGIN = "origin"
 # What running the tests leaves behind, in a repository that has not thought to ignore it.
 _LITTER = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 _NO_LITTER = (".", *(f":(exclude,glob)**/{name}/**" for name in _LITTER))
@@ -22,23 +22,21 @@ class Worktree:
     def __init__(self, scratch: Path, repo: str) -> None:
         self._repo = repo
         self._home = Path(tempfile.mkdtemp(dir=scratch))
-        # Git names a worktree after its folder, and would stumble over two of one name.
-        self.root = self.folder = self._home / f"ladder-{self._home.name}"
+        self.root = self.folder = self._home / "tree"
         self._env: dict[str, str] = {}
         self._baseline = ""
         self._ignored: set[str] = set()
 
     def open(self, base: str) -> None:
-        common = Path(self._repo, line(self._repo, "rev-parse", "--git-common-dir")).resolve()
-        (self._home / _ORIGIN).symlink_to(common)  # first, so that a sweep can find the repository
-        with locked(common):
-            git(self._repo, "worktree", "add", "--detach", "--end-of-options", str(self.root), base)
+        own, index = self._home / "git", self._home / "index"
+        borrow(self._repo, own, self.root)
+        git(self.root, "checkout", "--detach", base, "--")
         self.folder = self.root / line(self._repo, "rev-parse", "--show-prefix")
         self.folder.mkdir(parents=True, exist_ok=True)
         # Our own index and paths, so that nothing an agent does with git can hide a change.
-        own, index = line(self.root, "rev-parse", "--absolute-git-dir"), self._home / "index"
-        shutil.copy2(Path(own, "index"), index)
-        self._env = {"GIT_DIR": own, "GIT_WORK_TREE": str(self.root), "GIT_INDEX_FILE": str(index)}
+        shutil.copy2(own / "index", index)
+        paths = {"GIT_DIR": own, "GIT_WORK_TREE": self.root, "GIT_INDEX_FILE": index}
+        self._env = {name: str(path) for name, path in paths.items()}
 
     def mark(self) -> None:
         """What is here now is no part of the patch."""
@@ -53,7 +51,7 @@ class Worktree:
         paths = {*names(tracked), *(self._ignored_now() - self._ignored)}
         return sorted(os.path.relpath(self.root / path, self.folder) for path in paths)
 
-    def from_root(self, paths: list[str]) -> list[str]:
+    def from_root(self, paths: Sequence[str]) -> list[str]:
         return [os.path.relpath(self.folder / path, self.root) for path in paths]
 
     def restore(self, patch: bytes) -> None:
@@ -72,14 +70,23 @@ class Worktree:
             target.write_bytes((text if text.endswith("\n") else text + "\n").encode())
         except OSError as error:
             raise WorkspaceError(f"cannot --write {path}: {error.strerror}") from None
-        # Git refuses an ignored path here, which would otherwise be missing from the patch.
-        self._git("--literal-pathspecs", "add", "--", str(target.relative_to(self.root.resolve())))
+        self._track([str(target.relative_to(self.root.resolve()))])
+
+    def keep(self, paths: Sequence[str]) -> None:
+        """Put what the attempt made at these paths into the patch, even if git ignores it."""
+        if wanted := self.from_root(paths):
+            made = self._ignored_now() - self._ignored
+            self._track([x for x in made if any(Path(x).is_relative_to(path) for path in wanted)])
 
     def close(self) -> None:
-        _remove(self._home)
+        remove(self._home)
 
     def _git(self, *arguments: str) -> bytes:
         return git(self.root, *arguments, stdin=b"", **self._env)
+
+    def _track(self, paths: Sequence[str]) -> None:
+        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        git(self.root, "update-index", "--add", "-z", "--stdin", stdin=listed, **self._env)
 
     def _tree(self) -> str:
         self._git("add", "--update")
@@ -92,20 +99,10 @@ class Worktree:
         return set(names(self._git("ls-files", "-z", *ignored, "--", *_NO_LITTER)))
 
 
-def sweep(scratch: Path) -> None:
-    """Clear away what a dead run left, in its repositories too."""
-    for origin in list(scratch.glob(f"*/{_ORIGIN}")):
-        _remove(origin.parent)
-    shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _remove(home: Path) -> None:
-    # Not `git worktree prune`, which would also forget the operator's unmounted worktrees.
-    with contextlib.suppress(OSError), locked(home / _ORIGIN):
-        shutil.rmtree(home / _ORIGIN / "worktrees" / f"ladder-{home.name}")
-    shutil.rmtree(home, ignore_errors=True)
-    if home.exists():  # some package managers leave folders that nobody may write to
-        for folder, _, _ in os.walk(home):
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # some package managers leave folders that nobody may write to
+        for inner, _, _ in os.walk(folder):
             with contextlib.suppress(OSError):
-                os.chmod(folder, 0o700)
-        shutil.rmtree(home, ignore_errors=True)
+                os.chmod(inner, 0o700)
+        shutil.rmtree(folder, ignore_errors=True)

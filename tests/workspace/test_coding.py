@@ -66,6 +66,60 @@ def test_every_attempt_starts_from_what_the_operator_had_at_dispatch(ladder, git
     assert list((ladder.state / "work").iterdir()) == []
 
 
+def test_an_agents_own_use_of_git_never_reaches_the_operators_repository(ladder, git):
+    git("branch", "topic")
+    git("tag", "v1")
+    git("config", "user.name", "operator")
+    ladder.write("calc.py", "precious\n")
+    git("stash", "-q")
+    habits = [
+        "git stash; git stash pop",
+        "git config user.email agent@example.com",
+        f"git checkout topic; {EDIT}; git commit -am Fix; git branch more",
+        'git log --format=%an > "$HOME/history"; git describe --tags --abbrev=0 >> "$HOME/history"',
+    ]
+    use_program(ladder, "; ".join(habits))
+    before = snapshot(git), git("config", "--local", "--list")
+    name = ladder.json(*FIX)["id"]
+    assert (snapshot(git), git("config", "--local", "--list")) == before
+    assert (ladder.home / "history").read_text().split() == ["operator", "test", "v1"]
+    assert "+    return a + b" in ladder("show", name, "--diff").out
+
+
+@pytest.mark.parametrize("kind", ["shallow", "linked", "submodule", "sparse"])
+def test_other_kinds_of_checkout(ladder, git, kind):
+    git("commit", "--allow-empty", "-qm", "Second")
+    other, url = ladder.home / "other", ladder.folder.as_uri()
+    if kind == "linked":
+        git("worktree", "add", "-q", other)
+    elif kind == "submodule":
+        git("-c", "protocol.file.allow=always", "submodule", "add", "-q", url, "inner")
+        other = ladder.folder / "inner"
+    else:
+        git("clone", "-q", "--depth=1" if kind == "shallow" else "--sparse", url, other)
+    use_program(ladder, f"git log > /dev/null && test -e tests/test_calc.py && {EDIT}; echo Done")
+    name = ladder.json(*FIX, cwd=other)["id"]
+    assert (other / "calc.py").read_text() == BROKEN
+    ladder("apply", name)
+    assert (other / "calc.py").read_text() == FIXED
+
+
+def test_an_ignored_file_that_was_asked_for_is_part_of_the_patch(ladder, server, git):
+    ladder.write(".gitignore", "*.log\n")
+    ladder("dispatch", "Go", "--repo", ".", "--write", "a.log", "--contains", "Paris", "--apply")
+    use_program(ladder, "touch b.log c.log; echo Done")
+    ladder("dispatch", "Go", "--repo", ".", "--file-exists", "b.log", "--apply")
+    assert sorted(path.name for path in ladder.folder.glob("*.log")) == ["a.log", "b.log"]
+
+
+def test_a_protection_that_cannot_work_is_pointed_out(ladder, server, git):
+    server.on("small", FIXED)
+    words = (*FIX, "--write", "calc.py", "--protect")
+    assert "could never pass" in ladder(*words, "*.py", code=2).err
+    assert "--protect test matches no file" in ladder(*words, "test").err
+    assert "matches no file" not in ladder(*words, "tests").err
+
+
 def test_a_patch_is_applied_whole_or_not_at_all(ladder, git):
     use_program(ladder, f"{EDIT}; printf '\\0\\377' > extra.bin")
     name = ladder.json(*FIX)["id"]
