@@ -107,10 +107,6 @@ def _examine(
     registry: Registry, state: State, chain: Chain, followup: Dispatch, path: Path
 ) -> tuple[Task, int]:
     task = state.bundles.task_in(path, chain, followup) if path.exists() else followup.task
-    # An edit can add a tag, but cannot shed one, or a class, that a constraint binds.
-    tags = tuple(dict.fromkeys((*followup.task.tags, *task.tags)))
-    irreversible = task.irreversible or followup.task.irreversible
-    task = task.changed(tags=tags, task_class=followup.task.task_class, irreversible=irreversible)
     try:
         policy = registry.policy(chain.mode)
         _require_rung(registry, chain, followup, task)

@@ -62,7 +62,7 @@ def deliver(job: Job, attempt: Attempt, status: Status) -> None:
     """Files first and the record second, so that a crash between them loses nothing."""
     write_output(job.run, job.task, attempt)
     if job.task.apply and status == Status.ACCEPTED:
-        _apply(job, attempt)
+        apply_patch(job, attempt)
     transitions.end(job.chain, job.dispatch, status)
 
 
@@ -93,7 +93,7 @@ def _pass(job: Job, attempt: Attempt) -> None:
         deliver(job, attempt, Status.UNVERIFIED if unchecked else Status.ACCEPTED)
 
 
-def _apply(job: Job, attempt: Attempt) -> None:
+def apply_patch(job: Job, attempt: Attempt) -> None:
     from ladder.workspace import repository
 
     repo, patch = job.task.repo, attempt.patch

@@ -1,5 +1,6 @@
 """What the schemas of user-written files share: field types and readable faults."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, get_args
 
@@ -15,6 +16,15 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _tags(value: Any) -> Any:
+    """A spreadsheet's cell has no lists, so `private, hr` must be two tags."""
+    if not all(isinstance(text, str) for text in as_list(value)):
+        return value
+    return list(dict.fromkeys(re.findall(TAG, " ".join(as_list(value)).lower())))
+
+
+TAG = r"[^\s,;|]+"
+Tags = Annotated[tuple[str, ...], BeforeValidator(_tags)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_USD, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Seconds = Annotated[float, Field(gt=0, le=1_000_000, allow_inf_nan=False)]

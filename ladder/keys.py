@@ -1,6 +1,6 @@
 """What `--key` means the second time: the present result, or another go at an unfinished chain."""
 
-from ladder import endings, transitions
+from ladder import endings, judging, transitions
 from ladder.errors import UsageError
 from ladder.escalation import Failure
 from ladder.orders import Order
@@ -23,28 +23,38 @@ def look_up(run: Run, order: Order) -> Chain | None:
     state, batch = run.state, run.terms.batch
 
     def take(db: Db) -> Chain | None:
-        chain = state.by_key(db, batch, key)
-        if chain and transitions.can_resume(chain):
-            _resume(run, chain, order)
+        if (chain := state.by_key(db, batch, key)) and not chain.owner:
+            for dispatch in chain.dispatches:
+                dispatch.task = dispatch.task.bound_by(order.task)
+            if transitions.can_resume(chain):
+                _resume(run, chain, order)
             state.put(db, chain)
         return chain
 
     if not (chain := state.ledger.read(lambda db: state.by_key(db, batch, key))):
         return None
     require_same_work(chain, order)
-    if transitions.can_resume(chain):
+    # A tag that is new must bind the bundle that waits.
+    stricter = chain.waiting and chain.waiting.task != chain.waiting.task.bound_by(order.task)
+    if stricter or transitions.can_resume(chain):
         return state.ledger.write(take)
-    latest = chain.latest
-    if latest.status in DELIVERED and not chain.owner and (answer := chain.answer_of(latest)):
-        if latest.task.extract != order.task.extract:
-            warning = (
-                "--extract differs from the key's first run; the answer stays as it was checked"
-            )
-            run.alerts.warn_once(warning, about=warning)
-        # For this result only; it is not saved.
-        latest.task = latest.task.changed(output=order.task.output, cwd=order.task.cwd)
-        endings.write_output(run, latest.task, answer)
+    if chain.latest.status in DELIVERED and not chain.owner:
+        _deliver_again(run, chain, order.task)
     return chain
+
+
+def _deliver_again(run: Run, chain: Chain, given: Task) -> None:
+    latest = chain.latest
+    if not (answer := chain.answer_of(latest)):
+        return
+    if latest.task.extract != given.extract:
+        warning = "--extract differs from the key's first run; the answer stays as it was checked"
+        run.alerts.warn_once(warning, about=warning)
+    endings.write_output(run, latest.task.changed(output=given.output, cwd=given.cwd), answer)
+    if given.apply and latest.status == Status.ACCEPTED and not chain.noted(latest, "applied"):
+        with judging.holding(run, latest.id) as job:
+            endings.apply_patch(job, answer)
+        chain.notes = job.chain.notes
 
 
 def require_same_work(chain: Chain, order: Order) -> None:
@@ -71,5 +81,4 @@ def _resume(run: Run, chain: Chain, order: Order) -> None:
 
 
 def _restated(stored: Task, given: Task) -> Task:
-    tags = tuple(dict.fromkeys((*stored.tags, *given.tags)))
-    return stored.changed(tags=tags, **{name: getattr(given, name) for name in _RESTATED})
+    return stored.changed(**{name: getattr(given, name) for name in _RESTATED})

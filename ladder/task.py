@@ -5,12 +5,12 @@ import json
 from operator import attrgetter
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StringConstraints, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from ladder.checks.fences import fenced
 from ladder.documents import Document, Place, suggestion
 from ladder.errors import UsageError
-from ladder.fields import Count, FreeForm, Seconds, Strict, TaskClass, Texts, as_list, explain
+from ladder.fields import Count, FreeForm, Seconds, Strict, Tags, TaskClass, Texts, as_list, explain
 from ladder.files import MB
 
 MAX_TASK_BYTES = 16 * MB
@@ -28,7 +28,6 @@ CHECKS = (
 CHECK_FIELDS = tuple("schemas" if name == "schema" else name for name in CHECKS)
 _checks_of = attrgetter(*CHECK_FIELDS)
 _canonical = json.JSONEncoder(sort_keys=True).encode
-_Tag = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True)]
 
 
 def check_id(name: str, rule: Any) -> str:
@@ -69,7 +68,7 @@ class Task(Strict):
     cwd: str
 
     task_class: TaskClass = "general"
-    tags: Annotated[tuple[_Tag, ...], BeforeValidator(as_list)] = ()
+    tags: Tags = ()
     irreversible: bool = False
 
     repo: str | None = None
@@ -100,6 +99,11 @@ class Task(Strict):
 
     def changed(self, **changes: Any) -> "Task":
         return self.model_copy(update=changes)
+
+    def bound_by(self, other: "Task") -> "Task":
+        """With the other's tags and strictness too. Neither is ever shed."""
+        tags = tuple(dict.fromkeys((*self.tags, *other.tags)))
+        return self.changed(tags=tags, irreversible=self.irreversible or other.irreversible)
 
     def differences(self, original: "Task") -> dict[str, Any]:
         return {name: value for name, value in self if value != getattr(original, name)}

@@ -57,7 +57,7 @@ def of_file(
             column: value
             for column, value in values.items()
             if drafts.field_name(column) in _OWN and value != ""
-            if column == "key" or column not in template.columns
+            if drafts.field_name(column) not in CHECKS or column not in template.columns
         }
         yield Row(
             place,

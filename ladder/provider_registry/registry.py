@@ -159,7 +159,7 @@ class Registry:
 
 
 def _binds(rule: Constraint, task: Task) -> bool:
-    tagged = rule.tag is None or rule.tag.lower() in task.tags
+    tagged = rule.tag is None or rule.tag in task.tags
     return tagged and rule.task_class in (None, task.task_class)
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from ladder.fields import Amount, Count, FreeForm, Seconds, Strict, TaskClass, Texts, as_list
+from ladder.fields import TAG, Amount, Count, FreeForm, Seconds, Strict, TaskClass, Texts, as_list
 
 Weight = Literal["minimal", "light", "standard", "strict"]
 Demand = Literal["nothing", "check", "grader", "operator"]
@@ -42,6 +42,12 @@ def _hours(text: str) -> str:
     if not re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)", text):
         raise ValueError("should be a span of UTC time, such as 06:00-10:00.")
     return text
+
+
+def _tag(text: str) -> str:
+    if not re.fullmatch(TAG, text):
+        raise ValueError("should be one word. Give each tag a rule of its own.")
+    return text.lower()
 
 
 def _argv(value: object) -> object:
@@ -182,7 +188,7 @@ class Review(Strict):
 
 
 class Constraint(Strict):
-    tag: str | None = None
+    tag: Annotated[str, AfterValidator(_tag)] | None = None
     task_class: TaskClass | None = None
     require: Texts | None = None
     forbid: Texts = ()

@@ -1,5 +1,6 @@
 """The tier on which a chain starts."""
 
+import difflib
 from collections.abc import Callable
 from functools import cached_property
 
@@ -17,12 +18,15 @@ class Entrance:
     def __init__(self, registry: Registry, state: State, warn: Callable[[str], None]) -> None:
         self._registry, self._state, self._warn = registry, state, warn
         self._routes: dict[object, tuple[str, str]] = {}
+        self._idle_tags: set[str] = set()
 
     def choose(
         self, task: Task, asked: str | None, mode: str | None, auto_route: bool
     ) -> tuple[str, str | None]:
         """The tier, and why, unless it is simply the one asked for or the lowest."""
         registry = self._registry
+        for tag in task.tags:
+            self._require_meant(tag)
         above_floor = registry.starts(registry.policy(mode))
         starts = [name for name in above_floor if registry.is_open(registry.tiers[name], task)]
         if not starts:
@@ -45,6 +49,18 @@ class Entrance:
             moved = "" if allowed == tier else f"; the floor or a constraint rules out {tier}"
             return allowed, f"--tier auto chose {allowed}: {why}{moved}"
         return self._as_asked(task, asked, above_floor, starts) if asked else (starts[0], None)
+
+    def _require_meant(self, tag: str) -> None:
+        """A warning of a misspelt `private` would come too late to keep the work in."""
+        named = [rule.tag for rule in self._registry.file.constraints if rule.tag]
+        if tag in named or tag in self._idle_tags:
+            return
+        problem = f"no constraint in {self._registry.path} names the tag {tag!r}"
+        if close := difflib.get_close_matches(tag, named, n=1, cutoff=0.8):
+            raise UsageError(f"{problem}. Did you mean {close[0]!r}? If not, drop it.")
+        if not self._idle_tags:
+            self._warn(f"{problem}, so it binds nothing")
+        self._idle_tags.add(tag)
 
     def _as_asked(
         self, task: Task, asked: str, above_floor: tuple[str, ...], starts: list[str]

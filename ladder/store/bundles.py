@@ -68,7 +68,12 @@ class Bundles:
                 )
         if unknown := sorted(data.keys() - recorded.keys()):
             raise UsageError(f"{path}: {unknown[0]} is not a field of a bundle. Edit only `task`.")
-        return Task.read(Document(str(path), data.get("task")), under=("task",))
+        task = Task.read(Document(str(path), data.get("task")), under=("task",))
+        # An edit can add a tag, but cannot shed one, or a class, that a constraint binds.
+        bound = dispatch.task.bound_by(task)
+        return task.changed(
+            tags=bound.tags, irreversible=bound.irreversible, task_class=bound.task_class
+        )
 
 
 def _contents(chain: Chain, dispatch: Dispatch) -> dict[str, Any]:

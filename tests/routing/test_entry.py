@@ -1,5 +1,8 @@
 """Where a chain starts, and which lanes it may use."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from ladder.provider_registry.schema import Review
@@ -75,6 +78,26 @@ def test_a_constraint_binds_the_door_and_an_edit_cannot_shed_the_tag(ladder, ser
     ladder.configure(constraints=[{"tag": "private", "forbid": "acme/middle"}])
     edit_bundle(bundle["path"], task={"tags": ...})
     assert "a constraint keeps" in ladder("promote", bundle["id"], code=2).err
+
+
+def test_a_tag_binds_however_it_is_written_and_a_near_miss_is_refused(ladder, server):
+    ladder.configure(constraints=[{"tag": "Private", "require": "other"}])
+    ladder.write("rows.csv", 'text,tags\na,"hr, private"\nb,PRIVATE;hr\n')
+    ran = ladder("dispatch", "Do {{text}} for {{tags}}", "--batch", "rows.csv")
+    assert "names the tag 'hr', so it binds nothing" in ran.err
+    assert "Did you mean 'private'?" in ladder("dispatch", "Go", "--tag", "privat", code=2).err
+    assert server.models == ["mini", "mini"]
+
+
+def test_a_tag_added_under_the_same_key_binds_the_bundle_and_any_that_replaces_it(ladder, server):
+    ladder.configure(constraints=[{"tag": "private", "forbid": "acme/middle"}])
+    server.on("small", "Lyon")
+    ladder.ask("--key", "k", code=3)
+    result = ladder.ask("--key", "k", "--tag", "private", code=3)
+    assert "a constraint keeps" in ladder("promote", result["staged"]["id"], code=2).err
+    afresh = ladder.json("stage", result["id"])["staged"]
+    assert afresh["tier_to"] == "heavy"
+    assert json.loads(Path(afresh["path"]).read_text())["task"]["tags"] == ["private"]
 
 
 @pytest.mark.parametrize(

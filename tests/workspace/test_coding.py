@@ -131,6 +131,14 @@ def test_a_patch_is_applied_whole_or_not_at_all(ladder, git):
     assert (ladder.folder / "extra.bin").read_bytes() == b"\0\xff"
 
 
+def test_a_key_that_comes_back_with_apply_applies_once_and_pays_nothing(ladder, git):
+    use_program(ladder, 'echo "# a + b" >> calc.py; echo run >> "$HOME/runs"')
+    for more in ((), ("--apply",), ("--apply",)):
+        ladder(*FIX, "--key", "k", *more)
+    assert (ladder.folder / "calc.py").read_text() == BROKEN + "# a + b\n"
+    assert (ladder.home / "runs").read_text() == "run\n"
+
+
 def test_an_agent_cannot_pass_by_editing_the_tests(ladder, git):
     use_program(ladder, f"{EDIT}; rm tests/test_calc.py; git add -A; echo Done")
     result = ladder.json(*FIX, "--protect", "tests", "--apply", code=3)
