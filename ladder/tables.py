@@ -84,10 +84,21 @@ def _find_header(
     text: str, name: str, delimiter: str, wanted: Set[str]
 ) -> tuple[int, list[str]] | None:
     first = islice(_records(text, name, delimiter, strict=False), _MOST_TITLE_ROWS + 1)
-    for above, (_, cells) in enumerate(first):
-        if wanted <= set(columns := [column_name(each) for each in cells]):
-            return above, columns
-    return None
+    rows = (
+        (above, number, list(map(column_name, cells)))
+        for above, (number, cells) in enumerate(first)
+    )
+    fitting = [row for row in rows if wanted <= set(row[2])]
+    if not fitting:
+        return None
+    (above, number, columns), *later = fitting
+    wider = [number for _, number, cells in later if sum(map(bool, cells)) > 1]
+    if wider and sum(map(bool, columns)) == 1:
+        raise UsageError(
+            f"{name}: line {number} and line {wider[0]} could each be the header. "
+            "Remove the title, or quote the cell."
+        )
+    return above, columns
 
 
 def _table(

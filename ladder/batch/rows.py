@@ -65,16 +65,24 @@ def of_file(
         )
 
 
-def of_paths(pattern: str, base: Fields, reader: Reader) -> Iterator[Row]:
-    template, total = Template(base), 0
-    for path in _paths(pattern):
-        content = reader.attachment(path)["content"]
+def of_paths(pattern: str, base: Fields, reader: Reader, known: Mapping[str, str]) -> Iterator[Row]:
+    """`known` has the batch's earlier keys, and the folder that each was given from.
+
+    A file keeps the path that it first ran under, so `$PWD/docs` does not buy `docs` again.
+    """
+    template, total, paths = Template(base), 0, _paths(pattern)
+    unseen = known.keys() - paths
+    spelling = {os.path.realpath(os.path.join(known[key], key)): key for key in unseen}
+    for found in paths:
+        path = found if found in known else spelling.get(os.path.realpath(found), found)
+        content = reader.attachment(found)["content"]
         if (total := total + len(content)) > MAX_INPUT_BYTES:
             raise UsageError(
                 f"{pattern} is over the limit of {MAX_INPUT_BYTES // MB} MB. Split it."
             )
         values = {"path": path, "name": os.path.basename(path), "content": content}
-        own = {"key": path} if "content" in template.columns else {"key": path, "files": path}
+        files = [] if "content" in template.columns else [{"path": path, "content": content}]
+        own = {"key": path, "files": files}
         yield Row(
             path, drafts.combine(_filled(template, values, path), reader.layer(Document(path, own)))
         )
@@ -122,6 +130,10 @@ def _csv(
         raise UsageError(
             f"{name}: beside a PROMPT, a column `check` would be run as a command. Rename it."
         )
+    for column in set(table.columns) - template.columns if template else ():
+        meant = difflib.get_close_matches(field := drafts.field_name(column), _OWN, 1, cutoff=0.8)
+        if meant and field not in _OWN:
+            say(f"{name}: the column {column!r} is not used. Did you mean {meant[0]!r}?")
     # A near miss is kept, and so refused: a misspelt check must not pass for a column of notes.
     known = (*drafts.NAMES, *drafts.FLAGS_ONLY)
     ignored = [

@@ -13,6 +13,7 @@ from ladder.errors import UsageError
 from ladder.files import read_stream
 from ladder.orders import Order
 from ladder.routing.entry import Entrance
+from ladder.store import batches
 from ladder.task import MAX_TASK_BYTES
 
 _STDIN_GRACE_S = 1
@@ -46,7 +47,9 @@ def read(context: Context, source: Source, given: dict[str, Any]) -> tuple[list[
     if source.batch is not None:
         listed = rows.of_file(source.batch, shared, flags, reader, context.say)
     elif instruction:
-        listed = rows.of_paths(source.each or "", drafts.combine(shared, flags), reader)
+        name = fields.get("key")
+        known = context.state.ledger.read(lambda db: batches.folders(db, name)) if name else {}
+        listed = rows.of_paths(source.each or "", drafts.combine(shared, flags), reader, known)
     else:
         raise UsageError("--each needs a PROMPT that says what to do with each file.")
     if not (found := orders.of_rows(listed, order_of)):

@@ -120,7 +120,9 @@ def _next_steps(context: Context, chain: Chain, dispatch: Dispatch) -> list[str]
         steps.append(f"read it: {context.command('show', dispatch.id)}")
         steps.append(f"next: {context.command('verify', dispatch.id, '--accept')}")
     elif answer and answer.unjudged:
-        steps.append(f"check it again without paying: {context.command('verify', dispatch.id)}")
+        graded = dispatch.task.rubric or "grader" in context.registry.file.review.demands
+        price = "paying only for the grader" if graded else "without paying"
+        steps.append(f"check it again, {price}: {context.command('verify', dispatch.id)}")
     elif dispatch.failure == Failure.UNKNOWN:
         steps.append(
             f"ladder does not guess. To climb anyway: {context.command('stage', dispatch.id)}"

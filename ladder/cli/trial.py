@@ -54,6 +54,8 @@ def command(
         raise UsageError("a trial needs tasks. Give --batch FILE, or a PROMPT with --each PATH.")
     if output:
         require_writable(output)
+        if source.batch and output.resolve() == Path(source.batch).resolve():
+            raise UsageError(f"--output would overwrite the batch, {output}. Name another file.")
     registry = context.registry
     lanes = list(dict.fromkeys(_lane(registry, name) for name in lane or registry.order))
     listed, _ = inputs.read(context, source, asdict(work) | asdict(checks))
@@ -123,7 +125,7 @@ def _labels(lanes: list[Lane]) -> dict[Lane, str]:
 
 def _write(context: Context, rows: list[list[object]], output: Path | None) -> None:
     table = ",".join(COLUMNS) + "\n" + "".join(map(tables.line, rows))
-    if output:
+    if output and rows:  # a table that was paid for is not replaced by nothing
         write_atomically(output, table)
     if context.json:
         for row in rows:

@@ -45,7 +45,7 @@ def command(
     lanes = _lanes(context, tuned)
     blocks = _blocks(tuned, tuning.cost_ratios(search, tuned.ladder), lanes)
     missing = [model for model in tuned.ladder if model not in lanes]
-    warnings = list(_warnings(results, tuned, min_pass_rate))
+    warnings = list(_warnings(results, search, tuned, min_pass_rate))
     if context.json:
         extra = {"tasks": search.size, "missing_models": missing, "warnings": warnings}
         context.print_json(_data(tuned) | extra | blocks)
@@ -90,7 +90,9 @@ def _blocks(tuned: Tuning, ratios: list[float], lanes: dict[str, Lane]) -> dict[
     return {"routing": {"tier_map": tiers, "escalation_order": list(tiers)}, "policy": limits}
 
 
-def _warnings(results: outcomes.Outcomes, tuned: Tuning, wanted: float | None) -> Iterator[str]:
+def _warnings(
+    results: outcomes.Outcomes, search: Search, tuned: Tuning, wanted: float | None
+) -> Iterator[str]:
     size, rate = len(results.tasks), tuned.held_out.mean.pass_rate
     if size < tuning.ENOUGH_TASKS:
         yield f"{size} tasks are too few to trust this choice; try {tuning.ENOUGH_TASKS} or more"
@@ -98,6 +100,13 @@ def _warnings(results: outcomes.Outcomes, tuned: Tuning, wanted: float | None) -
         yield f"left out {counted(results.incomplete, 'task')} with no result for some model"
     if wanted and rate < wanted:
         yield f"on tasks that it was not chosen on it passed {rate:.1%}, under --min-pass-rate"
+    if tuned.other_best:
+        passes, cost = search.score([tuned.best_model], search.everything)
+        yield (
+            f"in {tuned.other_best} of {tuning.SPLITS} halves another model was the best, and the "
+            f"figures include those. On all tasks, {tuned.best_model} passes {passes:.1%} at "
+            f"{dollars(cost * PER_USD)}"
+        )
     if not tuned.baseline.mean.cost:
         yield "the best model is free here, so no ladder can be cheaper"
 

@@ -31,6 +31,7 @@ class Tuning:
     best_model: str
     baseline: Estimate
     same_choice: int  # splits that chose this very ladder
+    other_best: int  # splits in which another model was the best
 
     @property
     def savings(self) -> float:
@@ -49,14 +50,16 @@ def tune(search: Search, min_pass_rate: float | None) -> Tuning:
             f"no ladder of up to {MAX_RUNGS} rungs passes {min_pass_rate:.1%}; all the models "
             f"together pass {most:.1%}. Lower --min-pass-rate."
         )
-    shuffler, chosen, ours, alone = random.Random(0), [], [], []
+    shuffler, chosen, bests, ours, alone = random.Random(0), [], [], [], []
     for _ in range(SPLITS):
         seen = task_set(shuffler.sample(range(search.size), search.size // 2))
         chosen.append(search.cheapest(seen, min_pass_rate) or search.cheapest(seen) or ())
         ours.append(search.score(chosen[-1], everything ^ seen))
-        alone.append(search.score([search.best_model(seen)], everything ^ seen))
+        bests.append(search.best_model(seen))
+        alone.append(search.score(bests[-1:], everything ^ seen))
     best = search.best_model(everything)
-    return Tuning(ladder, Estimate.of(ours), best, Estimate.of(alone), chosen.count(ladder))
+    agreement = chosen.count(ladder), SPLITS - bests.count(best)
+    return Tuning(ladder, Estimate.of(ours), best, Estimate.of(alone), *agreement)
 
 
 def cost_ratios(search: Search, ladder: Ladder) -> list[float]:

@@ -66,6 +66,15 @@ def earlier_keys(db: Db, batch: str) -> list[str]:
     return [key for (key,) in db.execute(query, (batch,))]
 
 
+def folders(db: Db, batch: str) -> dict[str, str]:
+    """Each key of a batch, and the folder that it was dispatched from."""
+    query = (
+        "SELECT key, json_extract(body, '$.cwd') FROM chains JOIN tasks ON chain_id = id "
+        "WHERE batch = ? AND key IS NOT NULL AND NOT superseded AND seq = 0"
+    )
+    return dict(db.execute(query, (batch,)).fetchall())
+
+
 def require(db: Db, batch: str) -> None:
     if db.execute("SELECT 1 FROM batch_rows WHERE batch = ?", (batch,)).fetchone():
         return

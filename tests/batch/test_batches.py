@@ -49,6 +49,17 @@ def test_a_second_run_pays_only_for_new_and_changed_rows(ladder, server):
     assert (len(ladder.bundles()), len(ladder.bundles("discarded"))) == (0, 1)
 
 
+def test_a_file_is_the_same_row_however_its_path_is_spelt(ladder, server):
+    ladder.write("docs/a.txt", "one")
+    words = ("dispatch", "Sum up", "--key", "b", "--each")
+    ladder(*words, "docs")
+    new = ladder.write("docs/b.txt", "two")
+    rows = ladder.rows(*words, ladder.folder / "docs", cwd=ladder.home)
+    assert [row["key"] for row in rows] == ["docs/a.txt", str(new)]
+    assert ladder.rows(*words, "./docs/") == rows
+    assert len(server.seen) == 2
+
+
 def test_a_batch_killed_halfway_pays_for_no_finished_task_twice(ladder, server):
     server.on("small", *[echo] * 20, held := Held())
     words = ("dispatch", "--batch", ladder.batch(numbered(40)), "--key", "b", "-j", 4)

@@ -49,12 +49,19 @@ def test_a_csv_as_a_spreadsheet_saves_it(read, text):
         ('key,prompt\na,"One\nb,Two\n', "line 2: a quoted cell is not closed"),
         ("prompt,Prompt\na,b\n", "the column 'prompt' twice"),
         ("key,prompt\na,b\nkey,prompt\n", "line 3: the header is repeated"),
+        ("Prompt\n\nkey,prompt\na,b\n", "line 1 and line 3 could each be the header"),
+        ("Prompt;;\nID;Prompt;Equals\n1;a;b\n", "line 1 and line 2 could each be the header"),
         ("prompt,contain\na,b\n", "Did you mean 'contains'"),
     ],
 )
 def test_a_doubtful_csv_is_refused_with_its_cause(read, text, message):
     with pytest.raises(UsageError, match=message):
         read(text)
+
+
+def test_beside_a_prompt_a_column_that_is_nearly_a_check_is_pointed_out(read, capsys):
+    assert read("city,eqals,size\nParis,a,2\n", prompt="{{city}}") == [{"prompt": "Paris"}]
+    assert capsys.readouterr().out.endswith("'eqals' is not used. Did you mean 'equals'?\n")
 
 
 def test_a_value_is_inserted_as_text_and_once(read):

@@ -97,3 +97,21 @@ def test_a_trial_tries_each_lane_once_and_writes_the_table(ladder, server):
     # An outage is no verdict on a model.
     ran = ladder("trial", "--batch", tasks, "--lane", "large", "--budget", 1, code=5)
     assert ran.out == HEADER
+
+
+def test_a_trial_overwrites_neither_its_input_nor_a_table_with_nothing(ladder):
+    tasks, earlier = (
+        ladder.batch([{"prompt": "Go", "equals": "A"}]),
+        ladder.write("o.csv", table(2)),
+    )
+    words = ("trial", "--batch", tasks, "--budget", 0, "-o")
+    assert "would overwrite the batch" in ladder(*words, tasks.name, code=2).err
+    ladder(*words, earlier, code=6)
+    assert earlier.read_text() == table(2)
+
+
+def test_tune_says_when_the_halves_disagree_on_the_best_model(ladder):
+    rows = (f"t{n},x,large,1,0.1\nt{n},x,small,{int(n > 0)},0.001\n" for n in range(200))
+    (warning,) = ladder.json("tune", ladder.write("tie.csv", HEADER + "".join(rows)))["warnings"]
+    assert "another model was the best" in warning
+    assert "On all tasks, large passes 100.0% at $0.1" in warning
