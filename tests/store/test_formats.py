@@ -1,0 +1,39 @@
+"""A state folder of each released format opens whole. A new format adds a folder; none changes."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+
+import pytest
+
+from ladder.store.migrations import MIGRATIONS
+from tests.support.operator import DATA
+
+
+def projected(found, recorded):
+    """What was found, without the fields that later releases have added."""
+    if isinstance(recorded, dict):
+        return {name: projected(found[name], value) for name, value in recorded.items()}
+    if isinstance(recorded, list):
+        return [projected(*pair) for pair in zip(found, recorded, strict=True)]
+    return found
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_its_receipts_read_the_same_and_its_work_goes_on(ladder, server, version):
+    saved = DATA / f"format-{version}"
+    shutil.copytree(saved / "bundles", ladder.state / "bundles")
+    with contextlib.closing(sqlite3.connect(ladder.state / "ledger.sqlite3")) as db:
+        db.executescript((saved / "ledger.sql").read_text())
+    receipts = list(map(json.loads, (saved / "receipts.jsonl").read_text().splitlines()))
+    for receipt in receipts:
+        assert projected(ladder.json("show", receipt["id"]), receipt) == receipt
+
+    assert ladder.json("promote", *ladder.bundles())["status"] == "accepted"
+    keys = [receipt["key"] for receipt in receipts]
+    rows = (
+        {"key": key, "prompt": f"Capital of France? ({key})", "equals": "Paris"} for key in keys
+    )
+    ladder("dispatch", "--batch", ladder.batch(rows), "--key", "quiz", code=4)
+    assert server.models == ["middle"], "a finished row was bought again"
