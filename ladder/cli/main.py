@@ -20,7 +20,7 @@ _PANELS = {
     "Keep the ladder": ("init", "validate-ladder", "trial", "tune", "prices", "prune"),
 }
 COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
-_SETTINGS = {"help_option_names": ["-h", "--help"]}
+_HELP = ["-h", "--help"]
 
 
 class _Commands(Mapping[str, Any]):
@@ -51,7 +51,7 @@ class _Group(TyperGroup):
 
 def _built(app: typer.Typer) -> Any:
     command = typer.main.get_command(app)
-    for parameter in command.params:
+    for parameter in command.get_params(typer.Context(command, help_option_names=_HELP)):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""  # Typer's `<bool>` suggests that a switch takes a value
     return command
@@ -75,7 +75,7 @@ def _root(
 def _run(arguments: list[str]) -> None:
     app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")
     example = 'Example: `ladder dispatch "The capital of France?" --contains Paris`'
-    app.callback(epilog=example, context_settings=_SETTINGS)(_root)
+    app.callback(epilog=example, context_settings={"help_option_names": _HELP})(_root)
     _built(app).main(_command_first(arguments), prog_name="ladder")
 
 
