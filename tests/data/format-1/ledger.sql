@@ -92,7 +92,7 @@ CREATE TABLE notes (
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
 INSERT INTO "notes" VALUES(2,0,'d4eubtrmtjm4','promoted','promote, at most $0.0403','ops (pid 10764)',1.79826757506747126583e+09);
-INSERT INTO "notes" VALUES(3,0,'ru2f6pd3mjc6','discarded','by the operator','root',1.79826757671446681025e+09);
+INSERT INTO "notes" VALUES(3,0,'ru2f6pd3mjc6','discarded','by the operator','ops',1.79826757671446681025e+09);
 CREATE TABLE tasks (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL,
     PRIMARY KEY (chain_id, seq)
