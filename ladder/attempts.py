@@ -15,6 +15,7 @@ from ladder.provider_registry.registry import Tier
 from ladder.records import Attempt
 from ladder.routing.weight import weight_of
 from ladder.run import Job
+from ladder.store.batches import shown_key
 from ladder.store.budgets import Refusal
 
 if TYPE_CHECKING:
@@ -122,7 +123,8 @@ def _judge(job: Job, attempt: Attempt, tree: "Worktree | None") -> Tried:
         run.state.save(job.chain)  # checks take time, and a crash must not lose a paid answer
         run.observer.working(f"{job.dispatch.tier}: checking attempt {attempt.number}")
     folder = tree.folder if tree else Path(task.cwd)
-    findings = gate.examine(run, task, task.answer_in(attempt.text), folder, changed)
+    answer, key = task.answer_in(attempt.text), shown_key(job.chain.key)
+    findings = gate.examine(run, task, answer, folder, changed, key)
     if task.read_only and attempt.patch:
         findings.append(Finding("failed", f"the task is read-only, but {changed[0]} changed"))
     if criteria and verdict(findings) in ("passed", "unchecked"):

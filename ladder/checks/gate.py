@@ -11,7 +11,7 @@ from ladder.task import Task, check_id
 
 
 def examine(
-    run: Run, task: Task, answer: str, folder: Path, changed: Sequence[str] = ()
+    run: Run, task: Task, answer: str, folder: Path, changed: Sequence[str], key: str | None
 ) -> list[Finding]:
     def judge(name: str, rule: Any) -> Finding:
         match name:
@@ -30,7 +30,7 @@ def examine(
             case _:
                 from ladder.checks import shell
 
-                return shell.check(run, rule, answer, folder, task.check_timeout)
+                return shell.check(run, rule, answer, folder, task.check_timeout, key)
 
     # Commands go last, so that the files they leave cannot satisfy another check.
     checks = sorted(task.checks.items(), key=lambda each: each[0] == "check")

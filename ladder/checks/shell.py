@@ -13,10 +13,12 @@ from ladder.run import Run
 _CANNOT_RUN = (126, 127)
 
 
-def check(run: Run, command: str, answer: str, folder: Path, timeout: float) -> Finding:
+def check(
+    run: Run, command: str, answer: str, folder: Path, timeout: float, key: str | None
+) -> Finding:
     with tempfile.TemporaryDirectory(dir=run.scratch()) as own:
         (answer_file := Path(own, "answer")).write_bytes(answer.encode())
-        env = {"LADDER_ANSWER_FILE": str(answer_file)}
+        env = {"LADDER_ANSWER_FILE": str(answer_file), "LADDER_KEY": key or ""}
         return _run(run, f"the check `{command}`", command, folder, timeout, answer, env)
 
 

@@ -22,14 +22,15 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
 
 
-def invoice(seen, total=3):
+def invoice(seen, scale=1):
     number = re.search(r"INV-\d+", seen.prompt)[0]
-    return json.dumps({"number": number, "net": 2, "tax": 1, "total": total})
+    tax, net, total = sorted({float(x) * scale for x in re.findall(r"\d+\.00", seen.prompt)})
+    return json.dumps({"number": number, "net": net, "tax": tax, "total": total})
 
 
 def test_a_night_and_a_morning(ladder, server):
     shutil.copytree(ROOT / "examples/nightly", ladder.folder, dirs_exist_ok=True)
-    server.on("small", lambda seen: invoice(seen, 4 if "INV-1003" in seen.prompt else 3))
+    server.on("small", lambda seen: invoice(seen, 2 if "INV-1003" in seen.prompt else 1))
     server.on("middle", invoice)
     (script,) = blocks("batches.md", "sh")
     ran = subprocess.run(script, shell=True, cwd=ladder.folder, env=ladder.env, capture_output=True)
@@ -38,7 +39,7 @@ def test_a_night_and_a_morning(ladder, server):
     assert [(json.loads(row["answer"])["number"], row["tier"]) for row in rows] == [
         (f"INV-100{n}", "medium" if n == 3 else "fast") for n in range(1, 7)
     ]
-    assert "net plus tax is not the total" in server.seen[-1].prompt
+    assert "not an amount in the invoice: net, tax, total" in server.seen[-1].prompt
 
 
 @pytest.mark.parametrize(
