@@ -1,18 +1,21 @@
 """One attempt: prepare a workspace, walk the tier for an answer, and judge it."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ladder import prompts
 from ladder.checks import gate, rubric
+from ladder.checks.fences import fenced
 from ladder.checks.findings import PASSED, Finding, verdict
 from ladder.errors import WorkspaceError
 from ladder.escalation import Failure
 from ladder.lanes.walk import Walk
 from ladder.provider_registry.registry import Tier
 from ladder.records import Attempt
+from ladder.redact import shorten
 from ladder.routing.weight import weight_of
 from ladder.run import Job
 from ladder.store.batches import shown_key
@@ -102,15 +105,26 @@ def _collect(job: Job, attempt: Attempt, tree: "Worktree") -> None:
     task = job.task
     tree.keep(task.file_exists)
     patch = tree.patch()
-    if task.write and not patch and not attempt.failure:
+    if task.write and not attempt.failure and _is_the_file(task.write, attempt, tree, patch):
         tree.write(task.write, task.answer_in(attempt.text))
         patch = tree.patch()
+    if not attempt.failure and (ignored := tree.left_out()):
+        warning = f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}"
+        job.chain.note(job.dispatch, "warning", warning)
+        job.run.alerts.warn_once(warning, about="ignored files")
     attempt.patch = patch or None
     if patch and attempt.failure == Failure.EMPTY_COMPLETION:
         attempt.failure, attempt.reasons = None, ()  # the files are the answer
     elif not (patch or attempt.failure or task.read_only):
         attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
         attempt.reasons = ("the lane reported success, and changed no file",)
+
+
+def _is_the_file(path: str, attempt: Attempt, tree: "Worktree", patch: bytes) -> bool:
+    """An agent may have edited files itself, and then its reply is only an account of that."""
+    return not patch or bool(
+        fenced(attempt.text or "") and os.path.normpath(path) not in tree.changed()
+    )
 
 
 def _judge(job: Job, attempt: Attempt, tree: "Worktree | None") -> Tried:
@@ -127,6 +141,9 @@ def _judge(job: Job, attempt: Attempt, tree: "Worktree | None") -> Tried:
     findings = gate.examine(run, task, answer, folder, changed, key)
     if task.read_only and attempt.patch:
         findings.append(Finding("failed", f"the task is read-only, but {changed[0]} changed"))
+    for inner in tree.stranded() if tree else ():
+        reason = f"{inner} is a git repository of its own, so a patch cannot carry the work in it"
+        findings.append(Finding("failed", reason))
     if criteria and verdict(findings) in ("passed", "unchecked"):
         from ladder.checks import grader
 

@@ -38,7 +38,10 @@ def text_of(task: Task) -> str:
     parts = [f"{file.path}:\n{_fenced(file.content)}" for file in task.files]
     parts.append(task.prompt)
     if task.write:
-        parts.append(f"Reply with the whole new content of {task.write} in one fenced code block.")
+        fence = ", fenced by four backticks" if task.write.lower().endswith(".md") else ""
+        parts.append(
+            f"Reply with the whole new content of {task.write} in one fenced code block{fence}."
+        )
     for schema in task.schemas:
         shown = json.dumps(schema, ensure_ascii=False)
         parts.append(f"Reply with JSON alone, which must fit this JSON Schema:\n{shown}")

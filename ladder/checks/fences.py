@@ -12,16 +12,25 @@ def fenced(text: str) -> str | None:
         if opening := _FENCE.fullmatch(line):
             indent, fence = opening[1], opening[2]
             body = lines[start + 1 :]
-            closing = (at for at, each in enumerate(body) if _closes(each, fence, len(indent)))
-            block = "".join(
-                f"{each.removeprefix(indent)}\n" for each in body[: next(closing, None)]
-            )
+            end = _end(body, fence, len(indent))
+            block = "".join(f"{each.removeprefix(indent)}\n" for each in body[:end])
             return block if block.strip() else None
     return None
 
 
-def _closes(line: str, fence: str, indent: int) -> bool:
-    """A fence that is indented further belongs to the block, as one in a docstring does."""
-    mark = line.strip()
-    outer = len(line) - len(line.lstrip()) < indent + 4
-    return outer and len(mark) >= len(fence) and not mark.strip(fence[0])
+def _end(body: list[str], fence: str, indent: int) -> int | None:
+    """Models nest blocks without lengthening the outer fence, so one that names a language opens
+    an inner block. If they do not pair up, the first bare fence ends it, as Markdown has it.
+    """
+    depth, first = 0, None
+    for at, line in enumerate(body):
+        # A fence that is indented further belongs to the block, as one in a docstring does.
+        if len(line) - len(line.lstrip()) >= indent + 4 or not line.lstrip().startswith(fence):
+            continue
+        if line.strip().strip(fence[0]):
+            depth += 1
+        elif not depth:
+            return at
+        else:
+            depth, first = depth - 1, first or at
+    return first

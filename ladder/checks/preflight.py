@@ -38,13 +38,17 @@ def require_sound_checks(task: Task, registry: Registry) -> None:
     for command in (*task.check, *filter(None, [task.setup])):
         _require_command(command)
     if task.rubric:
-        if not (grader := registry.file.routing.grader):
-            raise UsageError(f"--rubric needs a grader. Set routing.grader in {registry.path}.")
-        if not registry.is_open(registry.tiers[grader], task):
-            why = registry.forbids(registry.tiers[grader].primary, task)
-            raise UsageError(f"--rubric has no grader for this task: {why}. Use another check.")
+        _require_grader(task, registry, "--rubric")
     if task.check and not task.repo and not os.path.isdir(task.cwd):
         raise UsageError(f"the checks run in {task.cwd}, which is gone. Restore it, or edit `cwd`.")
+
+
+def _require_grader(task: Task, registry: Registry, needer: str) -> None:
+    if not (grader := registry.file.routing.grader):
+        raise UsageError(f"{needer} needs a grader. Set routing.grader in {registry.path}.")
+    if not registry.is_open(registry.tiers[grader], task):
+        why = registry.forbids(registry.tiers[grader].primary, task)
+        raise UsageError(f"{needer} has no grader for this task: {why}. Give it a lane that may.")
 
 
 def _require_text(task: Task) -> None:
@@ -60,7 +64,10 @@ def _require_sound_work(task: Task, registry: Registry) -> None:
         if needy := next((name for name in _NEED_A_REPO if getattr(task, name)), None):
             raise UsageError(f"{_flag(needy)} works on a repository. Add --repo PATH.")
         weight = weight_of(task, (), registry.file.review)
-        if getattr(registry.file.review, weight) == "check" and not task.checks:
+        demand = getattr(registry.file.review, weight)
+        if demand == "grader":
+            _require_grader(task, registry, f"review.{weight}")
+        if demand == "check" and not task.checks:
             raise UsageError(
                 f"the registry demands a check of {weight} work (review.{weight}). Add one."
             )

@@ -20,6 +20,10 @@ def root_of(repo: str) -> str:
 def pin(repo: str) -> str:
     """Commit what the operator has now, through a copy of their index, and keep it from gc."""
     root = root_of(repo)
+    with contextlib.suppress(WorkspaceError):  # git fails where the folder is not ignored
+        if prefix := line(repo, "rev-parse", "--show-prefix"):
+            git(root, "check-ignore", "--quiet", "--", prefix.rstrip("/"))
+            raise UsageError(f"git ignores --repo {repo}, so a worktree would have none of it.")
     try:
         with tempfile.TemporaryDirectory() as folder:
             index = str(Path(folder, "index"))
@@ -65,11 +69,23 @@ def apply(repo: str, patch: bytes) -> None:
     root = root_of(repo)
     try:
         with locked(Path(root)):
+            _require_lossless(root, patch)
             git(root, "apply", "--whitespace=nowarn", stdin=patch)
     except WorkspaceError as error:
         raise UsageError(
             f"the patch does not fit {root}, so nothing was changed ({error})"
         ) from None
+
+
+def _require_lossless(root: str, patch: bytes) -> None:
+    """Git rewrites a patched file through its filter, and one like nbstripout drops content."""
+    touched = names(git(root, "apply", "--numstat", "-z", stdin=patch))
+    for path in (entry.split("\t", 2)[-1] for entry in touched):
+        file, attribute = Path(root, path), line(root, "check-attr", "filter", "--", path)
+        if file.is_file() and not attribute.endswith((": unspecified", ": unset")):
+            blob = line(root, "hash-object", "-w", "--", path)
+            if git(root, "cat-file", "--filters", f"--path={path}", blob) != file.read_bytes():
+                raise WorkspaceError(f"git's filter would drop part of {path}")
 
 
 def holds(repo: str, patch: bytes) -> bool:

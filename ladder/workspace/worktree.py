@@ -4,7 +4,8 @@ import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from ladder.errors import WorkspaceError
@@ -14,6 +15,7 @@ from ladder.workspace.git import git, line, names
 # What running the tests leaves behind, in a repository that has not thought to ignore it.
 _LITTER = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 _NO_LITTER = (".", *(f":(exclude,glob)**/{name}/**" for name in _LITTER))
+_SUBMODULE_MODE = "160000"
 
 
 class Worktree:
@@ -25,7 +27,8 @@ class Worktree:
         self.root = self.folder = self._home / "tree"
         self._env: dict[str, str] = {}
         self._baseline = ""
-        self._ignored: set[str] = set()
+        self._ignored: dict[str, int] = {}
+        self._nested: set[str] = set()
 
     def open(self, base: str) -> None:
         own, index = self._home / "git", self._home / "index"
@@ -41,15 +44,24 @@ class Worktree:
     def mark(self) -> None:
         """What is here now is no part of the patch."""
         self._baseline, self._ignored = self._tree(), self._ignored_now()
+        self._nested = self._nested_now()
 
     def patch(self) -> bytes:
         return self._git("diff-tree", "-p", "--binary", self._baseline, self._tree())
 
     def changed(self) -> list[str]:
-        """Relative to `folder`. New ignored files count, since they can sway a check."""
+        """Relative to `folder`. Ignored files count, since they can sway a check."""
         tracked = self._git("diff-tree", "-r", "-z", "--name-only", self._baseline, self._tree())
-        paths = {*names(tracked), *(self._ignored_now() - self._ignored)}
-        return sorted(os.path.relpath(self.root / path, self.folder) for path in paths)
+        ignored = self._ignored_now().items() ^ self._ignored.items()
+        return self._from_folder({*names(tracked), *(path for path, _ in ignored)})
+
+    def left_out(self) -> list[str]:
+        """New files that the patch lacks because git ignores them."""
+        return self._from_folder(self._ignored_now().keys() - self._ignored)
+
+    def stranded(self) -> list[str]:
+        """Inner repositories that were made or changed. No patch can carry their files."""
+        return self._from_folder(self._nested_now() - self._nested)
 
     def from_root(self, paths: Sequence[str]) -> list[str]:
         return [os.path.relpath(self.folder / path, self.root) for path in paths]
@@ -75,7 +87,7 @@ class Worktree:
     def keep(self, paths: Sequence[str]) -> None:
         """Put what the attempt made at these paths into the patch, even if git ignores it."""
         if wanted := self.from_root(paths):
-            made = self._ignored_now() - self._ignored
+            made = self._ignored_now().keys() - self._ignored
             self._track([x for x in made if any(Path(x).is_relative_to(path) for path in wanted)])
 
     def close(self) -> None:
@@ -83,6 +95,9 @@ class Worktree:
 
     def _git(self, *arguments: str) -> bytes:
         return git(self.root, *arguments, stdin=b"", **self._env)
+
+    def _from_folder(self, paths: Iterable[str]) -> list[str]:
+        return sorted(os.path.relpath(self.root / path, self.folder) for path in paths)
 
     def _track(self, paths: Sequence[str]) -> None:
         listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
@@ -94,9 +109,22 @@ class Worktree:
             git(self.root, "update-index", "--add", "-z", "--stdin", stdin=new, **self._env)
         return self._git("write-tree").decode().strip()
 
-    def _ignored_now(self) -> set[str]:
+    def _ignored_now(self) -> dict[str, int]:
+        """Each with the time of its last change, which a program cannot set back."""
         ignored = ("--others", "--ignored", "--exclude-standard")
-        return set(names(self._git("ls-files", "-z", *ignored, "--", *_NO_LITTER)))
+        times = {}
+        for path in names(self._git("ls-files", "-z", *ignored, "--", *_NO_LITTER)):
+            with contextlib.suppress(OSError):
+                times[path] = (self.root / path).lstat().st_ctime_ns
+        return times
+
+    def _nested_now(self) -> set[str]:
+        # Every plain file has just been added, so what git still lists is a repository.
+        raw = names(self._git("diff-tree", "-r", "-z", self._baseline, self._tree()))
+        moved = (path for modes, path in pairwise(raw) if modes[8:14] == _SUBMODULE_MODE)
+        new = self._git("ls-files", "-z", "--others", "--exclude-standard", "--", *_NO_LITTER)
+        edited = self._git("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
+        return {*moved, *names(new), *names(edited)}
 
 
 def remove(folder: Path) -> None:

@@ -105,6 +105,8 @@ def test_a_remote_reference_is_refused_unfetched(server):
         ("```py\none\n```\n```\ntwo\n```", "one\n"),
         ("````md\n```\ninner\n```\n````", "```\ninner\n```\n"),
         ("1. Run:\n   ```\n   ls\n   ```", "ls\n"),
+        ("```md\n```sh\nls\n```\nEnd\n```\nBye", "```sh\nls\n```\nEnd\n"),
+        ("```py\nask = '''\n```json\n'''\n```\nBye", "ask = '''\n```json\n'''\n"),
         ("~~~\nnever closed", "never closed\n"),
     ],
 )

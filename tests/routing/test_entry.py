@@ -69,6 +69,9 @@ def test_a_constraint_binds_the_primary_the_fallback_and_the_grader(ladder, serv
         )
     server.on("small", 503)
     ladder.ask("--task-class", "design", code=5)
+    ladder.configure(review={"light": "grader"})
+    ran = ladder("dispatch", "Capital of France?", "--tag", "private", code=2)
+    assert "review.light has no grader" in ran.err
     assert server.models == ["mini", "mini", "small"]
 
 

@@ -1,35 +1,10 @@
 """Work on a repository: fresh worktrees, patches, and a checkout that stays as it was."""
 
-import subprocess
-
 import pytest
 
 from tests.support.agents import use_program
 from tests.support.operator import eventually, finish
-
-BROKEN, FIXED = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
-FIX = ("dispatch", "fix add()", "--repo", ".", "--check", "grep -q 'a + b' calc.py")
-EDIT = f"printf '{FIXED}' > calc.py"
-
-
-@pytest.fixture
-def git(ladder):
-    def run(*words):
-        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *words]
-        return subprocess.check_output(command, cwd=ladder.folder, env=ladder.env, text=True)
-
-    run("init", "-q")
-    ladder.write("calc.py", BROKEN)
-    ladder.write("tests/test_calc.py", "assert add(1, 1) == 2\n")
-    ladder.write(".gitignore", ".venv\n")
-    run("add", ".")
-    run("commit", "-qm", "Start")
-    return run
-
-
-def snapshot(git):
-    views = ("status --short", "diff", "diff --cached", "branch -av", "worktree list", "stash list")
-    return [git(*view.split()) for view in views]
+from tests.support.repository import BROKEN, EDIT, FIX, FIXED, snapshot
 
 
 def test_an_http_lane_fixes_a_file_and_only_apply_touches_the_checkout(ladder, server, git):
@@ -66,52 +41,6 @@ def test_every_attempt_starts_from_what_the_operator_had_at_dispatch(ladder, git
     assert list((ladder.state / "work").iterdir()) == []
 
 
-def test_an_agents_own_use_of_git_never_reaches_the_operators_repository(ladder, git):
-    git("branch", "topic")
-    git("tag", "v1")
-    git("config", "user.name", "operator")
-    ladder.write("calc.py", "precious\n")
-    git("stash", "-q")
-    habits = [
-        "git stash; git stash pop",
-        "git config user.email agent@example.com",
-        f"git checkout topic; {EDIT}; git commit -am Fix; git branch more",
-        'git log --format=%an > "$HOME/history"; git describe --tags --abbrev=0 >> "$HOME/history"',
-    ]
-    use_program(ladder, "; ".join(habits))
-    before = snapshot(git), git("config", "--local", "--list")
-    name = ladder.json(*FIX)["id"]
-    assert (snapshot(git), git("config", "--local", "--list")) == before
-    assert (ladder.home / "history").read_text().split() == ["operator", "test", "v1"]
-    assert "+    return a + b" in ladder("show", name, "--diff").out
-
-
-@pytest.mark.parametrize("kind", ["shallow", "linked", "submodule", "sparse"])
-def test_other_kinds_of_checkout(ladder, git, kind):
-    git("commit", "--allow-empty", "-qm", "Second")
-    other, url = ladder.home / "other", ladder.folder.as_uri()
-    if kind == "linked":
-        git("worktree", "add", "-q", other)
-    elif kind == "submodule":
-        git("-c", "protocol.file.allow=always", "submodule", "add", "-q", url, "inner")
-        other = ladder.folder / "inner"
-    else:
-        git("clone", "-q", "--depth=1" if kind == "shallow" else "--sparse", url, other)
-    use_program(ladder, f"git log > /dev/null && test -e tests/test_calc.py && {EDIT}; echo Done")
-    name = ladder.json(*FIX, cwd=other)["id"]
-    assert (other / "calc.py").read_text() == BROKEN
-    ladder("apply", name)
-    assert (other / "calc.py").read_text() == FIXED
-
-
-def test_an_ignored_file_that_was_asked_for_is_part_of_the_patch(ladder, server, git):
-    ladder.write(".gitignore", "*.log\n")
-    ladder("dispatch", "Go", "--repo", ".", "--write", "a.log", "--contains", "Paris", "--apply")
-    use_program(ladder, "touch b.log c.log; echo Done")
-    ladder("dispatch", "Go", "--repo", ".", "--file-exists", "b.log", "--apply")
-    assert sorted(path.name for path in ladder.folder.glob("*.log")) == ["a.log", "b.log"]
-
-
 def test_a_protection_that_cannot_work_is_pointed_out(ladder, server, git):
     server.on("small", FIXED)
     words = (*FIX, "--write", "calc.py", "--protect")
@@ -137,6 +66,15 @@ def test_a_key_that_comes_back_with_apply_applies_once_and_pays_nothing(ladder, 
         ladder(*FIX, "--key", "k", *more)
     assert (ladder.folder / "calc.py").read_text() == BROKEN + "# a + b\n"
     assert (ladder.home / "runs").read_text() == "run\n"
+
+
+@pytest.mark.parametrize(
+    "script", [f"touch agent.log; printf '```\n{FIXED}```'", f"{EDIT}; printf '```\npytest\n```'"]
+)
+def test_write_takes_the_reply_unless_the_lane_has_edited_that_file(ladder, git, script):
+    use_program(ladder, script)
+    ladder(*FIX, "--write", "calc.py", "--apply")
+    assert (ladder.folder / "calc.py").read_text() == FIXED
 
 
 def test_an_agent_cannot_pass_by_editing_the_tests(ladder, git):
