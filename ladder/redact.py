@@ -44,6 +44,10 @@ def _shapes() -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(pattern), replacement) for pattern, replacement in rules]
 
 
+def names_a_secret(variable: str) -> bool:
+    return bool(re.search(rf"(?i){_SECRET_NAME}$", variable))
+
+
 class Secrets:
     """The key values of one registry, and the variables that hold them."""
 

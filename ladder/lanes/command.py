@@ -64,9 +64,11 @@ def call(
         except OSError as error:
             reason = f"cannot run {lane.provider.command[0]}: {error.strerror}"
             return Reply(Failure.TOOL_MISSING, reason=reason)
-    if finished.cut:
-        return _killed(finished.cut, guard, request).but(unreported="all", tool_calls=guard.calls)
     reply: Reply = reader.read(Output(finished.code, finished.stdout, finished.stderr))
+    if finished.cut:
+        # What it had reported by then may be over its reservation already.
+        spent = {"usage": reply.usage, "cost_usd": reply.cost_usd, "tool_calls": guard.calls}
+        return _killed(finished.cut, guard, request).but(unreported="all", **spent)
     reply = reply.but(tool_calls=max(reply.tool_calls, guard.calls))
     if guard.cause:
         reply = reply.but(warnings=(f"the guard warns of {lane.name}: {guard.cause}",))

@@ -15,7 +15,7 @@ from ladder.escalation import Rules
 from ladder.files import MB, read_text
 from ladder.provider_registry.invariants import tier_costs
 from ladder.provider_registry.schema import Constraint, Model, Policy, Provider, RegistryFile
-from ladder.redact import Secrets
+from ladder.redact import Secrets, names_a_secret
 from ladder.task import Task
 
 
@@ -90,9 +90,11 @@ class Registry:
         self.order = file.routing.escalation_order
         entries = file.routing.entry_tiers or self.order
         self.entry_tiers = tuple(name for name in self.order if name in entries)
+        providers = file.providers.values()
+        logins = [name for x in providers for name in x.pass_env if names_a_secret(name)]
         self.secrets = Secrets(
-            (lane.key.value for lane in self.lanes.values()),
-            (provider.api_key_env for provider in file.providers.values()),
+            [x.key.value for x in self.lanes.values()] + [os.environ.get(x, "") for x in logins],
+            [provider.api_key_env for provider in providers] + logins,
         )
 
     def _lanes(self) -> Iterator[Lane]:

@@ -203,3 +203,14 @@ def test_what_the_real_codex_printed(ladder, call, name, failure):
     reply = call("small")
     work = ("", None, 0) if failure else ("I changed add() in calc.py.", Usage(2400, 80, 2000), 1)
     assert (reply.failure, reply.text, reply.usage, reply.tool_calls) == (failure, *work)
+
+
+def test_a_notice_before_an_indented_result_is_passed_over(ladder, call):
+    result = json.dumps({"response": "Paris", "stats": {}}, indent=2)
+    use_program(ladder, printing("Loaded cached credentials.", result, "Bye"), "gemini")
+    assert call("small").text == "Paris"
+
+
+def test_a_crash_in_a_file_called_login_is_no_refused_key(ladder, call):
+    use_program(ladder, printing(stderr='File "app/login.py", line 3\nKeyError: x', code=1))
+    assert call("small").failure == "unknown"

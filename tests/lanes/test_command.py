@@ -26,11 +26,14 @@ def all_gone(ladder):
 def test_a_program_gets_the_prompt_on_stdin_its_own_key_and_no_other(ladder):
     use_program(ladder, 'echo "$1"; cat; echo; env; ls -A')
     ladder.env["THIRD_API_KEY"] = "not-in-the-registry"
+    ladder.env |= {"LOGIN_TOKEN": "the-others-login", "THEME": "dark"}
+    ladder.configure(providers={"other": {"pass_env": ["LOGIN_TOKEN", "THEME"]}})
     ladder.write("mine.txt", "")
     out = ladder("dispatch", "$(touch pwned) {model}").out
     assert out.startswith("small\n$(touch pwned) {model}\n")
     assert f"ACME_API_KEY={KEY}" in out
     assert not any(secret in out for secret in (OTHER_KEY, "not-in-the-registry", "mine.txt"))
+    assert ("LOGIN_TOKEN" in out, "THEME=dark" in out) == (False, True)
     assert KEY.encode() not in ladder.stored()
 
 
@@ -75,6 +78,14 @@ def test_the_guard_kills_a_lost_agent_on_a_promotion_too(ladder, commands, cause
     for result in (first, ladder.json("promote", first["staged"]["id"], code=4)):
         assert (result["failure_class"], len(result["calls"])) == ("model_error", 1)
         assert cause in result["reasons"][0]
+
+
+def test_a_killed_agent_is_charged_what_it_had_reported_if_that_is_over_its_cap(ladder):
+    step = ({"type": "step_finish", "part": {"cost": 1.5}}, {"type": "tool_use"})
+    use_program(ladder, f"{printing(*step * 3)}; sleep 600", "opencode", max_cost_per_call_usd=0.1)
+    ladder.configure(policy={"max_repeated_calls": 2})
+    (call,) = ladder.ask(code=3)["calls"]
+    assert (call["outcome"], call["cost_usd"], call["cost_estimated"]) == ("model_error", 4.5, True)
 
 
 def test_a_guard_that_warns_lets_the_agent_finish(ladder):

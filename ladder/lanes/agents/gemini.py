@@ -3,7 +3,7 @@
 from typing import Any
 
 from ladder.escalation import Failure
-from ladder.lanes.agents.output import Output, answered, failed, without_result
+from ladder.lanes.agents.output import Output, answered, failed, indented_object, without_result
 from ladder.lanes.messages import Reply, Usage, count, dig, parse_json, text_of
 
 _EXITS = {
@@ -30,7 +30,8 @@ def read(output: Output) -> Reply:
 
 
 def _outcome(end: dict[str, Any], output: Output) -> Reply:
-    error = end.get("error") or (_error_on_stderr(output.stderr) if output.code else None)
+    on_stderr = indented_object(output.stderr) or parse_json(output.complaint.split("\n")[-1])
+    error = end.get("error") or (dig(on_stderr, "error") if output.code else None)
     if output.code in _EXITS:
         return Reply(_EXITS[output.code], reason=str(dig(error, "message") or output.complaint))
     if dig(error, "type") == "TerminalQuotaError":
@@ -41,12 +42,6 @@ def _outcome(end: dict[str, Any], output: Output) -> Reply:
         return without_result(output)
     said = (event for event in output.of_type("message") if event.get("role") == "assistant")
     return answered(end.get("response") or "".join(text_of(each.get("content")) for each in said))
-
-
-def _error_on_stderr(stderr: str) -> Any:
-    """The object is indented over many lines, after other text and perhaps before more."""
-    start = ("\n" + stderr).rfind("\n{")
-    return dig(parse_json(stderr[start : stderr.rfind("}") + 1]), "error")
 
 
 def _usage(stats: Any) -> Usage:

@@ -13,8 +13,8 @@ _OWN_PHRASES = (
     (Failure.CREDIT_EXHAUSTED, r"usage limit|quota exceeded\. check your plan|out of extra usage"),
     (
         Failure.AUTH_REJECTED,
-        r"/login|llm not set|set an auth method|login_required|missing environment variable"
-        r"|token (has |is )?(expired|revoked)|please (log|sign) in",
+        r"(?<!\S)/login\b|llm not set|set an auth method|login_required"
+        r"|missing environment variable|token (has |is )?(expired|revoked)|please (log|sign) in",
     ),
     (
         Failure.MODEL_ERROR,
@@ -38,8 +38,8 @@ class Output:
 
     @cached_property
     def events(self) -> list[dict[str, Any]]:
-        """One JSON document, or JSON Lines among other text."""
-        whole = parse_json(self.stdout)
+        """One JSON document or JSON Lines, among other text."""
+        whole = parse_json(self.stdout) or indented_object(self.stdout)
         if whole is None:
             whole = [parse_json(line) for line in self.stdout.split("\n")]
         listed = whole if isinstance(whole, list) else [whole]
@@ -52,6 +52,12 @@ class Output:
     def complaint(self) -> str:
         """The end of stderr. Earlier lines are notices, and can echo the prompt or a tool."""
         return "\n".join(self.stderr.strip().splitlines()[-3:])
+
+
+def indented_object(text: str) -> Any:
+    """An object over many lines, after other text and perhaps before more."""
+    start = f"\n{text}".rfind("\n{\n")
+    return parse_json(text[start : text.rfind("\n}") + 2]) if start >= 0 else None
 
 
 def answered(text: Any) -> Reply:
