@@ -56,6 +56,7 @@ class Call:
     seconds: float = 0
     prices: str = ""
     accepted: bool = False  # this call's answer is the one that the chain accepted
+    unverified: bool = False  # or the one that it delivered with no check
 
     @property
     def lane(self) -> str:

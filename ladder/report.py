@@ -8,6 +8,7 @@ from typing import Any
 from ladder.lanes import pricing
 from ladder.lanes.messages import Usage
 from ladder.money import dollars, to_usd
+from ladder.plural import counted
 from ladder.provider_registry.registry import Registry
 from ladder.store import budgets, reports
 from ladder.store.budgets import Limit
@@ -59,6 +60,11 @@ class Report:
         }
         listed = "; ".join(f"{dollars(cost)} on {name}" for name, cost in parts.items() if cost)
         lines = [f"Spent {dollars(spend.total)}" + (f", with {listed}." if listed else ".")]
+        if unverified := figures.total.unverified:
+            lines.append(
+                f"The pass rate and the cost per accepted task leave out "
+                f"{counted(unverified, 'task')} with no check."
+            )
         if self.top_estimate:
             lines.append(
                 f"Estimate: {self.top_tier} alone would have cost {dollars(self.top_estimate)}, "
@@ -139,6 +145,7 @@ def _group_data(group: Group) -> dict[str, Any]:
         "name": group.name,
         "tasks": group.tasks,
         "accepted": group.accepted,
+        "unverified": group.unverified,
         "pass_rate": group.pass_rate,
         "cost_per_accepted_usd": None if each is None else to_usd(each),
         "calls": group.calls,

@@ -110,7 +110,7 @@ def _table(
     width = columns.index(named[-1]) + 1
     rows = []
     for number, cells in records:
-        if len(cells) < width or any(each.strip() for each in cells[len(columns) :]):
+        if len(cells) < width or any(each.strip() for each in cells[width:]):
             raise UsageError(
                 f"{name}, line {number}: {counted(len(cells), 'cell')}, but the header has "
                 f"{width}. Quote a cell with a delimiter or a line break, and remove any footer."

@@ -1,7 +1,7 @@
 """How a chain's records change. Pure: the caller saves the chain, and the bundles follow."""
 
 from ladder.escalation import Failure
-from ladder.records import Attempt, Chain, Dispatch, Status
+from ladder.records import DELIVERED, Attempt, Chain, Dispatch, Status
 
 
 def is_unfinished(dispatch: Dispatch) -> bool:
@@ -38,10 +38,12 @@ def end(
             dispatch.bundle = "staged"  # so that no chain is stranded
     elif status != Status.STAGED and chain.waiting:
         drop_followup(chain, "no longer needed")
-    answer = chain.answer_of(dispatch) if status == Status.ACCEPTED else None
+    answer = chain.answer_of(dispatch) if status in DELIVERED else None
     for call in chain.calls_of(dispatch):
         gave_it = answer is not None and (call.attempt, call.role) == (answer.number, "answer")
-        call.accepted = gave_it and not call.could_not_run
+        gave_it = gave_it and not call.could_not_run
+        call.accepted = gave_it and status == Status.ACCEPTED
+        call.unverified = gave_it and status == Status.UNVERIFIED
 
 
 def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:

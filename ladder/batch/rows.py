@@ -20,7 +20,7 @@ from ladder.task import CHECKS
 MAX_INPUT_BYTES = 256 * MB
 MAX_ROWS = 200_000
 # Beside a PROMPT a row is data, and only these of its columns say anything about the task.
-_OWN = ("key", "tags", *CHECKS)
+_OWN = ("key", "tags", "irreversible", "task_class", *CHECKS)
 
 
 class Row(NamedTuple):
@@ -48,11 +48,17 @@ def of_file(
         records = _csv(text, name, template, say)
     else:
         records = _json_lines(text, name)
+    seen: set[str] = set()
     for place, data in records:
         if not template:
             yield Row(place, drafts.combine(shared, reader.layer(Document(place, data)), flags))
             continue
         values = {tables.column_name(column): value for column, value in data.items()}
+        for column in values.keys() - template.columns - seen:
+            seen.add(column)
+            field = drafts.field_name(column)
+            if field not in _OWN and (meant := difflib.get_close_matches(field, _OWN, 1, 0.8)):
+                say(f"{name}: the column {column!r} is not used. Did you mean {meant[0]!r}?")
         own = {
             column: value
             for column, value in values.items()
@@ -130,10 +136,6 @@ def _csv(
         raise UsageError(
             f"{name}: beside a PROMPT, a column `check` would be run as a command. Rename it."
         )
-    for column in set(table.columns) - template.columns if template else ():
-        meant = difflib.get_close_matches(field := drafts.field_name(column), _OWN, 1, cutoff=0.8)
-        if meant and field not in _OWN:
-            say(f"{name}: the column {column!r} is not used. Did you mean {meant[0]!r}?")
     # A near miss is kept, and so refused: a misspelt check must not pass for a column of notes.
     known = (*drafts.NAMES, *drafts.FLAGS_ONLY)
     ignored = [

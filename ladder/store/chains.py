@@ -14,7 +14,7 @@ from ladder.store.ledger import Db
 from ladder.task import Task
 
 _LISTS = ("reasons", "cause_reasons", "unmet_checks")
-_FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted")
+_FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted", "unverified")
 
 
 class KeyTaken(UsageError):

@@ -47,7 +47,7 @@ CREATE TABLE calls (
     estimated INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
     cached_input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
     tool_calls INTEGER NOT NULL, seconds REAL NOT NULL, prices TEXT NOT NULL,
-    accepted INTEGER NOT NULL,
+    accepted INTEGER NOT NULL, unverified INTEGER NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
 

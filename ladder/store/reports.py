@@ -17,22 +17,24 @@ _CALLS = "FROM calls AS k JOIN chains AS c ON c.id = k.chain_id WHERE k.started_
 # A task counts where a lane ran: an outage is no mark against a model.
 _OUTAGES = ", ".join(f"'{name}'" for name, row in TABLE.items() if row.sideways)
 _RAN = f"k.role = 'answer' AND k.outcome NOT IN ({_OUTAGES})"
+_DELIVERED = "(k.accepted OR k.unverified)"
 _GROUPS = f"""
 SELECT {{name}}, count(DISTINCT iif({_RAN}, k.chain_id, NULL)), sum(k.accepted), count(*),
-    sum(k.cost)
+    sum(k.cost), sum(k.unverified), sum(k.cost * k.unverified)
 {_CALLS} AND c.kind = 'task' GROUP BY 1
 """
 _TOTALS = f"""
 SELECT ifnull(sum(k.cost), 0), ifnull(sum(k.cost * (c.kind != 'task')), 0),
-    ifnull(sum(k.cost * (c.kind = 'task' AND k.role = 'answer' AND NOT k.accepted)), 0),
+    ifnull(sum(k.cost * (c.kind = 'task' AND k.role = 'answer' AND NOT {_DELIVERED})), 0),
     ifnull(sum(k.cost * k.fallback), 0), ifnull(sum(k.cost * (k.role = 'grader')), 0),
     ifnull(sum(k.cost * k.estimated), 0)
 {_CALLS}
 """
 # With min(), SQLite takes the bare columns from the same row: the task's first answer.
 _FIRST_ANSWERS = f"""
-SELECT count(*), ifnull(sum(input_tokens), 0), ifnull(sum(output_tokens), 0)
-FROM (SELECT min(k.seq), k.input_tokens, k.output_tokens
+SELECT count(*), ifnull(sum(input_tokens), 0), ifnull(sum(output_tokens), 0),
+    ifnull(sum(cached_input_tokens), 0)
+FROM (SELECT min(k.seq), k.input_tokens, k.output_tokens, k.cached_input_tokens
       {_CALLS} AND c.kind = 'task' AND {_RAN} GROUP BY k.chain_id)
 """
 _CLIMBS = """
@@ -54,19 +56,24 @@ _AUDITS = "SELECT count(*), ifnull(sum(NOT correct), 0) FROM audits WHERE at >= 
 
 
 class Group(NamedTuple):
+    """An answer that had no check is neither a pass nor a failure, so the rates leave it out."""
+
     name: str
     tasks: int
     accepted: int
     calls: int
     cost: int
+    unverified: int
+    unverified_cost: int
 
     @property
     def pass_rate(self) -> float | None:
-        return self.accepted / self.tasks if self.tasks else None
+        checked = self.tasks - self.unverified
+        return self.accepted / checked if checked else None
 
     @property
     def cost_per_accepted(self) -> int | None:
-        return round(self.cost / self.accepted) if self.accepted else None
+        return round((self.cost - self.unverified_cost) / self.accepted) if self.accepted else None
 
 
 class Spend(NamedTuple):
@@ -94,7 +101,7 @@ class Figures:
     groups: list[Group]
     total: Group
     spend: Spend
-    first_tokens: tuple[int, int]  # in and out, summed over each task's first answer
+    first_tokens: tuple[int, ...]  # in, out and cached, summed over each task's first answer
     climbs: list[Climb]
     audited: int
     false_accepts: int
@@ -106,11 +113,11 @@ def figures(db: Db, since: float, by: str) -> Figures:
 
     groups = [Group._make(row) for row in rows(_GROUPS)]
     tasks, *tokens = rows(_FIRST_ANSWERS)[0]
-    sums = (sum(getattr(each, name) for each in groups) for name in ("accepted", "calls", "cost"))
+    sums = (sum(getattr(each, name) for each in groups) for name in Group._fields[2:])
     total = Group("total", tasks, *sums)
     climbs = [Climb._make(row) for row in rows(_CLIMBS)]
     spend = Spend._make(rows(_TOTALS)[0])
-    return Figures(groups, total, spend, (tokens[0], tokens[1]), climbs, *rows(_AUDITS)[0])
+    return Figures(groups, total, spend, tuple(tokens), climbs, *rows(_AUDITS)[0])
 
 
 def ends(db: Db, since: float) -> list[tuple[str, str, int]]:

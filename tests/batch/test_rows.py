@@ -46,6 +46,7 @@ def test_a_csv_as_a_spreadsheet_saves_it(read, text):
     [
         ("key,question\na,b\n", "no header with a column 'prompt'"),
         ("key,prompt\na,One, two\n", "line 2: 3 cells, but the header has 2"),
+        ("key,prompt,\na,One, two\n", "line 2: 3 cells, but the header has 2"),
         ('key,prompt\na,"One\nb,Two\n', "line 2: a quoted cell is not closed"),
         ("prompt,Prompt\na,b\n", "the column 'prompt' twice"),
         ("key,prompt\na,b\nkey,prompt\n", "line 3: the header is repeated"),
@@ -62,6 +63,10 @@ def test_a_doubtful_csv_is_refused_with_its_cause(read, text, message):
 def test_beside_a_prompt_a_column_that_is_nearly_a_check_is_pointed_out(read, capsys):
     assert read("city,eqals,size\nParis,a,2\n", prompt="{{city}}") == [{"prompt": "Paris"}]
     assert capsys.readouterr().out.endswith("'eqals' is not used. Did you mean 'equals'?\n")
+
+
+def test_beside_a_prompt_a_row_can_still_be_strict(read):
+    assert read("city,Irreversible\nParis,TRUE\n", prompt="{{city}}")[0]["irreversible"] is True
 
 
 def test_a_value_is_inserted_as_text_and_once(read):

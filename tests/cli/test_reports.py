@@ -1,10 +1,12 @@
 """`report`, `log` and `prune`."""
 
+import json
 import re
 
 import pytest
 
 from tests.support.operator import LARGE, MIDDLE, MINI, SMALL
+from tests.support.server import Raw
 
 SPENT = 3 * SMALL + MIDDLE + MINI
 
@@ -37,6 +39,30 @@ def test_the_report_counts_rejected_attempts_and_fallbacks(ladder, night):
         groups = ladder.json("report", "--by", by)["groups"]
         assert sum(group["cost_usd"] for group in groups) == pytest.approx(SPENT)
     assert ladder.json("report", "--since", "2999-01-01")["total"]["calls"] == 0
+
+
+def test_an_answer_with_no_check_is_neither_a_pass_nor_a_failure(ladder):
+    ladder.ask()
+    name = ladder.json("dispatch", "Go")["id"]
+    report = ladder.json("report")
+    total = report["total"]
+    assert (total["unverified"], total["pass_rate"], total["cost_per_accepted_usd"]) == (
+        1,
+        1,
+        SMALL,
+    )
+    assert report["spend_usd"]["not_accepted"] == 0
+    ladder("verify", name, "--reject", "wrong", code=3)
+    assert ladder.json("report")["total"]["pass_rate"] == 0.5
+
+
+def test_the_estimate_for_the_top_rung_allows_for_its_cache(ladder, server):
+    ladder.configure_model("large", cost_cached_input_per_mtok=2)
+    usage = {"prompt_tokens": 1000, "completion_tokens": 1, "cached_tokens": 900}
+    choice = {"message": {"content": "Paris"}}
+    server.on("large", Raw(200, json.dumps({"choices": [choice], "usage": usage})))
+    spent = ladder.ask("--tier", "heavy")["cost_usd"]
+    assert ladder.json("report")["top_rung"]["estimated_cost_usd"] == spent == 0.00384
 
 
 def test_the_page_is_self_contained_and_text_stays_text(ladder, night):
