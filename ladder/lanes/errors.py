@@ -14,7 +14,7 @@ from ladder.lanes.messages import Reply, dig, items, number, parse_json
 _CODES = {
     Failure.CREDIT_EXHAUSTED: """insufficient_quota credit_balance_exhausted billing_error
         exceeded_current_quota_error insufficient_balance insufficient_credits payment_required
-        billing_hard_limit_reached billing_not_active billing_disabled access_terminated_error
+        billing_hard_limit_reached billing_not_active billing_disabled
         usage_limit_reached arrearage spend_limit_exceeded spend_limit_reached usage_limit_exceeded
         blocked_api_access free_limit""",
     Failure.AUTH_REJECTED: """invalid_api_key api_key_invalid api_key_expired authentication_error
@@ -40,7 +40,7 @@ _PHRASES = (
         r"|(no|out of) (remaining )?credits|credits? (are |is |have been )?(depleted|exhausted)"
         r"|requires more credits|key limit exceeded|limit: 0\b(?!\.\d)"
         r"|balance is (insufficient|too)"
-        r"|(reached|hit|exceeded) (your|its|the) (\w+ ){0,3}(usage|spend(ing)?|session|weekly) "
+        r"|(reached|hit|exceeded) (your|its|the) (\S+ ){0,3}(usage|spend(ing)?|session|weekly) "
         r"(limit|cap)|(usage|spend(ing)?) (limit|cap) (has been |was )?(reached|exceeded)"
         r"|you.ve hit your limit|exhausted your (daily quota|capacity)|billing hard limit"
         r"|budget has been exceeded|used all available credits",
@@ -75,7 +75,8 @@ _PHRASES = (
         Failure.REFUSED,
         r"content (filtering|management) policy|content exists risk|considered high risk"
         r"|(was|been) flagged|requires moderation|violat\w+ (our|the) (usage|content) polic"
-        r"|blocked by (a |the )?(guardrail|content filter|safety)",
+        r"|blocked by (a |the )?(content filter|safety)|request blocked"
+        r"|prompt injection|(blocked|denied|rejected) by .{0,30}guardrail",
     ),
     (
         Failure.LANE_DOWN,
@@ -90,6 +91,7 @@ _TYPE_STATUS = {
     "invalid_request_error": 400,
     "invalid_request": 400,
     "invalid_argument": 400,
+    "access_terminated_error": 403,
     "permission_error": 403,
     "permission_denied": 403,
     "not_found_error": 404,
@@ -143,7 +145,8 @@ def read_error(error: Any, status: int | None = None) -> Reply:
     message = "; ".join(filter(None, map(_message, layers)))[:_MESSAGE_SIZE]
     status = status or _status(error, codes)
     failure = _by_code(codes) or by_phrase(message) or _by_status(status) or Failure.UNKNOWN
-    if dig(error, "metadata", "reasons") and failure in (Failure.AUTH_REJECTED, Failure.UNKNOWN):
+    flagged = dig(error, "metadata", "reasons") or dig(error, "metadata", "patterns")
+    if flagged and failure in (Failure.AUTH_REJECTED, Failure.UNKNOWN):
         failure = Failure.REFUSED
     reply = Reply(failure, reason=message or " ".join(codes), retry_after=_delay(error, message))
     if failure == Failure.RATE_LIMITED and (status == 413 or "Request too large" in message):

@@ -55,7 +55,8 @@ class Walk:
             if why:
                 self._pass_over(lane, why)
                 continue
-            outcome = self._not_called(lane, obstacle(lane)) or self._insist(lane, usable[-1])
+            rest = usable[usable.index(lane) + 1 :]
+            outcome = self._not_called(lane, obstacle(lane)) or self._insist(lane, rest)
             if isinstance(outcome, Refusal):
                 refusal = refusal or outcome
                 self._reasons.append(f"{lane.name}: {outcome.message}")
@@ -93,10 +94,10 @@ class Walk:
             self.job.chain.note(self.job.dispatch, "skipped", detail)
         return reply
 
-    def _insist(self, lane: Lane, last: Lane) -> Reply | Refusal:
-        """Call one lane until it runs or the patience is spent."""
+    def _insist(self, lane: Lane, rest: list[Lane]) -> Reply | Refusal:
+        """Call one lane until it runs, or the patience or its part of the quote is spent."""
         run, most = self.job.run, self.job.policy.max_wait_s
-        patience = Patience(most, most * (_BATCH_PATIENCE if run.many and lane is last else 1))
+        patience = Patience(most, most * (_BATCH_PATIENCE if run.many and not rest else 1))
         answers = run.traffic.answers(lane)
         while True:
             reply = self._call(lane)
@@ -117,7 +118,8 @@ class Walk:
                     patience.renew()  # the lane works; this task has only to get its turn
                 # An agent has done its own retrying.
                 wait = None if lane.provider.protocol == "command" else patience.next_wait(reply)
-                if wait is None or not self.job.within_quote(self._worst_case(lane)):
+                needed = sum(map(self._worst_case, (lane, *rest)))
+                if wait is None or not self.job.within_quote(needed):
                     self._cool(lane, reply)
                     return reply
                 if reply.failure == Failure.RATE_LIMITED:
@@ -131,6 +133,9 @@ class Walk:
 
     def _call(self, lane: Lane) -> Reply | Refusal | Cooldown:
         job, run, request = self.job, self.job.run, self.request.fitted(lane)
+        if job.chain.calls and run.many:
+            # Whoever has the slot may be waiting for the money that our last call still holds.
+            run.state.save(job.chain)
         with run.traffic.slot(lane):
             call = Call(
                 job.dispatch.id,

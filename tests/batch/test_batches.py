@@ -130,6 +130,17 @@ def test_a_providers_cap_bounds_the_calls_in_flight(ladder, server):
     assert len(ladder.rows("dispatch", "--batch", ladder.batch(numbered(20)))) == 20
 
 
+def test_a_retry_that_queues_for_its_provider_holds_no_money(ladder, server):
+    ladder.configure(providers={"acme": {"max_concurrency": 1}}, budget={"daily_usd": 0.003})
+    server.on("small", "wrong " * 5000)
+    tasks = ladder.batch(numbered(10, equals="Paris"))
+    assert set(statuses(ladder.rows("dispatch", "--batch", tasks, code=6))) <= {
+        "staged",
+        "over_budget",
+    }
+    assert ladder.sql("SELECT held FROM days") == [(0,)]
+
+
 def test_spare_workers_add_no_call_in_flight_and_a_stop_charges_them_nothing(ladder, server):
     server.on("small", held := Held())
     running = ladder.start("dispatch", "--batch", ladder.batch(numbered(50)), "-j", 16)

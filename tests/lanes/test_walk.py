@@ -1,12 +1,14 @@
 """Going sideways: patience, fallbacks and cooldowns."""
 
+import json
+
 import pytest
 
 from ladder.escalation import Failure
 from ladder.lanes.messages import Reply
 from ladder.lanes.patience import Patience
 from tests.support.operator import MINI
-from tests.support.server import error
+from tests.support.server import Raw, error
 
 
 def lanes(ladder):
@@ -92,3 +94,16 @@ def test_backing_off_grows_has_jitter_and_keeps_within_its_total():
     assert waits(Reply(Failure.RATE_LIMITED, retry_after=12)) == [12, 12]
     assert len(waits(Reply(Failure.LANE_DOWN))) == 3
     assert waits(Reply(Failure.AUTH_REJECTED)) == []
+
+
+def test_paid_failures_leave_room_in_the_quote_for_the_fallback(ladder, server):
+    ladder.configure(policy={"max_wait_s": 30})
+    for model in ("small", "mini"):
+        ladder.configure_model(model, cost_input_per_mtok=0.3, cost_output_per_mtok=2)
+    cut = {
+        "choices": [{"finish_reason": "error"}],
+        "usage": {"prompt_tokens": 9, "completion_tokens": 8000},
+    }
+    server.on("small", Raw(200, json.dumps(cut), {"retry-after-ms": "1"}))
+    assert ladder.ask("--max-tokens", 8192)["status"] == "accepted"
+    assert server.models == ["small"] * 3 + ["mini"]
