@@ -44,9 +44,9 @@ def drive(run: Run, chain: Chain, dispatch: Dispatch) -> Outcome:
             break
         _comment(run, f"{dispatch.tier}: {dispatch.failure}; climbing to {followup.tier}")
         dispatch = followup
+    run.release(chain)
     if (waiting := chain.waiting) and chain.dispatches.index(waiting) >= known:
         run.alerts.count("staged", waiting.id, "; ".join(waiting.cause_reasons))
-    run.release(chain)
     return chain, dispatch
 
 

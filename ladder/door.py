@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ladder import quotes
 from ladder.checks.preflight import require_sound
 from ladder.errors import UsageError
+from ladder.escalation import Failure
 from ladder.money import dollars
 from ladder.provider_registry.registry import Registry
 from ladder.records import Chain, Dispatch, Status
@@ -18,6 +19,9 @@ from ladder.run import Run
 from ladder.store.ledger import Db
 from ladder.store.state import State
 from ladder.task import Task
+
+# An answer that a cut promotion saved is checked, not bought again, unless one of these changes.
+_THE_QUESTION = ("prompt", "system", "files", "write", "repo", "base")
 
 
 class Taken(UsageError):
@@ -72,6 +76,9 @@ def enter(run: Run, chain: Chain, followup: Dispatch, path: Path, approval: str)
     if edits := task.differences(followup.task):
         chain.note(followup, "edited", ", ".join(edits), run.owner.label)
         followup.task = task
+        answer = chain.answer_of(followup)
+        if answer and answer.unjudged and edits.keys() & _THE_QUESTION:
+            answer.failure, answer.reasons = Failure.INTERRUPTED, ("the task was edited since",)
     if chain.registry != str(run.registry.path):
         warning = f"staged under {chain.registry}, but promoted under {run.registry.path}"
         chain.note(followup, "warning", warning)

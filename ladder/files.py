@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,12 +14,21 @@ MB = 1_000_000
 def read_text(path: Path, limit: int) -> str:
     try:
         with path.open("rb") as file:
-            return read_stream(file, str(path), limit)
+            return _read(file, str(path), limit)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def read_stream(stream: BinaryIO, name: str, limit: int) -> str:
+def read_source(source: str, limit: int) -> str:
+    """A file or, for `-`, stdin."""
+    if source != "-":
+        return read_text(Path(source), limit)
+    if sys.stdin is None:
+        raise UsageError("stdin is closed. Pipe the text in, or name a file.")
+    return _read(sys.stdin.buffer, "stdin", limit)
+
+
+def _read(stream: BinaryIO, name: str, limit: int) -> str:
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise UsageError(f"{name} is over the limit of {limit / MB:g} MB. Split or shorten it.")

@@ -1,6 +1,7 @@
 """The operator's word on a stored answer: verify it, accept it, reject it, or stage by hand."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,10 @@ def reject(job: Job, reason: str, checks: Mapping[str, Any]) -> None:
     _decide(job, Tried(attempt.failure, attempt.reasons, attempt), by_hand=True)
 
 
-def recheck(job: Job, checks: Mapping[str, Any]) -> None:
-    attempt = _answer(job)
+def recheck(job: Job, checks: Mapping[str, Any]) -> Tried | None:
+    """A check that cannot run undoes no earlier verdict or bundle. It is returned instead."""
+    attempt, task = _answer(job), job.task
+    before = dataclasses.asdict(attempt)
     if attempt.failure not in _WHOLE_ANSWERS:
         raise UsageError(
             f"{job.dispatch.id} has no whole answer to check ({attempt.failure}). "
@@ -74,10 +77,16 @@ def recheck(job: Job, checks: Mapping[str, Any]) -> None:
     what = "with new checks" if checks else ""
     job.chain.note(job.dispatch, "verified", what, job.run.owner.label)
     tried = attempts.recheck(job, attempt)
+    undecided = job.dispatch.status in (Status.HALTED, Status.OVER_BUDGET, Status.UNAVAILABLE)
+    if (tried.refusal or tried.failure == Failure.UNVERIFIABLE) and not undecided:
+        vars(attempt).update(before)
+        job.dispatch.task = task
+        return tried
     if tried.refusal:
         endings.refuse(job, tried)
     else:
         _decide(job, tried, by_hand=False)
+    return None
 
 
 def stage(job: Job, failure: str, reason: str | None, to: str | None, force: bool) -> Action:

@@ -4,10 +4,10 @@ from ladder import endings, judging, transitions
 from ladder.errors import UsageError
 from ladder.escalation import Failure
 from ladder.orders import Order
-from ladder.records import DELIVERED, Chain, Status
+from ladder.records import DELIVERED, Chain, Dispatch, Status
 from ladder.run import Run
 from ladder.store.ledger import Db
-from ladder.task import Task
+from ladder.task import BLANK, Task
 
 # What a second run may change. The rest is the work itself.
 _RESTATED = (
@@ -34,11 +34,11 @@ def look_up(run: Run, order: Order) -> Chain | None:
     if not (chain := state.ledger.read(lambda db: state.by_key(db, batch, key))):
         return None
     require_same_work(chain, order)
-    # A tag that is new must bind the bundle that waits.
-    stricter = chain.waiting and chain.waiting.task != chain.waiting.task.bound_by(order.task)
+    # A tag that is new must bind whatever the chain still sends.
+    stricter = not chain.pruned and chain.latest.task != chain.latest.task.bound_by(order.task)
     if stricter or transitions.can_resume(chain):
-        return state.ledger.write(take)
-    if chain.latest.status in DELIVERED and not chain.owner:
+        chain = state.ledger.write(take)
+    if chain and chain.latest.status in DELIVERED and not chain.owner:
         _deliver_again(run, chain, order.task)
     return chain
 
@@ -67,9 +67,7 @@ def require_same_work(chain: Chain, order: Order) -> None:
 
 def _resume(run: Run, chain: Chain, order: Order) -> None:
     dispatch, registry = chain.latest, run.registry
-    task, tier = _restated(dispatch.task, order.task), registry.tiers.get(dispatch.tier)
-    if dispatch.cause == Failure.TRUNCATED:
-        task = task.changed(max_tokens=dispatch.task.max_tokens)  # keep the doubled cap
+    task, tier = _restated(dispatch, order.task), registry.tiers.get(dispatch.tier)
     if not tier or not registry.is_open(tier, task):
         raise UsageError(
             f"{dispatch.id} would resume on {dispatch.tier}, which {registry.path} lacks or "
@@ -80,5 +78,10 @@ def _resume(run: Run, chain: Chain, order: Order) -> None:
     run.hold(chain)
 
 
-def _restated(stored: Task, given: Task) -> Task:
-    return stored.changed(**{name: getattr(given, name) for name in _RESTATED})
+def _restated(dispatch: Dispatch, given: Task) -> Task:
+    changes = {name: getattr(given, name) for name in _RESTATED}
+    if dispatch.bundle:  # what is not said again may have been edited into the bundle
+        changes = {name: value for name, value in changes.items() if value != getattr(BLANK, name)}
+    if dispatch.cause == Failure.TRUNCATED:
+        changes.pop("max_tokens", None)  # keep the doubled cap
+    return dispatch.task.changed(**changes)

@@ -16,6 +16,7 @@ class Order(NamedTuple):
     mode: str | None = None
     route: str | None = None  # why this tier, where ladder chose it
     kind: Literal["task", "trial", "advice"] = "task"
+    origin: str | None = None
 
     def new_chain(self, registry: Registry, batch: str) -> tuple[Chain, Dispatch]:
         task = self.task
@@ -28,6 +29,7 @@ class Order(NamedTuple):
             batch,
             self.key,
             self.mode,
+            self.origin,
         )
         chain.dispatches.append(dispatch)
         if self.route:

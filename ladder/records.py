@@ -132,6 +132,7 @@ class Chain:
     batch: str = ""
     key: str | None = None
     mode: str | None = None
+    origin: str | None = None  # the real path of the file that a row was made from
     created_at: float = field(default_factory=time.time)
     owner: str | None = None  # the run that holds the chain; nobody else may change it
     holder: str | None = None  # the same, for people

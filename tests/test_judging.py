@@ -45,6 +45,13 @@ def test_a_new_check_and_an_edit_to_the_bundle_both_go_with_the_climb(ladder, st
     assert (task["equals"], task["system"]) == (["PARIS", "Nice"], "Shout.")
 
 
+def test_a_check_that_cannot_run_undoes_no_verdict_and_no_bundle(ladder, staged):
+    result = ladder.json("verify", staged["id"], "--check", "no-such-judge", code=7)
+    assert (result["failure_class"], result["answer"]) == ("unverifiable", None)
+    assert staged.items() <= ladder.json("show", staged["id"]).items()
+    assert ladder.json("verify", staged["id"], code=3)["staged"] == staged["staged"]
+
+
 def test_verify_keeps_to_one_answer(ladder, server):
     server.on("small", "first A", "second A")
     name = ladder.json("dispatch", "Go", "--regex", "A", "--contains", "Z", code=3)["id"]

@@ -1,6 +1,6 @@
 """`--key`: what a second run pays for."""
 
-from tests.support.operator import finish
+from tests.support.operator import edit_bundle, finish
 from tests.support.server import Held
 
 
@@ -42,6 +42,18 @@ def test_new_credit_makes_the_bundle_needless(ladder, server):
     ladder("lanes", "--clear")
     assert ladder.ask("--key", "k")["tier"] == "medium"
     assert (ladder.bundles(), ladder.bundles("discarded")) == ([], [first["staged"]["id"]])
+
+
+def test_a_resumed_promotion_keeps_the_edits_to_its_bundle(ladder, server):
+    server.on("small", "Lyon")
+    server.on("middle", 402, "Paris")
+    ladder.configure(policy={"cost_ceiling_multiple": None})
+    bundle = ladder.ask("--key", "k", code=3)["staged"]
+    edit_bundle(bundle["path"], task={"max_tokens": 5000})
+    ladder("promote", bundle["id"], code=3)
+    ladder("lanes", "--clear")
+    ladder.ask("--key", "k")
+    assert (server.seen[-1].model, server.seen[-1].body["max_tokens"]) == ("middle", 5000)
 
 
 def test_an_unverifiable_answer_is_checked_again_and_not_bought_again(ladder, server):

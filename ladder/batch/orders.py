@@ -14,9 +14,9 @@ def of_rows(rows: Iterable[Row], order_of: Callable[[Fields], Order]) -> list[Or
     orders: list[Order] = []
     places: dict[tuple[str, str], str] = {}
     copies: Counter[str] = Counter()
-    for place, fields in rows:
+    for place, fields, origin in rows:
         try:
-            order = order_of(fields)
+            order = order_of(fields)._replace(origin=origin)
         except UsageError as error:
             raise UsageError(f"{place}: {error}") from None
         except UnicodeEncodeError:

@@ -3,7 +3,7 @@
 import difflib
 import glob
 import os
-import sys
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from ladder.batch.template import Template
 from ladder.documents import Document, parse_json
 from ladder.drafts import Fields, Reader
 from ladder.errors import UsageError
-from ladder.files import MB, read_stream, read_text
+from ladder.files import MB, read_source
 from ladder.plural import counted
 from ladder.task import CHECKS
 
@@ -21,11 +21,13 @@ MAX_INPUT_BYTES = 256 * MB
 MAX_ROWS = 200_000
 # Beside a PROMPT a row is data, and only these of its columns say anything about the task.
 _OWN = ("key", "tags", "irreversible", "task_class", *CHECKS)
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Row(NamedTuple):
     place: str
     fields: Fields
+    origin: str | None = None
 
 
 def of_file(
@@ -33,10 +35,7 @@ def of_file(
 ) -> Iterator[Row]:
     """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
     name = "stdin" if source == "-" else source
-    if source == "-":
-        text = read_stream(sys.stdin.buffer, name, MAX_INPUT_BYTES)
-    else:
-        text = read_text(Path(source), MAX_INPUT_BYTES)
+    text = read_source(source, MAX_INPUT_BYTES)
     base = drafts.combine(shared, flags)
     template = Template(base) if "prompt" in base else None
     if template and not template.columns:
@@ -72,15 +71,17 @@ def of_file(
 
 
 def of_paths(pattern: str, base: Fields, reader: Reader, known: Mapping[str, str]) -> Iterator[Row]:
-    """`known` has the batch's earlier keys, and the folder that each was given from.
+    """`known` has the batch's earlier keys, and the real path of the file behind each.
 
     A file keeps the path that it first ran under, so `$PWD/docs` does not buy `docs` again.
     """
     template, total, paths = Template(base), 0, _paths(pattern)
-    unseen = known.keys() - paths
-    spelling = {os.path.realpath(os.path.join(known[key], key)): key for key in unseen}
+    spelling = {known[key]: key for key in known.keys() - paths}
     for found in paths:
-        path = found if found in known else spelling.get(os.path.realpath(found), found)
+        origin = os.path.realpath(found)
+        if _UNDECODED.search(origin + found):
+            raise UsageError(f"the path {found!a} is not UTF-8. Rename it.")
+        path = found if found in known else spelling.pop(origin, found)
         content = reader.attachment(found)["content"]
         if (total := total + len(content)) > MAX_INPUT_BYTES:
             raise UsageError(
@@ -88,10 +89,8 @@ def of_paths(pattern: str, base: Fields, reader: Reader, known: Mapping[str, str
             )
         values = {"path": path, "name": os.path.basename(path), "content": content}
         files = [] if "content" in template.columns else [{"path": path, "content": content}]
-        own = {"key": path, "files": files}
-        yield Row(
-            path, drafts.combine(_filled(template, values, path), reader.layer(Document(path, own)))
-        )
+        own = reader.layer(Document(path, {"key": path, "files": files}))
+        yield Row(path, drafts.combine(_filled(template, values, path), own), origin)
 
 
 def _filled(template: Template, values: Mapping[str, Any], place: str) -> Fields:

@@ -10,7 +10,7 @@ from ladder.cli.task_options import Source
 from ladder.cli.terminal import is_terminal
 from ladder.drafts import Fields, Reader
 from ladder.errors import UsageError
-from ladder.files import read_stream
+from ladder.files import read_source
 from ladder.orders import Order
 from ladder.routing.entry import Entrance
 from ladder.store import batches
@@ -48,7 +48,7 @@ def read(context: Context, source: Source, given: dict[str, Any]) -> tuple[list[
         listed = rows.of_file(source.batch, shared, flags, reader, context.say)
     elif instruction:
         name = fields.get("key")
-        known = context.state.ledger.read(lambda db: batches.folders(db, name)) if name else {}
+        known = context.state.ledger.read(lambda db: batches.origins(db, name)) if name else {}
         listed = rows.of_paths(source.each or "", drafts.combine(shared, flags), reader, known)
     else:
         raise UsageError("--each needs a PROMPT that says what to do with each file.")
@@ -64,7 +64,7 @@ def _stdin(context: Context) -> str:
     slow = not select.select([sys.stdin], [], [], _STDIN_GRACE_S)[0]
     if slow:
         context.say("waiting for piped stdin, which goes before the prompt (--no-stdin skips it)")
-    text = read_stream(sys.stdin.buffer, "stdin", MAX_TASK_BYTES)
+    text = read_source("-", MAX_TASK_BYTES)
     if text.strip() and not slow:
         context.say(f"read {len(text):,} characters from stdin, which go before the prompt")
     return text if text.strip() else ""

@@ -1,6 +1,4 @@
-import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +9,7 @@ from ladder.cli.options import Budget, Common, budget_of, option
 from ladder.cli.running import Outcome, Runner
 from ladder.cli.task_options import Checks
 from ladder.errors import UsageError
-from ladder.files import read_stream, read_text
+from ladder.files import read_source
 from ladder.money import to_usd
 from ladder.records import Status
 from ladder.run import Terms
@@ -52,13 +50,19 @@ def command(
     context.state.ledger.read(lambda db: context.state.find(db, name))
 
     def judge(name: str) -> Outcome:
+        broken = None
         with judging.holding(runner.run, name) as job:
             if accept:
                 judging.accept(job)
             elif reject:
                 judging.reject(job, reject, new)
             else:
-                judging.recheck(job, new)
+                broken = judging.recheck(job, new)
+        if broken:  # this command's result; the chain was saved as it had been
+            dispatch = job.dispatch
+            dispatch.reasons = (*broken.reasons, f"nothing changed: it is still {dispatch.status}")
+            dispatch.status = Status.OVER_BUDGET if broken.refusal else Status.HALTED
+            dispatch.failure, dispatch.stop_reason = broken.failure, None
         return job.chain, job.dispatch
 
     with Runner(context, terms) as runner:
@@ -66,10 +70,7 @@ def command(
 
 
 def _advise(context: Context, terms: Terms, source: str, checks: drafts.Fields) -> int:
-    if source == "-":
-        text = read_stream(sys.stdin.buffer, "stdin", MAX_TASK_BYTES)
-    else:
-        text = read_text(Path(source), MAX_TASK_BYTES)
+    text = read_source(source, MAX_TASK_BYTES)
     order = advice.order_for(checks, context.registry)
     outcomes: list[Outcome] = []
     with Runner(context, terms) as runner:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from ladder import transitions
 from ladder.errors import UsageError
 from ladder.records import Chain
 from ladder.store.ledger import Db
@@ -39,9 +38,7 @@ def register(db: Db, state: State, batch: str, fingerprints: Mapping[str, str]) 
 
 def supersede(db: Db, state: State, chain: Chain) -> None:
     db.execute("UPDATE chains SET superseded = 1 WHERE id = ?", (chain.id,))
-    if chain.waiting and not chain.owner:
-        transitions.discard(chain, "its row changed")
-        state.put(db, chain)
+    state.put(db, chain)  # which discards its bundle
 
 
 def rows(state: State, batch: str, *, earlier: bool) -> Iterator[tuple[str, Chain | None]]:
@@ -66,13 +63,10 @@ def earlier_keys(db: Db, batch: str) -> list[str]:
     return [key for (key,) in db.execute(query, (batch,))]
 
 
-def folders(db: Db, batch: str) -> dict[str, str]:
-    """Each key of a batch, and the folder that it was dispatched from."""
-    query = (
-        "SELECT key, json_extract(body, '$.cwd') FROM chains JOIN tasks ON chain_id = id "
-        "WHERE batch = ? AND key IS NOT NULL AND NOT superseded AND seq = 0"
-    )
-    return dict(db.execute(query, (batch,)).fetchall())
+def origins(db: Db, batch: str) -> dict[str, str]:
+    """Each key of a batch that was made from a file, and the file's real path."""
+    query = "SELECT key, origin FROM chains WHERE batch = ? AND key IS NOT NULL AND NOT superseded"
+    return dict(db.execute(query + " AND origin IS NOT NULL", (batch,)).fetchall())
 
 
 def require(db: Db, batch: str) -> None:

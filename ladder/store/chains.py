@@ -116,6 +116,11 @@ def by_key(db: Db, batch: str, key: str, secrets: Secrets) -> Chain | None:
     return load(db, row[0], secrets) if row else None
 
 
+def is_superseded(db: Db, chain: Chain) -> bool:
+    query = "SELECT 1 FROM chains WHERE id = ? AND superseded"
+    return db.execute(query, (chain.id,)).fetchone() is not None
+
+
 def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
     yield _CHAINS, 0, _CHAINS.values(chain)
     for table in _PARTS:

@@ -9,7 +9,8 @@ CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
     kind TEXT NOT NULL, batch TEXT NOT NULL, key TEXT, mode TEXT, created_at REAL NOT NULL,
-    owner TEXT, holder TEXT, pruned INTEGER NOT NULL, superseded INTEGER NOT NULL DEFAULT 0
+    origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
+    superseded INTEGER NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX chains_by_key ON chains (batch, key) WHERE key IS NOT NULL AND NOT superseded;
 CREATE INDEX chains_owned ON chains (owner) WHERE owner IS NOT NULL;

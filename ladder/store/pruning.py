@@ -60,7 +60,7 @@ def prune(state: State, before: float) -> tuple[int, set[tuple[str, str]]]:
 def _forget(chain: Chain) -> None:
     chain.pruned = True
     for dispatch in chain.dispatches:
-        dispatch.task = BLANK.changed(task_class=dispatch.task.task_class, cwd=dispatch.task.cwd)
+        dispatch.task = BLANK.changed(task_class=dispatch.task.task_class)
         dispatch.reasons = dispatch.cause_reasons = ()
     for attempt in chain.attempts:
         attempt.text, attempt.patch, attempt.reasons = None, None, ()

@@ -51,6 +51,9 @@ class State:
         return chains.by_key(db, batch, key, self.secrets)
 
     def put(self, db: Db, chain: Chain) -> None:
+        # Its row may have changed while it ran, and nobody must pay to climb with the old one.
+        if chain.batch and not chain.owner and chain.waiting and chains.is_superseded(db, chain):
+            transitions.discard(chain, "its row changed")
         chains.save(db, chain, self.secrets)
 
     def save(self, chain: Chain) -> None:

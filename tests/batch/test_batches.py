@@ -49,14 +49,24 @@ def test_a_second_run_pays_only_for_new_and_changed_rows(ladder, server):
     assert (len(ladder.bundles()), len(ladder.bundles("discarded"))) == (0, 1)
 
 
+def test_a_row_that_changes_while_it_runs_leaves_no_bundle(ladder, server):
+    server.on("small", held := Held("Lyon"), "Paris", "Lyon")
+    words = ("dispatch", "--key", "b", "--equals", "Paris", "--batch")
+    old = ladder.start(*words, ladder.batch([{"key": "row", "prompt": "Old"}]))
+    held.wait()
+    ladder(*words, ladder.batch([{"key": "row", "prompt": "New"}]))
+    held.go.set()
+    assert (finish(old).code, ladder.bundles(), len(ladder.bundles("discarded"))) == (4, [], 1)
+
+
 def test_a_file_is_the_same_row_however_its_path_is_spelt(ladder, server):
     ladder.write("docs/a.txt", "one")
     words = ("dispatch", "Sum up", "--key", "b", "--each")
-    ladder(*words, "docs")
+    ladder(*words, "docs", "--budget", 0, code=6)
     new = ladder.write("docs/b.txt", "two")
     rows = ladder.rows(*words, ladder.folder / "docs", cwd=ladder.home)
     assert [row["key"] for row in rows] == ["docs/a.txt", str(new)]
-    assert ladder.rows(*words, "./docs/") == rows
+    assert ladder.rows(*words, "./docs/") == ladder.rows(*words, new.parent) == rows
     assert len(server.seen) == 2
 
 

@@ -1,6 +1,8 @@
 """Bad input exits 2, names its place, and calls and stores nothing."""
 
+import os
 import shlex
+import sys
 
 import pytest
 
@@ -51,3 +53,14 @@ def test_bad_input(ladder, server, line, message):
     ran = ladder(*shlex.split(line), code=2)
     assert message in ran.err
     assert (ran.out, server.seen, ladder.state.exists()) == ("", [], False)
+
+
+def test_a_closed_stdin_that_was_asked_for(ladder):
+    ran = ladder("dispatch", "--batch", "-", preexec_fn=lambda: os.close(0), code=2)
+    assert "stdin is closed" in ran.err
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file names are always UTF-8")
+def test_a_file_name_that_is_not_text(ladder):
+    ladder.write(os.fsdecode(b"docs/caf\xe9"), "text")
+    assert "is not UTF-8. Rename it" in ladder("dispatch", "Go", "--each", "docs", code=2).err

@@ -150,3 +150,10 @@ def test_the_registry_says_what_each_weight_demands(ladder, server):
     server.on("large", '{"criteria": [{"reason": "right", "passed": true}]}')
     ladder.ask("--task-class", "debugging")
     assert server.models == ["small", "small", "large"]
+
+
+def test_a_tag_added_to_a_finished_key_binds_a_later_climb(ladder):
+    ladder.configure(constraints=[{"tag": "private", "forbid": "acme/middle"}])
+    ladder.ask("--key", "k")
+    name = ladder.ask("--key", "k", "--tag", "private")["id"]
+    assert ladder.json("verify", name, "--reject", "no", code=3)["staged"]["tier_to"] == "heavy"

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.support.operator import eventually, finish
+from tests.support.operator import edit_bundle, eventually, finish
 from tests.support.server import Held
 
 KEYED = ("dispatch", "Capital of France?", "--key", "k")
@@ -52,7 +52,10 @@ def test_an_answer_that_was_saved_is_checked_without_paying_again(ladder, server
     assert (ladder.json(*words)["status"], len(server.seen)) == ("accepted", 1)
 
 
-def test_a_promotion_killed_during_its_check_is_staged_and_is_not_paid_for_again(ladder, server):
+@pytest.mark.parametrize(("edit", "calls"), [({"max_tokens": 50}, 3), ({"prompt": "Other?"}, 4)])
+def test_a_promotion_killed_during_its_check_is_paid_for_again_only_for_a_new_question(
+    ladder, server, edit, calls
+):
     server.on("small", "Lyon")
     check = "grep -q Paris && { test -e begun || { touch begun; sleep 600; }; }"
     words = (*KEYED, "--check", check)
@@ -63,7 +66,8 @@ def test_a_promotion_killed_during_its_check_is_staged_and_is_not_paid_for_again
     finish(running)
     for result in (ladder.json(*words, code=3), ladder.json("show", bundle)):
         assert (result["status"], result["staged"]["id"]) == ("staged", bundle)
-    assert (ladder.json("promote", bundle)["status"], len(server.seen)) == ("accepted", 3)
+    edit_bundle(result["staged"]["path"], task=edit)
+    assert (ladder.json("promote", bundle)["status"], len(server.seen)) == ("accepted", calls)
 
 
 def test_a_bundle_that_could_not_be_written_is_staged_later_with_the_same_id(ladder, server):
