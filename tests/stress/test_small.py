@@ -1,4 +1,5 @@
 from tests.stress import trials
+from tests.stress.mixtures import random_commands
 from tests.support.operator import finish
 
 
@@ -24,3 +25,7 @@ def test_overlapping_batches_pay_for_each_task_once(ladder, server):
     running = [ladder.start("dispatch", "--batch", tasks, "--key", "b") for _ in range(3)]
     assert {finish(each).code for each in running} <= {0, 3}
     assert len({seen.prompt for seen in server.seen}) == len(server.seen) == 200
+
+
+def test_random_commands(ladder, server):
+    random_commands(ladder, server, 30)

@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests.stress.mixtures import random_commands
 from tests.support.operator import Operator, finish
 from tests.support.server import Answer, Server
 
@@ -104,6 +105,7 @@ if __name__ == "__main__":
     for trial, *size in [
         (first_use, 8, 200),
         (crowded_budget, 32),
+        (random_commands, 500),
         (random_kills, 300),
         (racing_promotions, 100, 16),
     ]:
