@@ -62,8 +62,11 @@ def require_sound_books(ladder, server, key, history):
         str(key),
     )
     receipt = ladder.json("show", first)
-    waiting = [each for each in receipt["dispatches"] if each["bundle"] == "staged"]
-    assert len(waiting) == (receipt["status"] == "staged"), (history, receipt["status"])
+    waiting = [x["parent_dispatch"] for x in receipt["dispatches"] if x["bundle"] == "staged"]
+    # A climb for lack of credit stays open while its key's resume is stopped by something else.
+    stopped = receipt["status"] in ("unavailable", "over_budget")
+    expected = receipt["status"] == "staged" or (stopped and bool(waiting))
+    assert waiting == [receipt["id"]] * expected, (history, receipt["status"])
     assert receipt["status"] != "pending", history
     for dispatch in receipt["dispatches"]:
         notes = {note["kind"] for note in dispatch["notes"]}
