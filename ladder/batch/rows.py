@@ -1,10 +1,7 @@
-"""The rows of a batch: from JSON Lines, from CSV, or one for each file."""
+"""The rows of a batch: from JSON Lines or from CSV."""
 
 import difflib
-import glob
-import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,11 +14,11 @@ from ladder.files import MB, read_source
 from ladder.plural import counted
 from ladder.task import CHECKS
 
+Records = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
 MAX_INPUT_BYTES = 256 * MB
 MAX_ROWS = 200_000
 # Beside a PROMPT a row is data, and only these of its columns say anything about the task.
 _OWN = ("key", "tags", "irreversible", "task_class", *CHECKS)
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Row(NamedTuple):
@@ -47,71 +44,36 @@ def of_file(
         records = _csv(text, name, template, say)
     else:
         records = _json_lines(text, name)
+    if template:
+        return _as_data(records, template, reader, lambda text: say(f"{name}: {text}"))
+    return (
+        Row(place, drafts.combine(shared, reader.layer(Document(place, data)), flags))
+        for place, data in records
+    )
+
+
+def _as_data(
+    records: Records, template: Template, reader: Reader, say: Callable[[str], None]
+) -> Iterator[Row]:
     seen: set[str] = set()
     for place, data in records:
-        if not template:
-            yield Row(place, drafts.combine(shared, reader.layer(Document(place, data)), flags))
-            continue
         values = {tables.column_name(column): value for column, value in data.items()}
         for column in values.keys() - template.columns - seen:
             seen.add(column)
             field = drafts.field_name(column)
             if field not in _OWN and (meant := difflib.get_close_matches(field, _OWN, 1, 0.8)):
-                say(f"{name}: the column {column!r} is not used. Did you mean {meant[0]!r}?")
+                say(f"the column {column!r} is not used. Did you mean {meant[0]!r}?")
         own = {
             column: value
             for column, value in values.items()
             if drafts.field_name(column) in _OWN and value != ""
             if drafts.field_name(column) not in CHECKS or column not in template.columns
         }
-        yield Row(
-            place,
-            drafts.combine(_filled(template, values, place), reader.layer(Document(place, own))),
-        )
+        filled = template.fill(values, place)
+        yield Row(place, drafts.combine(filled, reader.layer(Document(place, own))))
 
 
-def of_paths(pattern: str, base: Fields, reader: Reader, known: Mapping[str, str]) -> Iterator[Row]:
-    """`known` has the batch's earlier keys, and the real path of the file behind each.
-
-    A file keeps the path that it first ran under, so `$PWD/docs` does not buy `docs` again.
-    """
-    template, total, paths = Template(base), 0, _paths(pattern)
-    spelling = {known[key]: key for key in known.keys() - paths}
-    for found in paths:
-        origin = os.path.realpath(found)
-        if _UNDECODED.search(origin + found):
-            raise UsageError(f"the path {found!a} is not UTF-8. Rename it.")
-        path = found if found in known else spelling.pop(origin, found)
-        content = reader.attachment(found)["content"]
-        if (total := total + len(content)) > MAX_INPUT_BYTES:
-            raise UsageError(
-                f"{pattern} is over the limit of {MAX_INPUT_BYTES // MB} MB. Split it."
-            )
-        values = {"path": path, "name": os.path.basename(path), "content": content}
-        files = [] if "content" in template.columns else [{"path": path, "content": content}]
-        own = reader.layer(Document(path, {"key": path, "files": files}))
-        yield Row(path, drafts.combine(_filled(template, values, path), own), origin)
-
-
-def _filled(template: Template, values: Mapping[str, Any], place: str) -> Fields:
-    try:
-        return template.fill(values)
-    except UsageError as error:
-        raise UsageError(f"{place}: {error}") from None
-
-
-def _paths(pattern: str) -> list[str]:
-    """Hidden files are left out, as a shell leaves them out."""
-    pattern = os.path.expanduser(pattern)
-    if os.path.isdir(pattern):
-        pattern = os.path.join(glob.escape(pattern), "**")
-    elif os.path.exists(pattern):
-        pattern = glob.escape(pattern)
-    found = glob.iglob(pattern, recursive=True)
-    return sorted({os.path.normpath(path) for path in found if os.path.isfile(path)})
-
-
-def _json_lines(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _json_lines(text: str, name: str) -> Records:
     # Not `splitlines`, which also breaks at characters that JSON allows inside a string.
     for number, line in enumerate(text.split("\n"), start=1):
         if not line.strip():
@@ -125,9 +87,7 @@ def _json_lines(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
         yield place, data
 
 
-def _csv(
-    text: str, name: str, template: Template | None, say: Callable[[str], None]
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def _csv(text: str, name: str, template: Template | None, say: Callable[[str], None]) -> Records:
     table = tables.read(text, name, template.columns if template else {"prompt"})
     if table.title_rows:
         say(f"{name}: skipped {counted(table.title_rows, 'row')} above the header")

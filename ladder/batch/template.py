@@ -21,14 +21,16 @@ class Template:
         self._elsewhere = {name: _names(fields.get(name)) for name in _NEVER_FILLED}
         self.columns = set().union(*self._places.values())
 
-    def fill(self, row: Mapping[str, Any]) -> dict[str, Any]:
+    def fill(self, row: Mapping[str, Any], place: str) -> dict[str, Any]:
         if missing := sorted(name for name in self.columns if row.get(name) is None):
-            raise UsageError(f"no value for {{{{{missing[0]}}}}}. {suggestion(missing[0], row)}")
+            hint = suggestion(missing[0], row)
+            raise UsageError(f"{place}: no value for {{{{{missing[0]}}}}}. {hint}")
         for name, columns in self._elsewhere.items():
             if clash := columns & row.keys():
                 raise UsageError(
-                    f"--{name.replace('_', '-')} has {{{{{min(clash)}}}}}, but a row's value never "
-                    "goes into a command or a path. Give each row of a JSON Lines file its own."
+                    f"{place}: --{name.replace('_', '-')} has {{{{{min(clash)}}}}}, but a row's "
+                    "value never goes into a command or a path. A command can read $LADDER_KEY; "
+                    "or give each row of a JSON Lines file its own."
                 )
         filled = dict(self._fields)
         for name in self._places:

@@ -36,7 +36,7 @@ def read(context: Context, source: Source, given: dict[str, Any]) -> tuple[list[
             fields["prompt"] = f"{piped.rstrip()}\n\n{instruction}" if instruction else piped
         return [order_of(fields)], None
 
-    from ladder.batch import orders, rows
+    from ladder.batch import each, orders, rows
 
     if "output" in fields:
         raise UsageError("one --output cannot hold a whole batch. Use `ladder results KEY`.")
@@ -49,7 +49,7 @@ def read(context: Context, source: Source, given: dict[str, Any]) -> tuple[list[
     elif instruction:
         name = fields.get("key")
         known = context.state.ledger.read(lambda db: batches.origins(db, name)) if name else {}
-        listed = rows.of_paths(source.each or "", drafts.combine(shared, flags), reader, known)
+        listed = each.of_paths(source.each or "", drafts.combine(shared, flags), reader, known)
     else:
         raise UsageError("--each needs a PROMPT that says what to do with each file.")
     if not (found := orders.of_rows(listed, order_of)):

@@ -126,7 +126,8 @@ def main(llm):
 
         start_up(operator("one"), url, llm)
         two_thousand = throughput(operator("many"), url)
-        seconds, _ = batch(operator("slow", slow_url), 2000)
+        slow = operator("slow", slow_url)
+        seconds = median(batch(slow, 2000)[0] for _ in range(3))
         row("2,000 tasks, 200 ms a reply", seconds, 12.5, "the ideal", 1.12)
         large_ledger(operator("small"), operator("large"), two_thousand)
 
