@@ -13,6 +13,8 @@ from tests.support.operator import eventually
 
 pytestmark = pytest.mark.live
 FRANCE = ("dispatch", "What is the capital of France?", "--temperature", 0, "--max-tokens", 100)
+# On some processors these models run on to any cap, so the server ends them at a full stop.
+MODELFILE = 'FROM ./source\nPARAMETER stop "."\n'
 
 
 @contextlib.contextmanager
@@ -40,12 +42,11 @@ def home(tmp_path_factory, models):
     if not shutil.which("ollama"):
         pytest.skip("ollama is not on the PATH")
     home = tmp_path_factory.mktemp("ollama")
+    (home / "Modelfile").write_text(MODELFILE)
     with serving(home) as (_, ollama):
         for name, size in (("small", "135M"), ("middle", "360M")):
-            shutil.copytree(
-                models[size], home / "source"
-            )  # Ollama does not follow the cache's links
-            (home / "Modelfile").write_text("FROM ./source\n")
+            # A copy, since Ollama does not follow the cache's links.
+            shutil.copytree(models[size], home / "source")
             ollama("create", name, "-q", "q8_0", "-f", "Modelfile").check_returncode()
             shutil.rmtree(home / "source")
     yield home
@@ -69,10 +70,8 @@ def test_a_chain_climbs(ladder, home, protocol, path, stream):
         assert (climbed["tier"], climbed["calls"][0]["outcome"]) == ("medium", "answered")
 
         missing = ladder.json(*FRANCE, "--tier", "heavy", code=5)
-        assert (missing["failure_class"], "not found" in missing["reasons"][0]) == (
-            "lane_down",
-            True,
-        )
+        assert missing["failure_class"] == "lane_down"
+        assert "not found" in missing["reasons"][0]
 
 
 def test_a_stopped_server_is_replaced_sideways(ladder, home, models):
