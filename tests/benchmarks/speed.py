@@ -34,9 +34,8 @@ def measure(ladder, *words, program=BIN / "ladder"):
     process = subprocess.Popen([program, *map(str, words)], env=ladder.env, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, f"{words} ended with status {status}"
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    megabyte = 1e6 if sys.platform == "darwin" else 1e3
+    return time.perf_counter() - started, usage.ru_maxrss / megabyte
 
 
 def side_by_side(rounds, *runs):
@@ -111,7 +110,8 @@ def large_ledger(small, large, two_thousand):
         def run(ladder, words=words):
             return measure(ladder, *words, *[ids[ladder]] * (words == ("show",)))
 
-        times = side_by_side(11, lambda: run(large), lambda: run(small))
+        # These take a fifth of a second, so fewer rounds leave the ratio to chance.
+        times = side_by_side(51, lambda: run(large), lambda: run(small))
         row(f"{words[0]}, 100,000 stored", *times, "a small ledger", target)
 
 
