@@ -15,7 +15,7 @@ STEADY = ("--temperature", 0, "--max-tokens", 100)
 def test_the_demo_has_a_rejection_a_promotion_and_a_receipt(local):
     demo = ["sh", ROOT / "examples/demo.sh", local.folder]
     said = subprocess.check_output(demo, env=local.env, text=True, stderr=subprocess.STDOUT)
-    for words in ("accepted on tiny", "not accepted on tiny", "$ ladder promote", "promoted by"):
+    for words in ("\naccepted on tiny", "not accepted on tiny", "$ ladder promote", "promoted by"):
         assert words in said
     assert "local/smollm2-360m answered" in said
     assert not local.state.exists()
