@@ -57,7 +57,7 @@ class Worktree:
 
     def left_out(self) -> list[str]:
         """New files that the patch lacks because git ignores them."""
-        return self._from_folder(self._ignored_now().keys() - self._ignored)
+        return self._from_folder(self._newly_ignored())
 
     def stranded(self) -> list[str]:
         """Inner repositories that were made or changed. No patch can carry their files."""
@@ -87,7 +87,7 @@ class Worktree:
     def keep(self, paths: Sequence[str]) -> None:
         """Put what the attempt made at these paths into the patch, even if git ignores it."""
         if wanted := self.from_root(paths):
-            made = self._ignored_now().keys() - self._ignored
+            made = self._newly_ignored()
             self._track([x for x in made if any(Path(x).is_relative_to(path) for path in wanted)])
 
     def close(self) -> None:
@@ -99,32 +99,39 @@ class Worktree:
     def _from_folder(self, paths: Iterable[str]) -> list[str]:
         return sorted(os.path.relpath(self.root / path, self.folder) for path in paths)
 
+    def _untracked(self, *options: str) -> bytes:
+        others = ("--others", "--exclude-standard", *options)
+        return self._git("ls-files", "-z", *others, "--", *_NO_LITTER)
+
     def _track(self, paths: Sequence[str]) -> None:
-        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        self._add(b"".join(os.fsencode(path) + b"\0" for path in paths))
+
+    def _add(self, listed: bytes) -> None:
         git(self.root, "update-index", "--add", "-z", "--stdin", stdin=listed, **self._env)
 
     def _tree(self) -> str:
         self._git("add", "--update")
-        if new := self._git("ls-files", "-z", "--others", "--exclude-standard", "--", *_NO_LITTER):
-            git(self.root, "update-index", "--add", "-z", "--stdin", stdin=new, **self._env)
+        if new := self._untracked():
+            self._add(new)  # as bytes, since `names` mangles a name that is not UTF-8
         return self._git("write-tree").decode().strip()
 
     def _ignored_now(self) -> dict[str, int]:
         """Each with the time of its last change, which a program cannot set back."""
-        ignored = ("--others", "--ignored", "--exclude-standard")
         times = {}
-        for path in names(self._git("ls-files", "-z", *ignored, "--", *_NO_LITTER)):
+        for path in names(self._untracked("--ignored")):
             with contextlib.suppress(OSError):
                 times[path] = (self.root / path).lstat().st_ctime_ns
         return times
+
+    def _newly_ignored(self) -> set[str]:
+        return self._ignored_now().keys() - self._ignored
 
     def _nested_now(self) -> set[str]:
         # Every plain file has just been added, so what git still lists is a repository.
         raw = names(self._git("diff-tree", "-r", "-z", self._baseline, self._tree()))
         moved = (path for modes, path in pairwise(raw) if modes[8:14] == _SUBMODULE_MODE)
-        new = self._git("ls-files", "-z", "--others", "--exclude-standard", "--", *_NO_LITTER)
         edited = self._git("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
-        return {*moved, *names(new), *names(edited)}
+        return {*moved, *names(self._untracked()), *names(edited)}
 
 
 def remove(folder: Path) -> None:

@@ -1,5 +1,8 @@
 """Where git would share, hide or drop something."""
 
+import os
+import sys
+
 import pytest
 
 from tests.support.agents import use_program
@@ -42,6 +45,13 @@ def test_other_kinds_of_checkout(ladder, git, kind):
     assert (other / "calc.py").read_text() == BROKEN
     ladder("apply", name)
     assert (other / "calc.py").read_text() == FIXED
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file names are always UTF-8")
+def test_a_new_file_whose_name_is_not_text_is_part_of_the_patch(ladder, git):
+    use_program(ladder, f"{EDIT}; echo new > \"$(printf 'caf\\351')\"; echo Done")
+    ladder(*FIX, "--apply")
+    assert (ladder.folder / os.fsdecode(b"caf\xe9")).read_text() == "new\n"
 
 
 def test_an_ignored_file_that_was_asked_for_is_part_of_the_patch(ladder, server, git):
