@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-live lint demo stress bench bench-savings signs docs
+.PHONY: test test-live lint demo stress bench bench-savings features docs
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
@@ -13,6 +13,7 @@ lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 demo: .venv/local
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh .demo
@@ -26,8 +27,8 @@ bench: .venv/dev .tools/llm/ready
 bench-savings: .venv/dev
 	$(BIN)/python -m tests.benchmarks.savings $(OUTCOMES)
 
-signs: .venv/dev
-	$(BIN)/python -m tests.routing.count_signs
+features: .venv/dev
+	$(BIN)/python -m tests.routing.count_features
 
 docs: .venv/dev
 	$(BIN)/python -m tests.docs.options

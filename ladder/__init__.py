@@ -1,8 +1,35 @@
 """Start LLM work on a cheap tier, check the answer, and climb only when a person says so.
 
-The product is the `ladder` command. The only public Python names are `__version__` and those in
-`ladder.provider_registry.__all__`; every other module and name is private and may change.
+The public interface is the names in `__all__`, as docs/python.md describes them, and those in
+`ladder.provider_registry.__all__`. Every other module and name is private and may change.
 """
 
-__all__ = ["__version__"]
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ladder.errors import LadderError
+from ladder.support.version import VERSION
+
+if TYPE_CHECKING:
+    from ladder.operations.events import Event
+    from ladder.operations.ladder import Ladder
+    from ladder.reports.results import Result
+
+__all__ = ["Event", "Ladder", "LadderError", "Result", "__version__"]
+__version__ = VERSION
+
+if not TYPE_CHECKING:
+    # Imported on first use, because every child process of ladder imports this package too.
+    _MODULES = {
+        "Event": "ladder.operations.events",
+        "Ladder": "ladder.operations.ladder",
+        "Result": "ladder.reports.results",
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'ladder' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__():
+        return __all__

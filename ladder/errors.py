@@ -1,16 +1,39 @@
 """Exceptions mean that ladder could not do its job. Outcomes of the job itself are values."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class LadderError(Exception):
     """An expected failure, with a message that names the place and the remedy."""
 
     exit_code = 1
+    results: Sequence[Any] = ()
+    """The results of the tasks that did run, if the failure came after some had."""
 
 
 class UsageError(LadderError):
     """Bad usage, input, bundle or registry. Nothing was spent."""
 
     exit_code = 2
+
+
+class AlreadyClaimed(UsageError):
+    """Another command has promoted or discarded the bundle, or is working on its chain."""
+
+
+class KeyTaken(UsageError):
+    """Another run saved a chain under this key first."""
+
+
+class Declined(LadderError):
+    """The operator said no to a quote."""
+
+    exit_code = 3
+
+
+class IncompleteRun(LadderError):
+    """The run went on to its end, but a task was refused or an answer could not be delivered."""
 
 
 class StorageError(LadderError):

@@ -1,19 +1,12 @@
 """The promises, under any policy and any run of replies, with a real ledger and server."""
 
-import contextlib
 import tempfile
 from pathlib import Path
-from unittest.mock import Mock
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ladder import dispatch, door
-from ladder.orders import Order
-from ladder.provider_registry.load import load
-from ladder.run import Run, Terms
-from ladder.store.state import State
-from ladder.task import Task
+from ladder import Ladder
 from tests.support.operator import Operator
 from tests.support.server import Answer, Server
 
@@ -40,12 +33,11 @@ def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted(policy, scripts):
         operator = Operator(Path(home), server.url)
         keyless = {"api_key_env": ...}
         operator.configure(policy=policy, providers={"acme": keyless, "other": keyless})
-        registry = load(operator.registry)
-        state = State(operator.state, registry.secrets, create=True)
-        with contextlib.closing(Run(registry, state, Mock(), Terms())) as run:
-            task = Task(prompt="Capital of France?", equals=("Paris",), cwd=home)
-            chain, step = dispatch.submit(run, Order(task, "fast"))
+        with Ladder(operator.registry, operator.state) as ladder:
+            result = ladder.dispatch("Capital of France?", equals="Paris")
             for tier in ORDER:
+                receipt = ladder.show(result.id)
+                chain, step = receipt.chain, receipt.dispatch
                 assert step.tier == tier
                 assert set(server.models) <= set(LANES[tier])
                 assert [(call.tier, call.model) for call in chain.calls_of(step)] == [
@@ -54,9 +46,7 @@ def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted(policy, scripts):
                 if step.status != "staged":
                     break
                 server.seen.clear()
-                chain, step = dispatch.promote(
-                    run, door.inspect(registry, state, chain.waiting.id), ""
-                )
+                (result,) = ladder.promote(result.staged.id)
 
     answers = [attempt.text for attempt in chain.attempts if attempt.failure != "truncated"]
     assert step.status != "staged"

@@ -1,6 +1,6 @@
 import pytest
 
-from ladder.redact import Secrets
+from ladder.support.redact import Secrets
 from tests.support.operator import KEY
 
 SECRET = "s3cr3t" + "Value9" * 5

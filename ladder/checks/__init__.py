@@ -1,1 +1,1 @@
-"""Private. The gate: an answer has passed, has failed, or is unverifiable."""
+"""Private. A module for each kind of check. `gate.py` has the table of them."""

@@ -1,59 +1,35 @@
-"""Runs every check that needs no model. All run, so that one retry can mend every fault."""
+"""The table of checks. A new kind is a module, a row here and a field of `Task`."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from operator import attrgetter
 from typing import Any
 
-from ladder.checks import paths
-from ladder.checks.findings import Finding, unless
-from ladder.run import Run
-from ladder.task import Task, check_id
+from ladder.checks.base import Check
+from ladder.checks.command import Command
+from ladder.checks.files import FileExists, Protect
+from ladder.checks.patterns import Regex, Schema
+from ladder.checks.rubric import Rubric
+from ladder.checks.text import Contains, Equals, NotContains
+from ladder.domain.task import Task
+from ladder.errors import LadderError
+from ladder.provider_registry.registry import Registry
+
+KINDS: dict[str, type[Check[Any]]] = {
+    kind.name: kind
+    for kind in (Equals, Contains, NotContains, Regex, Schema, Command, FileExists, Protect, Rubric)
+}
 
 
-def examine(
-    run: Run, task: Task, answer: str, folder: Path, changed: Sequence[str], key: str | None
-) -> list[Finding]:
-    def judge(name: str, rule: Any) -> Finding:
-        match name:
-            case "equals":
-                return _equals(answer.strip(), rule.strip(), run)
-            case "contains":
-                return unless(rule in answer, f"the answer does not contain {rule!r}")
-            case "not_contains":
-                return unless(rule not in answer, f"the answer contains {rule!r}")
-            case "regex" | "schema":
-                return run.matcher.check(name, rule, answer, task.check_timeout)
-            case "file_exists":
-                return unless((folder / rule).exists(), f"{rule} does not exist")
-            case "protect":
-                return _protected(rule, changed)
-            case _:
-                from ladder.checks import shell
-
-                return shell.check(run, rule, answer, folder, task.check_timeout, key)
-
-    # Commands go last, so that the files they leave cannot satisfy another check.
-    checks = sorted(task.checks.items(), key=lambda each: each[0] == "check")
-    return [
-        blamed(judge(name, rule), name, rule)
-        for name, rules in checks
-        if name != "rubric"
-        for rule in rules
-    ]
+def checks_of(task: Task) -> list[Check[Any]]:
+    """In the order in which they run."""
+    return sorted((_check(*each) for each in task.checks.items()), key=attrgetter("phase"))
 
 
-def blamed(finding: Finding, name: str, rule: Any) -> Finding:
-    return finding if finding.verdict == "passed" else finding._replace(check=check_id(name, rule))
+def validate(task: Task, registry: Registry) -> None:
+    for check in checks_of(task):
+        check.validate(task, registry)
 
 
-def _equals(answer: str, expected: str, run: Run) -> Finding:
-    if answer == expected:
-        return Finding("passed")
-    return Finding(
-        "failed", f"expected exactly {expected!r}, got {run.secrets.excerpt(answer, 200)!r}"
-    )
-
-
-def _protected(glob: str, changed: Sequence[str]) -> Finding:
-    touched = [path for path in changed if paths.matches(path, glob)]
-    return unless(not touched, f"changed protected files ({glob}): {', '.join(touched[:20])}")
+def _check(name: str, rules: list[Any]) -> Check[Any]:
+    if name not in KINDS:
+        raise LadderError(f"{name!r} is not a kind of check that this ladder knows.")
+    return KINDS[name](rules)

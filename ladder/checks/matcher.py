@@ -1,12 +1,12 @@
 """Regexes and schemas run in child processes, since only a process can be stopped mid-match."""
 
 import queue
-import threading
 from typing import Any
 
-from ladder.checks.findings import Finding
+from ladder.domain.findings import Finding
 from ladder.errors import Stopped
-from ladder.redact import Secrets
+from ladder.support.redact import Secrets
+from ladder.support.stop import Stop
 
 LONGEST_S = 10
 _CHILDREN = 2
@@ -14,23 +14,23 @@ _START_S = 60
 
 
 class Matcher:
-    def __init__(self, secrets: Secrets, stop: threading.Event) -> None:
-        self._secrets, self._stop = secrets, stop
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
         self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
         for _ in range(_CHILDREN):
-            self._idle.put(None)
+            self._idle.put(None)  # a child is started when it is first needed
 
-    def check(self, kind: str, rule: Any, answer: str, timeout: float) -> Finding:
-        from ladder import processes
+    def check(self, kind: str, rule: Any, answer: str, timeout: float, stop: Stop) -> Finding:
+        from ladder.support import processes
 
         timeout = min(timeout, LONGEST_S)
         worker: processes.Worker = self._idle.get() or processes.Worker(
-            processes.python("ladder.checks.patterns"), self._secrets.environment()
+            processes.python("ladder.checks.matcher_worker"), self._secrets.environment()
         )
         try:
-            if not worker.running:  # starting up is not the check's time
-                worker.ask({"kind": kind, "rule": None}, _START_S, self._stop)
-            found = worker.ask({"kind": kind, "rule": rule, "answer": answer}, timeout, self._stop)
+            if not worker.running:  # starting up does not count toward the check's time
+                worker.ask({"kind": kind, "rule": None}, _START_S, stop)
+            found = worker.ask({"kind": kind, "rule": rule, "answer": answer}, timeout, stop)
         finally:
             self._idle.put(worker)
         if found == "stopped":

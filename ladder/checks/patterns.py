@@ -1,28 +1,50 @@
-"""The child process that matches regexes and schemas: a line of JSON in, and a finding out."""
+"""`--regex` and `--schema`. Both can take for ever on some answer, so the matcher runs them."""
 
-import importlib
 import json
 import re
-import sys
+from functools import lru_cache
+from typing import Any
 
-from ladder.checks.findings import PASSED, Finding, unless
-
-
-def main() -> None:
-    for line in sys.stdin:
-        question = json.loads(line)
-        rule, finding = question["rule"], PASSED
-        if question["kind"] == "schema":
-            schemas = importlib.import_module("ladder.checks.schemas")
-            finding = finding if rule is None else schemas.check(rule, question["answer"])
-        elif rule is not None:
-            finding = _regex(rule, question["answer"])
-        print(json.dumps(finding._asdict()), flush=True)
+from ladder.checks.base import Check, Context, Rule
+from ladder.domain.findings import Finding
+from ladder.domain.task import Task
+from ladder.errors import UsageError
+from ladder.provider_registry.registry import Registry
 
 
-def _regex(pattern: str, answer: str) -> Finding:
-    return unless(re.search(pattern, answer.strip()), f"the answer does not match /{pattern}/")
+class _Matched(Check[Rule]):
+    slow = True
+
+    def judge(self, rule: Rule, context: Context) -> Finding:
+        timeout = context.setting.task.check_timeout
+        return context.matcher.check(self.name, rule, context.answer, timeout, context.stop)
 
 
-if __name__ == "__main__":
-    main()
+class Regex(_Matched[str]):
+    name = "regex"
+
+    def validate(self, task: Task, registry: Registry) -> None:
+        self.require_values(strip=False)
+        for pattern in self.rules:
+            try:
+                re.compile(pattern)
+            except (re.error, RecursionError, OverflowError) as error:
+                raise UsageError(
+                    f"--regex {pattern!r} is not a valid regex: {error}. Correct it."
+                ) from None
+
+
+class Schema(_Matched[dict[str, Any]]):
+    name = "schema"
+
+    def validate(self, task: Task, registry: Registry) -> None:
+        for schema in self.rules:
+            _require_valid_schema(json.dumps(schema))
+
+
+@lru_cache(maxsize=64)
+def _require_valid_schema(text: str) -> None:
+    from ladder.checks import json_schema
+
+    if fault := json_schema.fault(json.loads(text)):
+        raise UsageError(f"--schema {fault}.")

@@ -1,17 +1,20 @@
-"""What a grader is asked, and how its verdict is read. Pure."""
+"""`--rubric`: the grader tier judges the answer against criteria in words."""
 
 import hashlib
 from collections.abc import Sequence
 
-from ladder import prompts
-from ladder.checks.fences import fenced
-from ladder.checks.findings import Finding, Verdict
+from ladder.checks.base import Check, Context, Phase, PlannedCall, Setting
+from ladder.domain.fences import fenced
+from ladder.domain.findings import Finding, Verdict
+from ladder.domain.task import Task
+from ladder.errors import UsageError
+from ladder.escalation import Failure
 from ladder.lanes.messages import Request, dig, items, parse_json
-from ladder.provider_registry.schema import Policy
-from ladder.task import Task
+from ladder.provider_registry.registry import Registry, Tier
 
 ASKS = 2
 MAX_WORK_BYTES = 200_000
+_MOST_BYTES_PER_TOKEN = 8
 DEFAULT = ("The work does what the task asks, correctly and completely.",)
 
 _SYSTEM = """\
@@ -21,8 +24,62 @@ Judge each numbered criterion on its own. Reply with JSON alone, one entry per c
 {{"criteria": [{{"reason": "one sentence", "passed": true or false}}]}}"""
 
 
-def request(task: Task, policy: Policy, criteria: Sequence[str], work: str) -> Request:
-    asked = "\n\n".join(filter(None, (task.system, prompts.text_of(task))))
+class Rubric(Check[str]):
+    name = "rubric"
+    phase = Phase.PAID
+    slow = True
+
+    def validate(self, task: Task, registry: Registry) -> None:
+        self.require_values(strip=True)
+        require_grader(task, registry, "--rubric")
+
+    def calls(self, setting: Setting) -> list[PlannedCall]:
+        work = MAX_WORK_BYTES
+        if not setting.task.repo:
+            work = min(work, setting.request.max_tokens * _MOST_BYTES_PER_TOKEN)
+        return [PlannedCall(_grader(setting), _request(setting, self.rules, ""), work)] * ASKS
+
+    def run(self, context: Context) -> list[Finding]:
+        setting, attempt, work = context.setting, context.attempt, context.answer
+        secrets = setting.registry.secrets
+        if attempt.patch:
+            work += f"\n\nThe patch:\n{attempt.patch.decode(errors='replace')}"
+        if len(work.encode()) > MAX_WORK_BYTES:
+            return _ungraded(f"the work is over its limit of {MAX_WORK_BYTES:,} bytes")
+        request = _request(setting, self.rules, secrets.hide(work))
+        for _ in range(ASKS):
+            reply, lane, reasons = context.ask(_grader(setting), request, "grader")
+            if not lane or reply.failure not in (None, Failure.EMPTY_COMPLETION):
+                return _ungraded("; ".join(reasons))
+            if lane.name == attempt.lane:
+                warning = f"the grader, {lane.name}, is the lane that produced the answer"
+                context.warn(warning, about="own grader")
+            if findings := read(reply.text, self.rules):
+                for finding in findings:
+                    context.note("graded", secrets.excerpt(finding.reason))
+                return list(map(self.attributed, findings, self.rules))
+        return _ungraded(f"its verdict was unreadable twice: {secrets.excerpt(reply.text, 300)!r}")
+
+
+def require_grader(task: Task, registry: Registry, needer: str) -> None:
+    if not (grader := registry.file.routing.grader):
+        raise UsageError(f"{needer} needs a grader. Set routing.grader in {registry.path}.")
+    if not registry.is_open(registry.tiers[grader], task):
+        why = registry.forbids(registry.tiers[grader].primary, task)
+        raise UsageError(f"{needer} has no grader for this task: {why}. Give it a lane that may.")
+
+
+def _grader(setting: Setting) -> Tier:
+    return setting.registry.tiers[setting.registry.file.routing.grader or ""]
+
+
+def _ungraded(why: str) -> list[Finding]:
+    return [Finding("unverifiable", f"the grader could not judge: {why}")]
+
+
+def _request(setting: Setting, criteria: Sequence[str], work: str) -> Request:
+    policy = setting.policy
+    asked = "\n\n".join(filter(None, (setting.request.system, setting.request.prompt)))
     # A text cannot hold its own hash, so the work cannot forge the line that ends it.
     mark = hashlib.sha256((asked + work).encode()).hexdigest()[:16]
     numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(criteria, start=1))

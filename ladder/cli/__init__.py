@@ -1,1 +1,1 @@
-"""Private. A module per command: the only code that prints or exits."""
+"""Private. Parses a command line, calls one operation, and prints. Only this code prints."""

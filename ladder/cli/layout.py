@@ -23,7 +23,7 @@ _UNWRAPPED = 4000
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text(terminal.defused(str(text)), style)
+    return Text(terminal.escaped(str(text)), style)
 
 
 def status(word: object) -> Text:

@@ -9,10 +9,10 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from ladder import __version__
 from ladder.cli import terminal
 from ladder.cli.options import flattened
-from ladder.errors import LadderError
+from ladder.errors import Declined, LadderError
+from ladder.support.version import VERSION
 
 _PANELS = {
     "Run work": ("dispatch", "promote", "verify", "stage", "discard", "review", "apply"),
@@ -28,7 +28,7 @@ class _Commands(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         app, panel = typer.Typer(add_completion=False, rich_markup_mode="markdown"), COMMANDS[name]
-        module = importlib.import_module(f"ladder.cli.{name.replace('-', '_')}")
+        module = importlib.import_module(f"ladder.cli.commands.{name.replace('-', '_')}")
         epilog = f"Example: `{module.EXAMPLE}`"
         app.command(name, epilog=epilog, rich_help_panel=panel)(flattened(module.command))
         return _built(app)
@@ -59,7 +59,7 @@ def _built(app: typer.Typer) -> Any:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        terminal.write(f"ladder {__version__}\n")
+        terminal.write(f"ladder {VERSION}\n")
         raise typer.Exit
 
 
@@ -96,6 +96,9 @@ def main() -> NoReturn:
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         _run(sys.argv[1:])
+    except Declined as declined:
+        terminal.remark(str(declined))
+        sys.exit(declined.exit_code)
     except LadderError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:
@@ -105,7 +108,7 @@ def main() -> NoReturn:
     except Exception as error:
         _fail(f"a bug in ladder ({type(error).__name__}). {_keep_traceback()}", 1)
     finally:
-        gc.freeze()  # nor is there any use in collecting on the way out
+        gc.freeze()  # skips the collection at exit, which would only cost time
     sys.exit(0)
 
 
@@ -118,7 +121,7 @@ def _keep_traceback() -> str:
     import tempfile
     import traceback
 
-    from ladder.redact import Secrets
+    from ladder.support.redact import Secrets
 
     text = Secrets().scrub(traceback.format_exc())
     try:

@@ -1,9 +1,9 @@
 """Options that several commands share, as dataclasses that a command takes as one parameter."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,6 @@ import typer
 from typer import Option
 
 from ladder.errors import UsageError
-from ladder.money import MAX_USD, from_usd
 
 
 def option(*names: str, help: str, value: str | None = None, panel: str | None = None) -> Any:
@@ -60,26 +59,16 @@ class Filters:
     ] = None
     to: Annotated[str | None, _filter(value="TIER", help="Only climbs to this tier.")] = None
 
-    @property
-    def given(self) -> bool:
-        return any(value is not None for value in (self.batch, self.class_, self.to))
-
-
-def budget_of(usd: float | None, auto_climb: bool = False) -> int | None:
-    if usd is None:
-        if auto_climb:
-            raise UsageError("--auto-climb is an approval to spend. Give its limit: --budget USD.")
-        return None
-    if not (math.isfinite(usd) and 0 <= usd <= MAX_USD):
-        raise UsageError(f"--budget should be a number of dollars from 0 to {MAX_USD:,}.")
-    return from_usd(usd)
-
 
 def flattened(command: Callable[..., int | None]) -> Callable[..., None]:
-    """Show Typer a dataclass's fields as options, and turn the command's result into its exit."""
-    groups: dict[str, Any] = {}
+    """Adapts a command to Typer.
+
+    The command takes a `Context`, then options, some of which are grouped in dataclasses. Typer is
+    shown the fields of those, and of `Common`. What the command returns is its exit code.
+    """
+    groups: dict[str, Any] = {"common": Common}
     parameters: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
+    for name, parameter in list(inspect.signature(command).parameters.items())[1:]:
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
         else:
@@ -88,11 +77,14 @@ def flattened(command: Callable[..., int | None]) -> Callable[..., None]:
         parameters += inspect.signature(group).parameters.values()
 
     def run(**values: Any) -> None:
+        from ladder.cli.context import Context
+
         for name, value in values.items():
             _require_unicode(name, value)
         for name, group in groups.items():
             values[name] = group(*(values.pop(each.name) for each in dataclasses.fields(group)))
-        raise typer.Exit(command(**values) or 0)
+        with contextlib.closing(Context(values.pop("common"))) as context:
+            raise typer.Exit(command(context, **values) or 0)
 
     by_name = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
     run.__signature__ = inspect.Signature(by_name)  # type: ignore[attr-defined]

@@ -1,7 +1,6 @@
 """What moves on a terminal while work runs: one live line, or a bar for many tasks."""
 
 import time
-from collections.abc import Callable
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -10,15 +9,15 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from ladder.cli.tally import Tally
-from ladder.cli.terminal import defused
-from ladder.money import dollars
+from ladder.cli.terminal import escaped
+from ladder.domain.money import dollars
+from ladder.reports.summary import Summary
 
 
 class Display:
-    def __init__(self, tally: Tally, spent: Callable[[], int]) -> None:
-        self._tally, self._spent = tally, spent
-        self._doing, self._started = "starting", time.monotonic()
+    def __init__(self, tally: Summary) -> None:
+        self._tally = tally
+        self.doing, self._started = "starting", time.monotonic()
         self._spinner = Spinner("dots")
         self._live = Live(
             console=Console(stderr=True),
@@ -30,14 +29,6 @@ class Display:
         )
         self._live.start()
 
-    def working(self, text: str) -> None:
-        """With no text it steps aside, for a download that draws a bar of its own."""
-        self._doing = text
-        if text:
-            self._live.start()
-        else:
-            self._live.stop()
-
     def print(self, text: str) -> None:
         self._live.console.print(Text(text), soft_wrap=True)
 
@@ -46,7 +37,7 @@ class Display:
 
     def _line(self) -> RenderableType:
         elapsed = _clock(time.monotonic() - self._started)
-        self._spinner.update(text=Text.assemble(defused(self._doing), (f"  {elapsed}", "dim")))
+        self._spinner.update(text=Text.assemble(escaped(self.doing), (f"  {elapsed}", "dim")))
         return self._spinner
 
     def _bar(self) -> RenderableType:
@@ -55,9 +46,11 @@ class Display:
         ran = tally.done - tally.reused
         left = _clock(elapsed / ran * (tally.total - tally.done)) if ran else "?"
         row = Table.grid(padding=(0, 2))
-        figures = f"{tally.done:,}/{tally.total:,}  {dollars(self._spent())} spent  {left} left"
+        figures = (
+            f"{tally.done:,}/{tally.total:,}  {dollars(tally.budget.spent)} spent  {left} left"
+        )
         row.add_row(ProgressBar(tally.total, tally.done, width=30), Text(figures))
-        return Group(row, Text(tally.counts or defused(self._doing), "dim"))
+        return Group(row, Text(tally.counts or escaped(self.doing), "dim"))
 
 
 def _clock(seconds: float) -> str:

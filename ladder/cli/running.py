@@ -1,152 +1,109 @@
-"""Runs a command's tasks: signals, progress, results on stdout, and the exit code."""
+"""Watches an operation that runs tasks: signals, progress, results on stdout, and the exit code."""
 
-import contextlib
 import signal
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
 from types import FrameType
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
-from ladder import results
-from ladder.cli import telling, terminal
+from ladder.cli import messages, terminal
 from ladder.cli.context import Context
-from ladder.cli.tally import Tally
-from ladder.errors import LadderError, Stopped, UsageError
-from ladder.pool import Pool
-from ladder.records import Chain, Dispatch, Status
-from ladder.results import Result
-from ladder.run import Run, Terms
+from ladder.domain.records import Status
+from ladder.errors import IncompleteRun, LadderError
 
-Item = TypeVar("Item")
-Outcome = tuple[Chain, Dispatch]
+if TYPE_CHECKING:
+    from ladder.operations.events import Event
+    from ladder.reports.results import Result
+    from ladder.reports.summary import Summary
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Runner:
-    def __init__(self, context: Context, terms: Terms) -> None:
-        self._context, self._began = context, time.time()
-        self.run = Run(context.registry, context.state_to_write(), context, terms)
-        self.tally = Tally(terms.tasks)
-        self._refused = 0
-        self._signal = 0
+class Watch:
+    """Call the operation inside the `with` block, and return `exit_code` after it."""
 
-    def __enter__(self) -> "Runner":
+    def __init__(self, context: Context, *, print_results: bool = True) -> None:
+        self._context, self._print_results = context, print_results
+        self.summary: Summary | None = None
+        self._only: Event | None = None
+        self._handlers: dict[signal.Signals, Any] = {}
+        self._signal = self._error_code = 0
+        self._gave_up = False
+
+    def __enter__(self) -> Self:
+        self._context.on_run_event = self._on_event
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self.run.close()
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        self._context.on_run_event = None
+        if isinstance(error, IncompleteRun):  # its messages have been printed as they came
+            self._error_code, error = error.exit_code, None
+        if error or not (self._print_results and self.summary):
+            return error is None
+        if self.summary.many:
+            messages.summary(self._context, self.summary)
+        elif self._only and self._only.result and self._only.explain:
+            # A single result is printed last, once the live line is out of its way.
+            self._print(self._only.result)
+            messages.outcome(self._context, self._only.result, self._only.explain())
+        return True
 
     @property
     def stop_code(self) -> int:
         """A fault or a signal, which outranks how the tasks ended."""
-        return 1 if self.run.faulty else 128 + self._signal if self._signal else 0
+        return 1 if self._error_code == 1 else 128 + self._signal if self._signal else 0
 
     @property
     def exit_code(self) -> int:
-        return self.stop_code or max(self.tally.exit_code, self._refused)
+        return self.stop_code or max(
+            self._error_code, self.summary.exit_code if self.summary else 0
+        )
 
-    def deliver(self, items: Sequence[Item], work: Callable[[Item], Outcome], jobs: int) -> int:
-        """Run every item, print its result, and say how it all went."""
-        if self.run.many:
-            self.each(items, work, jobs, self._print_one_of_many)
-            telling.summary(self._context, self.run, self.tally)
-            return self.exit_code
-        # One result is printed last, once the live line is out of its way.
-        outcomes: list[Outcome] = []
-        self.each(items, work, 1, outcomes.append)
-        for chain, dispatch in outcomes:
-            result = results.result(self.run.state, chain, dispatch)
-            self._print(result)
-            telling.outcome(self._context, chain, result, self._is_reused(chain))
-        return self.exit_code
+    def _on_event(self, event: "Event") -> None:
+        if event.kind == "started" and event.summary:
+            self.summary = event.summary
+            self._start(event.summary)
+        elif event.kind == "finished":
+            self._finish()
+        elif not (self.summary and self.summary.many):
+            self._only = event
+        elif self._print_results and event.result and event.explain:
+            if event.result.status == Status.UNMET and not self._gave_up:
+                self._gave_up = True
+                self._context.tell(messages.give_up_line(event.result, event.explain()))
+            # Thousands of answers would only scroll past a person.
+            if self._context.json or not terminal.is_terminal(sys.stdout):
+                self._print(event.result)
 
-    def each(
-        self,
-        items: Sequence[Item],
-        work: Callable[[Item], Outcome],
-        jobs: int,
-        emit: Callable[[Outcome], None],
-    ) -> None:
-        def tallied(item: Item) -> Outcome | None:
-            try:
-                chain, dispatch = work(item)
-            except Stopped:
-                return None
-            except UsageError as error:
-                if not self.run.many:
-                    raise
-                # The other tasks are sound, and some may be paid for already.
-                self._refused = error.exit_code
-                self._context.tell(f"error: {error}")
-                return None
-            self._count(chain, dispatch)
-            return chain, dispatch
+    def _start(self, summary: "Summary") -> None:
+        context = self._context
+        heeded = [each for each in _SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
+        self._handlers = {each: signal.signal(each, self._on_signal) for each in heeded}
+        crowded = summary.many and context.json and terminal.is_terminal(sys.stdout)
+        if terminal.is_terminal(sys.stderr) and not (context.common.quiet or crowded):
+            from ladder.cli.progress import Display
 
-        pool = Pool(tallied, items, self.run.stop)
-        workers = self.run.traffic.workers_for(jobs)
-        with self._signals(), self._display(), pool.running(workers) as outcomes:
-            for outcome in filter(None, outcomes):
-                self.run.wait_until_saved(outcome[0])
-                emit(outcome)
+            context.display = Display(summary)
 
-    def _count(self, chain: Chain, dispatch: Dispatch) -> None:
-        status, reused = results.status_of(chain, dispatch), self._is_reused(chain)
-        quote = chain.waiting.quote if chain.waiting and status == Status.STAGED else 0
-        self.tally.batches.add(chain.batch)
-        first = self.tally.add(status, next(iter(dispatch.reasons), ""), quote, reused)
-        if first and self.run.many and status == Status.UNMET and chain.kind == "task":
-            self._context.tell(telling.give_up_line(chain, dispatch))
+    def _finish(self) -> None:
+        if display := self._context.display:
+            self._context.display = None
+            display.close()
+        for each, handler in self._handlers.items():
+            signal.signal(each, handler)
 
-    def _is_reused(self, chain: Chain) -> bool:
-        times = [chain.created_at, *(note.at for note in chain.notes)]
-        return max(times) < self._began
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        """The first signal stops the run and records what happened. A second one kills."""
+        self._signal = number
+        self._context.ladder.stop()
+        signal.signal(number, signal.SIG_DFL)
 
-    def _print_one_of_many(self, outcome: Outcome) -> None:
-        # Thousands of answers would only scroll past a person.
-        if self._context.json or not terminal.is_terminal(sys.stdout):
-            self._print(results.result(self.run.state, *outcome))
-
-    def _print(self, result: Result) -> None:
+    def _print(self, result: "Result") -> None:
         try:
             if self._context.json:
-                self._context.print_json(result)
-            elif answer := result["answer"]:
+                self._context.print_json(result.to_dict())
+            elif answer := result.answer:
                 terminal.write(answer if answer.endswith("\n") else answer + "\n")
         except OSError as error:
-            again = self._context.command("show", result["id"], "--answer")
+            again = self._context.command("show", result.id or "", "--answer")
             message = f"cannot write to stdout: {error.strerror}. The answer is kept: {again}"
             raise LadderError(message) from None
-
-    @contextlib.contextmanager
-    def _signals(self) -> Iterator[None]:
-        """The first signal closes the books in good order. A second one kills."""
-
-        def stop(number: int, frame: FrameType | None) -> None:
-            self._signal = number
-            self.run.stop.set()
-            signal.signal(number, signal.SIG_DFL)
-
-        heeded = [each for each in _SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
-        before = {each: signal.signal(each, stop) for each in heeded}
-        try:
-            yield
-        finally:
-            for each, handler in before.items():
-                signal.signal(each, handler)
-
-    @contextlib.contextmanager
-    def _display(self) -> Iterator[None]:
-        context = self._context
-        crowded = self.run.many and context.json and terminal.is_terminal(sys.stdout)
-        if context.common.quiet or crowded or not terminal.is_terminal(sys.stderr):
-            yield
-            return
-        from ladder.cli.progress import Display
-
-        context.display = Display(self.tally, lambda: self.run.purse.spent)
-        try:
-            yield
-        finally:
-            context.display.close()
-            context.display = None

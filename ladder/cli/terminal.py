@@ -12,7 +12,7 @@ from ladder.errors import LadderError
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def defused(text: str) -> str:
+def escaped(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -20,10 +20,14 @@ def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
 
+def is_interactive() -> bool:
+    return is_terminal(sys.stdin) and is_terminal(sys.stderr)
+
+
 def write(text: str | bytes) -> None:
-    """Exact for a program, and defused for a person."""
+    """A pipe or file gets the text exactly. A terminal gets its control characters escaped."""
     if is_terminal(sys.stdout):
-        text = defused(text if isinstance(text, str) else text.decode(errors="replace"))
+        text = escaped(text if isinstance(text, str) else text.decode(errors="replace"))
     write_styled(text)
 
 
@@ -35,10 +39,10 @@ def write_styled(text: str | bytes) -> None:
 
 
 def remark(text: str) -> None:
-    """Always defused, since logs end up on a terminal too. A closed stderr stops no work."""
+    """Always escaped, since logs end up on a terminal too. A closed stderr stops no work."""
     if sys.stderr is not None:
         with contextlib.suppress(OSError):
-            _write_all(sys.stderr, defused(text) + "\n")
+            _write_all(sys.stderr, escaped(text) + "\n")
 
 
 def _write_all(stream: TextIO, text: str | bytes) -> None:

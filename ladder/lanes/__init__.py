@@ -1,1 +1,1 @@
-"""Private. A module per protocol, and the sideways walk. Vendors are YAML, not code."""
+"""Private. Drivers: each sends one request to one lane. Vendors are YAML, not code."""

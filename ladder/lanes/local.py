@@ -3,41 +3,47 @@
 import importlib.util
 import os
 import subprocess
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from threading import Event, Lock
+from threading import Lock
 
-from ladder import processes
 from ladder.escalation import Failure
-from ladder.lanes import openai
-from ladder.lanes.errors import by_phrase
+from ladder.lanes.driver import CallContext, Driver
+from ladder.lanes.http.openai import read_completion
 from ladder.lanes.messages import Reply, Request
+from ladder.lanes.provider_errors import by_phrase
 from ladder.provider_registry.registry import Lane
+from ladder.support import processes
+from ladder.support.redact import Secrets
+from ladder.support.stop import Stop
 
 _WORKER = "ladder.lanes.local_worker"
 _DOWNLOAD_S = 6 * 3600
 
 
-def missing() -> str | None:
-    if all(importlib.util.find_spec(name) for name in ("mistralrs", "huggingface_hub")):
-        return None
-    return "the `local` extra is not installed; in ladder's checkout, run: pip install '.[local]'"
-
-
-class LocalModels:
+class LocalDriver(Driver):
     """Keeps the latest model loaded, so that a retry or a batch loads it once."""
 
-    def __init__(self, env: Mapping[str, str], stop: Event, say: Callable[[str], None]) -> None:
-        self._env, self._stop, self._say = env, stop, say
+    one_call_at_a_time = True
+
+    def __init__(self, secrets: Secrets) -> None:
+        super().__init__(secrets)
         self._lock = Lock()
         self._folders: dict[str, str] = {}
-        self._worker = processes.Worker(processes.python(_WORKER, "serve"), env)
+        self._worker = processes.Worker(processes.python(_WORKER, "serve"), secrets.environment())
         self._loaded: str | None = None
 
-    def call(self, lane: Lane, request: Request) -> Reply:
+    @classmethod
+    def missing_tool(cls, lane: Lane) -> str | None:
+        if all(importlib.util.find_spec(name) for name in ("mistralrs", "huggingface_hub")):
+            return None
+        return (
+            "the `local` extra is not installed; in ladder's checkout, run: pip install '.[local]'"
+        )
+
+    def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
         with self._lock:
-            folder = self._folders.get(lane.name) or self._fetch(lane)
+            folder = self._folders.get(lane.name) or self._fetch(lane, context)
             if isinstance(folder, Reply):
                 return folder
             self._folders[lane.name] = folder
@@ -51,7 +57,7 @@ class LocalModels:
                 "temperature": request.temperature,
                 "schema": request.schema,
             }
-            answer = self._worker.ask(question, request.timeout, self._stop)
+            answer = self._worker.ask(question, request.timeout, context.stop)
         if answer == "stopped":
             return Reply(Failure.INTERRUPTED, reason="ladder was stopped mid-call")
         if answer is None:
@@ -62,33 +68,44 @@ class LocalModels:
         if "unloadable" in answer:
             return _down(f"cannot load {folder}: {answer['unloadable']}")
         error = answer.get("error", "")
-        return openai.read(answer) or Reply(by_phrase(error) or Failure.UNKNOWN, reason=error)
+        return read_completion(answer) or Reply(by_phrase(error) or Failure.UNKNOWN, reason=error)
 
-    def _fetch(self, lane: Lane) -> str | Reply:
+    def close(self) -> None:
+        self._worker.close()
+
+    def _fetch(self, lane: Lane, context: CallContext) -> str | Reply:
         name = lane.api_name
         if name.startswith(("/", ".", "~")):
             folder = lane.folder / os.path.expanduser(name)
             return str(folder) if folder.is_dir() else _down(f"there is no folder {folder}")
-        found = self._run("find", name, show=False)
+
+        def show_megabytes(output: bytes) -> bool:
+            if (words := output.split()) and words[-1].isdigit():
+                context.progress.working(f"downloading {name}: {int(words[-1]):,} MB")
+            return False
+
+        found = self._run("find", name, context.stop, show_megabytes)
         if found.code and not found.cut:
-            self._say(f"Downloading {name} from the Hugging Face hub. This happens once.")
-            found = self._run("fetch", name, show=sys.stderr.isatty())
+            context.progress.note(
+                f"Downloading {name} from the Hugging Face hub. This happens once."
+            )
+            found = self._run("fetch", name, context.stop, show_megabytes)
         if found.cut == "stopped":
             return Reply(Failure.INTERRUPTED, reason="ladder was stopped during a download")
-        said = found.stdout.strip()
+        said = found.stdout.strip().rpartition("\n")[2]
         return said if Path(said).is_absolute() else _down(f"cannot download {name}: {said}")
 
-    def _run(self, action: str, name: str, show: bool) -> processes.Finished:
+    def _run(
+        self, action: str, name: str, stop: Stop, watch: Callable[[bytes], bool]
+    ) -> processes.Finished:
         return processes.run(
             processes.python(_WORKER, action, name),
-            env=self._env,
+            env=self._secrets.environment(),
             timeout=_DOWNLOAD_S,
-            stop=self._stop,
-            stderr=None if show else subprocess.DEVNULL,
+            stop=stop,
+            stderr=subprocess.DEVNULL,
+            watch=watch,
         )
-
-    def close(self) -> None:
-        self._worker.close()
 
 
 def _down(reason: str) -> Reply:

@@ -1,9 +1,11 @@
 """The child process of the embedded lane. It catches every error, to pass it on as data."""
 
+import contextlib
 import importlib
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,22 @@ _FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 
 
 def fetch(name: str, download: bool) -> int:
-    from huggingface_hub import snapshot_download
+    """Prints the megabytes so far once a second, and last the model's folder or the error."""
+    from huggingface_hub import constants, snapshot_download
 
+    blobs = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "blobs")
     try:
-        folder = snapshot_download(
-            name, allow_patterns=_FILES, ignore_patterns=["*/*"], local_files_only=not download
+        fetching = ThreadPoolExecutor().submit(
+            snapshot_download,
+            name,
+            allow_patterns=_FILES,
+            ignore_patterns=["*/*"],
+            local_files_only=not download,
         )
+        while wait([fetching], timeout=1).not_done:
+            with contextlib.suppress(FileNotFoundError):  # a finished file is renamed
+                print(sum(file.stat().st_size for file in blobs.iterdir()) // 10**6, flush=True)
+        folder = fetching.result()
     except Exception as error:
         print(type(error).__name__, *str(error).splitlines()[:1])
         return 1

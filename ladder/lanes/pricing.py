@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple, get_args
 
+from ladder.domain.money import MAX_USD, PER_USD, from_usd
 from ladder.lanes.messages import Reply, Request, Usage
-from ladder.money import MAX_USD, PER_USD, from_usd
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Day, Model, OffPeak, Prices
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Set
 from decimal import Decimal
 from itertools import pairwise
 
-from ladder.documents import Place, suggestion
 from ladder.provider_registry.schema import LaneName, RegistryFile
+from ladder.support.documents import Place, suggestion
 
 Fault = tuple[Place, str]
 _TIERS: Place = ("routing", "tier_map")

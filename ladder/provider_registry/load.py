@@ -8,14 +8,14 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ladder import documents
-from ladder.documents import Document, Place, suggestion
+from ladder.domain.fields import Strict, explain
 from ladder.errors import UsageError
-from ladder.fields import Strict, explain
-from ladder.files import MB
 from ladder.provider_registry import schema
 from ladder.provider_registry.invariants import Fault, Invariants
 from ladder.provider_registry.registry import Registry
+from ladder.support import documents
+from ladder.support.documents import Document, Place, suggestion
+from ladder.support.files import MB
 
 FILE_NAME = "wave7_models.yaml"
 MAX_BYTES = 1 * MB

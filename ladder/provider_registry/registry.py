@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ladder.documents import Document, suggestion
+from ladder.domain.task import Task
 from ladder.errors import UsageError
 from ladder.escalation import Rules
-from ladder.files import MB, read_text
 from ladder.provider_registry.invariants import tier_costs
 from ladder.provider_registry.schema import Constraint, Model, Policy, Provider, RegistryFile
-from ladder.redact import Secrets, names_a_secret
-from ladder.task import Task
+from ladder.support.documents import Document, suggestion
+from ladder.support.files import MB, read_text
+from ladder.support.redact import Secrets, names_a_secret
 
 
 class Key(NamedTuple):
@@ -50,9 +50,13 @@ class Lane:
     def price(self) -> Decimal:
         return self.model.cost_output_per_mtok
 
+    @property
+    def key_source(self) -> str:
+        return self.provider.api_key_env or f"the key in {self.provider.api_key_file}"
+
     @cached_property
     def account(self) -> str:
-        """Changes with the key or the address, and so ends a cooldown that they earned."""
+        """A digest of the key and the address. A cooldown ends when either is changed."""
         identity = repr((self.provider.base_url, self.provider.command, self.key.value))
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 

@@ -8,7 +8,17 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from ladder.fields import TAG, Amount, Count, FreeForm, Seconds, Strict, TaskClass, Texts, as_list
+from ladder.domain.fields import (
+    TAG,
+    Amount,
+    Count,
+    FreeForm,
+    Seconds,
+    Strict,
+    TaskClass,
+    Texts,
+    as_list,
+)
 
 Weight = Literal["minimal", "light", "standard", "strict"]
 Demand = Literal["nothing", "check", "grader", "operator"]

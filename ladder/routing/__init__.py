@@ -1,1 +1,1 @@
-"""Private. Judgments about work and lanes: class, scope, weight, routes and tuning."""
+"""Private. Which tier work starts on, how much review it needs, and which ladder to use."""

@@ -1,7 +1,7 @@
-"""Which class of work an instruction asks for: naive Bayes over its signs.
+"""Which class of work an instruction asks for: naive Bayes over its features.
 
-Each line of signs.txt has a sign, then how many example prompts of each class show it.
-`make signs` counts them again.
+Each line of features.txt has a feature, then how many example prompts of each class show it.
+`make features` counts them again.
 """
 
 import math
@@ -9,11 +9,11 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-from ladder.fields import TASK_CLASSES, TaskClass
-from ladder.routing.signs import signs
+from ladder.domain.fields import TASK_CLASSES, TaskClass
+from ladder.routing.features import features
 from ladder.routing.words import instruction
 
-TABLE = Path(__file__).with_name("signs.txt")
+TABLE = Path(__file__).with_name("features.txt")
 TOTAL = "#total"
 _SMOOTHING = 0.1
 # In nats. With little to go on, work is general.
@@ -40,13 +40,13 @@ class Classifier:
     def _best(self, text: str) -> tuple[TaskClass, float]:
         """The likeliest class, and its lead over the next."""
         prior = [_HEAD_START * (name == "general") for name in TASK_CLASSES]
-        known = map(self._weights, signs(text) & self._lines.keys())
+        known = map(self._weights, features(text) & self._lines.keys())
         scores = map(math.fsum, zip(prior, *known, strict=True))
         *_, (second, _), (first, best) = sorted(zip(scores, TASK_CLASSES, strict=True))
         return best, first - second
 
-    def _weigh(self, sign: str) -> list[float]:
-        counts = zip(self._lines[sign].split(), self._totals, strict=True)
+    def _weigh(self, feature: str) -> list[float]:
+        counts = zip(self._lines[feature].split(), self._totals, strict=True)
         return [math.log((int(count) + _SMOOTHING) / total) for count, total in counts]
 
 

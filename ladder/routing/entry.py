@@ -4,19 +4,18 @@ import difflib
 from collections.abc import Callable
 from functools import cached_property
 
-from ladder.documents import suggestion
+from ladder.domain.task import Task
 from ladder.errors import UsageError
-from ladder.lanes.caller import obstacle
+from ladder.lanes.drivers import obstacle
 from ladder.provider_registry.registry import Registry, Tier
 from ladder.routing import scores
-from ladder.store import cooldowns, evidence
-from ladder.store.state import State
-from ladder.task import Task
+from ladder.store.store import Store
+from ladder.support.documents import suggestion
 
 
-class Entrance:
-    def __init__(self, registry: Registry, state: State, warn: Callable[[str], None]) -> None:
-        self._registry, self._state, self._warn = registry, state, warn
+class EntryRouter:
+    def __init__(self, registry: Registry, store: Store, warn: Callable[[str], None]) -> None:
+        self._registry, self._store, self._warn = registry, store, warn
         self._routes: dict[object, tuple[str, str]] = {}
         self._idle_tags: set[str] = set()
 
@@ -51,7 +50,7 @@ class Entrance:
         return self._as_asked(task, asked, above_floor, starts) if asked else (starts[0], None)
 
     def _require_meant(self, tag: str) -> None:
-        """A warning of a misspelt `private` would come too late to keep the work in."""
+        """Refuse a near miss of a tag: after a mere warning, private work would have been sent."""
         named = [rule.tag for rule in self._registry.file.constraints if rule.tag]
         if tag in named or tag in self._idle_tags:
             return
@@ -105,9 +104,9 @@ class Entrance:
             return forbidden
         if tier.name not in starts:
             return "below the floor"
-        down = obstacle(lane) or self._state.ledger.read(lambda db: cooldowns.active(db, lane))
+        down = obstacle(lane) or self._store.cooldowns.active(lane)
         return f"unavailable ({down.failure})" if down else None
 
     @cached_property
     def _records(self) -> dict[tuple[str, str], tuple[int, int]]:
-        return self._state.ledger.read(evidence.first_attempts)
+        return self._store.evidence.first_attempts()

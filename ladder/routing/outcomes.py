@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ladder import tables
+from ladder.domain.money import MAX_USD
 from ladder.errors import UsageError
-from ladder.files import MB, read_text
-from ladder.money import MAX_USD
+from ladder.support import tables
+from ladder.support.files import MB, read_text
 
 COLUMNS = ("task", "task_class", "model", "passed", "cost_usd")
 MAX_BYTES = 32 * MB

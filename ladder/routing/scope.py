@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 
+from ladder.domain.task import Task
 from ladder.routing.words import instruction, phrases, stems, vocabulary
-from ladder.task import Task
 
 _TOP = 3  # the points that reach the highest entry tier
 _FILES = (3, 10)

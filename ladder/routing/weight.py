@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import get_args
 
-from ladder.checks.paths import matches
+from ladder.domain.task import Task
 from ladder.provider_registry.schema import Review, Weight
-from ladder.task import Task
+from ladder.support.globs import matches
 
 _BY_CLASS: dict[str, Weight] = {
     "documentation": "minimal",

@@ -1,17 +1,19 @@
-"""Bundle files. The ledger decides where each belongs, and the file follows."""
+"""Bundle files. The ledger records which folder each belongs in, and `sync` puts it there."""
 
 import json
 from pathlib import Path
 from typing import Any, get_args
 
-from ladder import documents
-from ladder.documents import Document
+from ladder.domain.money import to_usd
+from ladder.domain.records import Chain, Dispatch, Folder
+from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
-from ladder.files import read_text, write_atomically
-from ladder.money import to_usd
-from ladder.records import Chain, Dispatch, Folder
-from ladder.redact import Secrets
-from ladder.task import MAX_TASK_BYTES, Task
+from ladder.store.chains import Chains
+from ladder.store.ledger import Db, Ledger
+from ladder.support import documents
+from ladder.support.documents import Document
+from ladder.support.files import read_text, write_atomically
+from ladder.support.redact import Secrets
 
 SCHEMA_VERSION = 1
 FOLDERS: tuple[Folder, ...] = get_args(Folder)
@@ -20,16 +22,35 @@ _MAX_BYTES = 7 * MAX_TASK_BYTES
 
 
 class Bundles:
-    def __init__(self, root: Path, secrets: Secrets) -> None:
-        self._root, self._secrets = root, secrets
+    def __init__(self, root: Path, ledger: Ledger, chains: Chains, secrets: Secrets) -> None:
+        self._root, self._ledger, self._chains, self._secrets = root, ledger, chains, secrets
 
     def path(self, dispatch_id: str, folder: Folder = "staged") -> Path:
         return self._root / folder / f"{dispatch_id}.json"
 
-    def exist(self) -> bool:
-        return any(self._root.glob("*/*.json"))
+    @property
+    def out_of_date(self) -> bool:
+        return bool(self._ledger.rows("SELECT 1 FROM unfiled LIMIT 1"))
 
-    def file(self, chain: Chain, dispatch: Dispatch, *, rewrite: bool = False) -> None:
+    def sync(self) -> None:
+        """Write or move each file that has changed in the ledger. Its lock orders the moves."""
+
+        def sync(db: Db) -> None:
+            for dispatch_id, chain_id in db.execute("SELECT * FROM unfiled").fetchall():
+                chain = self._chains.load(db, chain_id)
+                self.write(chain, chain.dispatch(dispatch_id))
+            db.execute("DELETE FROM unfiled")
+
+        self._ledger.write(sync)
+
+    def restore(self, dispatch_ids: list[str]) -> None:
+        """Write again, from the ledger, any of these staged bundles whose file is gone."""
+        if missing := [(each,) for each in dispatch_ids if not self.path(each).exists()]:
+            mark = "REPLACE INTO unfiled SELECT id, chain_id FROM dispatches WHERE id = ?"
+            self._ledger.write(lambda db: db.executemany(mark, missing))
+            self.sync()
+
+    def write(self, chain: Chain, dispatch: Dispatch, *, rewrite: bool = False) -> None:
         """Safe to repeat. A staged or discarded file keeps the operator's edits as they are."""
         assert dispatch.bundle
         target, staged = self.path(dispatch.id, dispatch.bundle), self.path(dispatch.id)
@@ -69,7 +90,7 @@ class Bundles:
         if unknown := sorted(data.keys() - recorded.keys()):
             raise UsageError(f"{path}: {unknown[0]} is not a field of a bundle. Edit only `task`.")
         task = Task.read(Document(str(path), data.get("task")), under=("task",))
-        # An edit can add a tag, but cannot shed one, or a class, that a constraint binds.
+        # Constraints depend on the tags and the class, so an edit may add tags and nothing more.
         bound = dispatch.task.bound_by(task)
         return task.changed(
             tags=bound.tags, irreversible=bound.irreversible, task_class=bound.task_class

@@ -7,18 +7,15 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any
 
-from ladder.errors import UsageError
-from ladder.records import Attempt, Call, Chain, Dispatch, Note, Status
-from ladder.redact import Secrets
+from ladder.domain import transitions
+from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, Status
+from ladder.domain.task import Task
+from ladder.errors import KeyTaken, UsageError
 from ladder.store.ledger import Db
-from ladder.task import Task
+from ladder.support.redact import Secrets
 
 _LISTS = ("reasons", "cause_reasons", "unmet_checks")
 _FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted", "unverified")
-
-
-class KeyTaken(UsageError):
-    """A new chain is first saved with its first reservation, and another run was quicker."""
 
 
 class _Table:
@@ -54,71 +51,88 @@ _PARTS = (
 _CHAINS = _Table("chains", Chain, leave_out=(*(part.name for part in _PARTS), "id", "saved"))
 
 
-def load(db: Db, chain_id: int, secrets: Secrets) -> Chain:
-    row = db.execute(f"SELECT {_CHAINS.listed} FROM chains WHERE id = ?", (chain_id,)).fetchone()
-    chain = Chain(**_CHAINS.fields(row, secrets), id=chain_id)
-    bodies = db.execute("SELECT body FROM tasks WHERE chain_id = ? ORDER BY seq", (chain_id,))
-    tasks = [Task.model_validate_json(secrets.reveal(body)) for (body,) in bodies]
-    for table in _PARTS:
-        for seq, row in enumerate(db.execute(table.select, (chain_id,)).fetchall()):
-            fields = table.fields(row, secrets)
-            if table.record is Dispatch:
-                fields["task"] = chain.saved["tasks", seq] = tasks[seq]
-            getattr(chain, table.name).append(table.record(**fields))
-    chain.saved |= {(table.name, seq): values for table, seq, values in _rows(chain)}
-    return chain
+class Chains:
+    """For use inside a transaction, by the other modules of the store."""
 
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
 
-def save(db: Db, chain: Chain, secrets: Secrets) -> None:
-    for table, seq, values in _rows(chain):
-        before = chain.saved.get((table.name, seq))
-        if before is None:
-            _insert(db, chain, table, seq, [_stored(value, secrets) for value in values])
-        elif before != values:
-            changed = {
-                column: _stored(new, secrets)
-                for column, old, new in zip(table.columns, before, values, strict=True)
-                if old != new
-            }
-            where = "id = ? AND 0 = ?" if table is _CHAINS else "chain_id = ? AND seq = ?"
-            db.execute(
-                f"UPDATE {table.name} SET {' = ?, '.join(changed)} = ? WHERE {where}",
-                (*changed.values(), chain.id, seq),
+    def load(self, db: Db, chain_id: int) -> Chain:
+        secrets, query = self._secrets, f"SELECT {_CHAINS.listed} FROM chains WHERE id = ?"
+        row = db.execute(query, (chain_id,)).fetchone()
+        chain = Chain(**_CHAINS.fields(row, secrets), id=chain_id)
+        bodies = db.execute("SELECT body FROM tasks WHERE chain_id = ? ORDER BY seq", (chain_id,))
+        tasks = [Task.model_validate_json(secrets.reveal(body)) for (body,) in bodies]
+        for table in _PARTS:
+            for seq, row in enumerate(db.execute(table.select, (chain_id,)).fetchall()):
+                fields = table.fields(row, secrets)
+                if table.record is Dispatch:
+                    fields["task"] = chain.saved["tasks", seq] = tasks[seq]
+                getattr(chain, table.name).append(table.record(**fields))
+        chain.saved |= {(table.name, seq): values for table, seq, values in _rows(chain)}
+        return chain
+
+    def find(self, db: Db, prefix: str) -> Outcome:
+        prefix = prefix.strip().lower()
+        query = "SELECT id, chain_id FROM dispatches WHERE id >= ? AND id < ? ORDER BY id LIMIT 6"
+        rows = db.execute(query, (prefix, prefix + "~")).fetchall() if prefix.isalnum() else []
+        if not rows:
+            raise UsageError(
+                f"there is no dispatch {prefix!r}. `ladder queue` and `ladder log` list the ids; "
+                "if it is not there, check --state-dir."
             )
-        chain.saved[table.name, seq] = values
-    for seq, dispatch in enumerate(chain.dispatches):
-        if chain.saved.get(("tasks", seq)) is not dispatch.task:
-            body = secrets.hide(dispatch.task.model_dump_json(by_alias=True, exclude_defaults=True))
-            db.execute("REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, body))
-            chain.saved["tasks", seq] = dispatch.task
+        if len(rows) > 1:
+            matches = ", ".join(row[0] for row in rows)
+            raise UsageError(f"{prefix!r} is ambiguous ({matches}). Give more of the id.")
+        chain = self.load(db, rows[0][1])
+        return Outcome(chain, chain.dispatch(rows[0][0]))
+
+    def by_key(self, db: Db, batch: str, key: str) -> Chain | None:
+        query = "SELECT id FROM chains WHERE batch = ? AND key = ? AND NOT superseded"
+        row = db.execute(query, (batch, key)).fetchone()
+        return self.load(db, row[0]) if row else None
+
+    def save(self, db: Db, chain: Chain) -> None:
+        # The batch's input may have changed while this row ran. Its old text must not be promoted.
+        if chain.batch and not chain.owner and chain.waiting and _is_superseded(db, chain):
+            transitions.discard(chain, "its row changed")
+        for table, seq, values in _rows(chain):
+            before = chain.saved.get((table.name, seq))
+            if before is None:
+                _insert(db, chain, table, seq, [_stored(value, self._secrets) for value in values])
+            elif before != values:
+                changed = {
+                    column: _stored(new, self._secrets)
+                    for column, old, new in zip(table.columns, before, values, strict=True)
+                    if old != new
+                }
+                _update(db, chain, table, seq, changed)
+            chain.saved[table.name, seq] = values
+        for seq, dispatch in enumerate(chain.dispatches):
+            if chain.saved.get(("tasks", seq)) is not dispatch.task:
+                body = dispatch.task.model_dump_json(by_alias=True, exclude_defaults=True)
+                db.execute(
+                    "REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, self._secrets.hide(body))
+                )
+                chain.saved["tasks", seq] = dispatch.task
+
+    def supersede(self, db: Db, chain: Chain) -> None:
+        """Free the chain's key for a new chain, and discard its bundle."""
+        db.execute("UPDATE chains SET superseded = 1 WHERE id = ?", (chain.id,))
+        self.save(db, chain)
 
 
-def find(db: Db, prefix: str, secrets: Secrets) -> tuple[Chain, Dispatch]:
-    """A dispatch by its id or a unique prefix of it."""
-    prefix = prefix.strip().lower()
-    query = "SELECT id, chain_id FROM dispatches WHERE id >= ? AND id < ? ORDER BY id LIMIT 6"
-    rows = db.execute(query, (prefix, prefix + "~")).fetchall() if prefix.isalnum() else []
-    if not rows:
-        raise UsageError(
-            f"there is no dispatch {prefix!r}. `ladder queue` and `ladder log` list the ids; "
-            "if it is not there, check --state-dir."
-        )
-    if len(rows) > 1:
-        matches = ", ".join(row[0] for row in rows)
-        raise UsageError(f"{prefix!r} is ambiguous ({matches}). Give more of the id.")
-    chain = load(db, rows[0][1], secrets)
-    return chain, chain.dispatch(rows[0][0])
-
-
-def by_key(db: Db, batch: str, key: str, secrets: Secrets) -> Chain | None:
-    query = "SELECT id FROM chains WHERE batch = ? AND key = ? AND NOT superseded"
-    row = db.execute(query, (batch, key)).fetchone()
-    return load(db, row[0], secrets) if row else None
-
-
-def is_superseded(db: Db, chain: Chain) -> bool:
+def _is_superseded(db: Db, chain: Chain) -> bool:
     query = "SELECT 1 FROM chains WHERE id = ? AND superseded"
     return db.execute(query, (chain.id,)).fetchone() is not None
+
+
+def _update(db: Db, chain: Chain, table: _Table, seq: int, changed: dict[str, Any]) -> None:
+    where = "id = ? AND 0 = ?" if table is _CHAINS else "chain_id = ? AND seq = ?"
+    db.execute(
+        f"UPDATE {table.name} SET {' = ?, '.join(changed)} = ? WHERE {where}",
+        (*changed.values(), chain.id, seq),
+    )
 
 
 def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ladder.escalation import Failure
 from ladder.provider_registry.registry import Lane
-from ladder.store.ledger import Db
+from ladder.store.ledger import Db, Ledger
 
 LANE_S = 60
 PROVIDER_S = 3600
@@ -18,13 +18,25 @@ class Cooldown(NamedTuple):
     until: float
 
 
-def start(db: Db, lane: Lane, failure: str, reason: str, retry_after: float | None) -> None:
-    if failure in (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED):
-        scope, seconds = lane.provider_name, float(PROVIDER_S)
-    else:
-        scope, seconds = lane.name, min(LANE_S if retry_after is None else retry_after, LONGEST_S)
-    row = (scope, lane.account, str(failure), reason, time.time() + seconds)
-    db.execute("REPLACE INTO cooldowns VALUES (?, ?, ?, ?, ?)", row)
+class Cooldowns:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def start(self, lane: Lane, failure: str, reason: str, retry_after: float | None) -> None:
+        if failure in (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED):
+            scope, seconds = lane.provider_name, float(PROVIDER_S)
+        else:
+            scope, seconds = lane.name, LANE_S if retry_after is None else retry_after
+        row = (scope, lane.account, str(failure), reason, time.time() + min(seconds, LONGEST_S))
+        self._ledger.write(lambda db: db.execute("REPLACE INTO cooldowns VALUES (?,?,?,?,?)", row))
+
+    def active(self, lane: Lane) -> Cooldown | None:
+        return self._ledger.read(lambda db: active(db, lane))
+
+    def clear(self, lanes: list[Lane]) -> int:
+        scopes = [(lane.name, lane.provider_name, time.time()) for lane in lanes]
+        statement = "DELETE FROM cooldowns WHERE scope IN (?, ?) AND until > ?"
+        return self._ledger.write(lambda db: db.executemany(statement, scopes).rowcount)
 
 
 def active(db: Db, lane: Lane) -> Cooldown | None:
@@ -34,10 +46,3 @@ def active(db: Db, lane: Lane) -> Cooldown | None:
         (lane.name, lane.provider_name, lane.account, time.time()),
     ).fetchone()
     return Cooldown(*row) if row else None
-
-
-def clear(db: Db, lanes: list[Lane]) -> int:
-    scopes = [(lane.name, lane.provider_name, time.time()) for lane in lanes]
-    return db.executemany(
-        "DELETE FROM cooldowns WHERE scope IN (?, ?) AND until > ?", scopes
-    ).rowcount

@@ -1,10 +1,10 @@
-"""What the ledger shows of how good the lanes, and the checks, are."""
+"""Evidence of quality: how often each lane passes, and how often the checks were wrong."""
 
 import json
 import time
 
 from ladder.escalation import TABLE
-from ladder.store.ledger import Db
+from ladder.store.ledger import Ledger
 
 _FIRST_ATTEMPTS = """
 SELECT a.lane, c.task_class, sum(a.failure IS NULL AND audits.correct IS NOT 0), count(*)
@@ -24,17 +24,20 @@ ORDER BY random() LIMIT ?2
 """
 
 
-def first_attempts(db: Db) -> dict[tuple[str, str], tuple[int, int]]:
-    """Passes and tries by lane and class. Later attempts see only hard tasks, and would mislead."""
-    the_models_fault = json.dumps([name for name, row in TABLE.items() if row.climbs])
-    rows = db.execute(_FIRST_ATTEMPTS, (the_models_fault,))
-    return {(lane, task_class): (passed, tried) for lane, task_class, passed, tried in rows}
+class Evidence:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
 
+    def first_attempts(self) -> dict[tuple[str, str], tuple[int, int]]:
+        """Passes and tries by lane and class. Later attempts see only hard tasks, so mislead."""
+        the_models_fault = json.dumps([name for name, row in TABLE.items() if row.climbs])
+        rows = self._ledger.rows(_FIRST_ATTEMPTS, (the_models_fault,))
+        return {(lane, task_class): (passed, tried) for lane, task_class, passed, tried in rows}
 
-def sample(db: Db, count: int, batch: str | None) -> list[str]:
-    """At random, from answers that checks accepted and no person has looked at."""
-    return [row[0] for row in db.execute(_UNAUDITED, (batch, count))]
+    def sample(self, count: int, batch: str | None) -> list[str]:
+        """Random ids of answers that checks accepted and no person has looked at."""
+        return [name for (name,) in self._ledger.rows(_UNAUDITED, (batch, count))]
 
-
-def audit(db: Db, chain_id: int | None, correct: bool, who: str) -> None:
-    db.execute("REPLACE INTO audits VALUES (?, ?, ?, ?)", (chain_id, correct, who, time.time()))
+    def audit(self, chain_id: int | None, correct: bool, who: str) -> None:
+        row = (chain_id, correct, who, time.time())
+        self._ledger.write(lambda db: db.execute("REPLACE INTO audits VALUES (?, ?, ?, ?)", row))

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ladder.errors import StorageError, UsageError
-from ladder.files import sync_folder
 from ladder.store.migrations import APPLICATION_ID, MIGRATIONS
+from ladder.support.files import sync_folder
 
 T = TypeVar("T")
 Db = sqlite3.Connection
@@ -18,7 +18,7 @@ _BUSY_S = 120
 
 
 def create(path: Path) -> None:
-    """Under another name first, so that a ledger that exists is always a whole one."""
+    """Built under another name and then renamed, so that a crash leaves no half-made ledger."""
     draft = path.with_suffix(".new")
     draft.unlink(missing_ok=True)
     draft.touch(0o600)
@@ -38,12 +38,24 @@ class Ledger:
         self._queue_lock = threading.Lock()
         self._queue: list[tuple[Callable[[Db], Any], Future[Any]]] = []
         self._committing = False
-        with _translated(path):
+        self._committer: threading.Thread | None = None
+        with _translated(path), contextlib.ExitStack() as on_failure:
             self._db = _connect(str(path or ":memory:"))
+            on_failure.callback(self._db.close)
             _migrate(self._db, _version(self._db, path) if path else 0)
             # Not WAL: SQLite before 3.51.3 has a rare WAL fault with several writing processes.
             self._db.execute("PRAGMA journal_mode = TRUNCATE")
             self._db.execute("PRAGMA synchronous = FULL")
+            on_failure.pop_all()
+
+    def close(self) -> None:
+        if self._committer:
+            self._committer.join()
+        with self._turn:
+            self._db.close()
+
+    def rows(self, query: str, values: Any = ()) -> list[Any]:
+        return self.read(lambda db: db.execute(query, values).fetchall())
 
     def read(self, query: Callable[[Db], T]) -> T:
         with self._turn, _translated(self._path), self._db:
@@ -51,7 +63,7 @@ class Ledger:
             return query(self._db)
 
     def write(self, change: Callable[[Db], T]) -> T:
-        """Run a change alone against every process, and return once it is on disk."""
+        """Run a change under the write lock of all processes, and return once it is on disk."""
         return self.submit(change).result()
 
     def submit(self, change: Callable[[Db], T]) -> Future[T]:
@@ -61,9 +73,12 @@ class Ledger:
         done: Future[T] = Future()
         with self._queue_lock:
             self._queue.append((change, done))
-            idle, self._committing = not self._committing, True
-        if idle:
-            threading.Thread(target=self._commit_until_idle, daemon=True).start()
+            if not self._committing:
+                self._committing = True
+                self._committer = threading.Thread(
+                    target=self._commit_until_idle, args=(self._committer,), daemon=True
+                )
+                self._committer.start()
         return done
 
     def compact(self) -> None:
@@ -71,7 +86,9 @@ class Ledger:
         with self._turn, _translated(self._path):
             self._db.execute("VACUUM")
 
-    def _commit_until_idle(self) -> None:
+    def _commit_until_idle(self, previous: threading.Thread | None) -> None:
+        if previous:
+            previous.join()  # so that `close` need only wait for the latest
         while self._commit_queued():
             pass
 

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from ladder.store.ledger import Db
+from ladder.store.ledger import Db, Ledger
 
 _STAGED = """
 SELECT d.id, p.id, c.batch, c.key, c.task_class, p.tier, d.tier, d.cause, d.quote, d.cause_reasons
@@ -36,7 +36,7 @@ FROM found AS f JOIN tasks AS t USING (chain_id, seq) ORDER BY f.created_at DESC
 """
 
 
-class Waiting(NamedTuple):
+class StagedRow(NamedTuple):
     id: str
     parent: str
     batch: str
@@ -48,12 +48,8 @@ class Waiting(NamedTuple):
     quote: int
     reasons: list[str]
 
-    @property
-    def reason(self) -> str:
-        return next(iter(self.reasons), "")
 
-
-class Entry(NamedTuple):
+class LogRow(NamedTuple):
     id: str
     parent_dispatch: str | None
     time: float
@@ -67,21 +63,26 @@ class Entry(NamedTuple):
     prompt: str
 
 
-def staged(db: Db) -> list[Waiting]:
-    return [Waiting._make((*row[:-1], json.loads(row[-1]))) for row in db.execute(_STAGED)]
+class Listings:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
 
+    def staged(self) -> list[StagedRow]:
+        rows = self._ledger.rows(_STAGED)
+        return [StagedRow._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
-def needing_review(db: Db, batch: str | None) -> list[str]:
-    return [row[0] for row in db.execute(_NEEDING_REVIEW, (batch,))]
+    def needing_review(self, batch: str | None) -> list[str]:
+        return [name for (name,) in self._ledger.rows(_NEEDING_REVIEW, (batch,))]
 
+    def recent(
+        self, text: str | None, status: str | None, batch: str | None, since: float, count: int
+    ) -> list[LogRow]:
+        values = {"text": text, "status": status, "batch": batch, "since": since, "count": count}
+        wanted = (text or "").casefold()
 
-def recent(
-    db: Db, text: str | None, status: str | None, batch: str | None, since: float, count: int
-) -> list[Entry]:
-    # SQLite's own LIKE folds the case of ASCII letters only.
-    wanted = (text or "").casefold()
-    db.create_function(
-        "holds", 1, lambda value: isinstance(value, str) and wanted in value.casefold()
-    )
-    values = {"text": text, "status": status, "batch": batch, "since": since, "count": count}
-    return [Entry._make(row) for row in db.execute(_RECENT, values)]
+        def search(db: Db) -> list[LogRow]:
+            # SQLite's own LIKE folds the case of ASCII letters only.
+            db.create_function("holds", 1, lambda x: isinstance(x, str) and wanted in x.casefold())
+            return [LogRow._make(row) for row in db.execute(_RECENT, values)]
+
+        return self._ledger.read(search)

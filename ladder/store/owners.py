@@ -1,11 +1,12 @@
-"""Whether the run that holds a chain is alive. A kernel lock dies with its holder; a pid lies."""
+"""The run that holds a chain. Nobody else may change the chain until it is released."""
 
-import contextlib
-import fcntl
 import os
 import pwd
-from collections.abc import Iterator
 from pathlib import Path
+
+from ladder.domain.records import Chain
+from ladder.support.files import remove_tree
+from ladder.support.locks import LifeLock
 
 
 def user() -> str:
@@ -16,43 +17,21 @@ def user() -> str:
 
 
 class Owner:
-    """This run. Its lock is held from before the ledger names it until the process ends."""
+    """Its lock tells other processes that it is alive. A pid could not, as pids are reused."""
 
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        self.label = f"{user()} (pid {os.getpid()})"
-        while True:
-            self.id = os.urandom(8).hex()
-            self._path = folder / self.id
-            self._lock = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
-            if self._path.exists():  # else a sweep took it in the instant before it was locked
-                return
-            os.close(self._lock)
+    def __init__(self, locks: Path, work: Path) -> None:
+        self._lock = LifeLock(locks)
+        self.id, self.label = self._lock.path.name, f"{user()} (pid {os.getpid()})"
+        self._scratch = work / self.id
 
-    def release(self) -> None:
-        self._path.unlink(missing_ok=True)
-        os.close(self._lock)
+    def hold(self, chain: Chain) -> None:
+        chain.owner, chain.holder = self.id, self.label
 
+    def scratch(self) -> Path:
+        """A folder named after the owner, so that the next command can remove it after a crash."""
+        self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self._scratch
 
-def is_alive(folder: Path, owner: str) -> bool:
-    """Removes the lock file of an owner that is gone."""
-    try:
-        with open(folder / owner, "rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            (folder / owner).unlink()
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+    def close(self) -> None:
+        remove_tree(self._scratch)
+        self._lock.release()

@@ -1,12 +1,13 @@
-"""Forgetting the words of old chains, and keeping their money."""
+"""Deleting the prompts and answers of old chains. The record of what they cost stays."""
 
 from functools import partial
 
-from ladder import transitions
-from ladder.records import Chain
-from ladder.store.ledger import Db
-from ladder.store.state import State
-from ladder.task import BLANK
+from ladder.domain import transitions
+from ladder.domain.records import Chain
+from ladder.domain.task import BLANK
+from ladder.store.bundles import Bundles
+from ladder.store.chains import Chains
+from ladder.store.ledger import Db, Ledger
 
 _PAGE = 200
 _CLOSED = """
@@ -23,38 +24,46 @@ _PINNED = "SELECT DISTINCT json_extract(body, '$.base') FROM tasks"
 _KEPT_NOTES = ("promoted", "staged", "routed", "edited", "discarded", "resumed", "applied")
 
 
-def closed(db: Db, before: float, first: int = 0, last: int = 2**62) -> list[int]:
-    return [row[0] for row in db.execute(_CLOSED, {"before": before, "first": first, "last": last})]
+Pin = tuple[str, str]  # a repository, and the commit that pins a task's tree in it
 
 
-def prune(state: State, before: float) -> tuple[int, set[tuple[str, str]]]:
-    """How many chains were pruned, and the pinned trees that no task needs any more."""
-    pins: set[tuple[str, str]] = set()
+class Pruning:
+    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles) -> None:
+        self._ledger, self._chains, self._bundles = ledger, chains, bundles
 
-    def prune_page(db: Db, page: list[int]) -> int:
+    def count(self, before: float) -> int:
+        return len(self._ledger.read(lambda db: _closed(db, before)))
+
+    def prune(self, before: float) -> tuple[int, set[Pin]]:
+        """How many chains were pruned, and the pinned trees that no task needs any more."""
+        ids, count = self._ledger.read(lambda db: _closed(db, before)), 0
+        pins: set[Pin] = set()
+        # A page at a time, so that a running batch is not locked out for long.
+        for start in range(0, len(ids), _PAGE):
+            page = ids[start : start + _PAGE]
+            count += self._ledger.write(partial(self._prune_page, page, before, pins))
+        if count:
+            self._ledger.compact()
+        needed = {base for (base,) in self._ledger.rows(_PINNED)} if pins else set()
+        return count, {(repo, base) for repo, base in pins if base not in needed}
+
+    def _prune_page(self, page: list[int], before: float, pins: set[Pin], db: Db) -> int:
         db.execute("PRAGMA secure_delete = ON")
-        still_closed = closed(db, before, page[0], page[-1])
-        for chain in (state.load(db, chain_id) for chain_id in still_closed):
+        still_closed = _closed(db, before, page[0], page[-1])
+        for chain in (self._chains.load(db, chain_id) for chain_id in still_closed):
             pins.update((x.task.repo, x.task.base or "") for x in chain.dispatches if x.task.repo)
             if transitions.can_resume(chain):  # with its task gone, its key must start afresh
-                db.execute("UPDATE chains SET superseded = 1 WHERE id = ?", (chain.id,))
+                self._chains.supersede(db, chain)
             _forget(chain)
-            state.put(db, chain)
+            self._chains.save(db, chain)
             for dispatch in chain.dispatches:
                 if dispatch.bundle:
-                    state.bundles.file(chain, dispatch, rewrite=True)
+                    self._bundles.write(chain, dispatch, rewrite=True)
         return len(still_closed)
 
-    ids = state.ledger.read(lambda db: closed(db, before))
-    # A page at a time, so that a running batch is not locked out for long.
-    pages = (ids[start : start + _PAGE] for start in range(0, len(ids), _PAGE))
-    count = sum(state.ledger.write(partial(prune_page, page=page)) for page in pages)
-    if count:
-        state.ledger.compact()
-    needed = (
-        state.ledger.read(lambda db: {row[0] for row in db.execute(_PINNED)}) if pins else set()
-    )
-    return count, {(repo, base) for repo, base in pins if base not in needed}
+
+def _closed(db: Db, before: float, first: int = 0, last: int = 2**62) -> list[int]:
+    return [row[0] for row in db.execute(_CLOSED, {"before": before, "first": first, "last": last})]
 
 
 def _forget(chain: Chain) -> None:

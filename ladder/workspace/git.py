@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from ladder.errors import WorkspaceError
-from ladder.redact import GIT_LOCATIONS
+from ladder.support.redact import GIT_LOCATIONS
 
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false")
 _IDENTITY = {

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ladder.errors import UsageError, WorkspaceError
-from ladder.store.owners import locked
+from ladder.support.locks import locked
 from ladder.workspace.git import git, line, names
 
 

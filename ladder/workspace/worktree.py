@@ -9,7 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from ladder.errors import WorkspaceError
-from ladder.workspace.borrowing import borrow
+from ladder.support.files import remove_tree
+from ladder.workspace.clone import shared_clone
 from ladder.workspace.git import git, line, names
 
 # What running the tests leaves behind, in a repository that has not thought to ignore it.
@@ -32,7 +33,7 @@ class Worktree:
 
     def open(self, base: str) -> None:
         own, index = self._home / "git", self._home / "index"
-        borrow(self._repo, own, self.root)
+        shared_clone(self._repo, own, self.root)
         git(self.root, "checkout", "--detach", base, "--")
         self.folder = self.root / line(self._repo, "rev-parse", "--show-prefix")
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -42,7 +43,7 @@ class Worktree:
         self._env = {name: str(path) for name, path in paths.items()}
 
     def mark(self) -> None:
-        """What is here now is no part of the patch."""
+        """Take the files as they are now as the baseline that the patch is measured from."""
         self._baseline, self._ignored = self._tree(), self._ignored_now()
         self._nested = self._nested_now()
 
@@ -59,7 +60,7 @@ class Worktree:
         """New files that the patch lacks because git ignores them."""
         return self._from_folder(self._newly_ignored())
 
-    def stranded(self) -> list[str]:
+    def nested_repositories(self) -> list[str]:
         """Inner repositories that were made or changed. No patch can carry their files."""
         return self._from_folder(self._nested_now() - self._nested)
 
@@ -91,7 +92,7 @@ class Worktree:
             self._track([x for x in made if any(Path(x).is_relative_to(path) for path in wanted)])
 
     def close(self) -> None:
-        remove(self._home)
+        remove_tree(self._home)
 
     def _git(self, *arguments: str) -> bytes:
         return git(self.root, *arguments, stdin=b"", **self._env)
@@ -132,12 +133,3 @@ class Worktree:
         moved = (path for modes, path in pairwise(raw) if modes[8:14] == _SUBMODULE_MODE)
         edited = self._git("diff-files", "-z", "--name-only", "--ignore-submodules=untracked")
         return {*moved, *names(self._untracked()), *names(edited)}
-
-
-def remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # some package managers leave folders that nobody may write to
-        for inner, _, _ in os.walk(folder):
-            with contextlib.suppress(OSError):
-                os.chmod(inner, 0o700)
-        shutil.rmtree(folder, ignore_errors=True)

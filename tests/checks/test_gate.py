@@ -1,12 +1,13 @@
 import json
-import threading
 
 import pytest
 
-from ladder.checks import paths, schemas
-from ladder.checks.fences import fenced
+from ladder.checks import json_schema
 from ladder.checks.matcher import Matcher
-from ladder.redact import Secrets
+from ladder.domain.fences import fenced
+from ladder.support import globs
+from ladder.support.redact import Secrets
+from ladder.support.stop import Stop
 from tests.support.operator import KEY, OTHER_KEY, eventually, is_gone
 
 TOTAL = {"type": "object", "required": ["total"], "properties": {"total": {"type": "number"}}}
@@ -65,9 +66,10 @@ def test_a_slow_check_is_killed_with_its_process_group(ladder):
     ("kind", "rule"), [("regex", "(a+)+$"), ("schema", {"type": "string", "pattern": "(a+)+$"})]
 )
 def test_a_pathological_pattern_cannot_hang_the_run(kind, rule):
-    matcher = Matcher(Secrets(), threading.Event())
-    assert matcher.check(kind, rule, f'"{"a" * 80}"'[:-1] + '!"', 0.2).verdict == "unverifiable"
-    assert matcher.check("regex", "a", "a", 10).verdict == "passed"
+    matcher = Matcher(Secrets())
+    hard = f'"{"a" * 80}"'[:-1] + '!"'
+    assert matcher.check(kind, rule, hard, 0.2, Stop()).verdict == "unverifiable"
+    assert matcher.check("regex", "a", "a", 10, Stop()).verdict == "passed"
     matcher.close()
 
 
@@ -83,19 +85,19 @@ def test_a_pathological_pattern_cannot_hang_the_run(kind, rule):
     ],
 )
 def test_an_answer_against_a_schema(answer, verdict):
-    assert schemas.check(TOTAL, answer).verdict == verdict
+    assert json_schema.check(TOTAL, answer).verdict == verdict
 
 
 def test_multiples_are_decimal():
     cents = {"items": {"multipleOf": 0.01}}
-    assert schemas.check(cents, '[19.99, 0.07, 5, 1e3, "text"]').verdict == "passed"
+    assert json_schema.check(cents, '[19.99, 0.07, 5, 1e3, "text"]').verdict == "passed"
     for answer in ("[19.995]", "[1e999]"):
-        assert schemas.check(cents, answer).verdict == "failed"
+        assert json_schema.check(cents, answer).verdict == "failed"
 
 
 def test_a_remote_reference_is_refused_unfetched(server):
-    assert "None is fetched" in schemas.fault({"items": {"$ref": f"{server.url}/schema.json"}})
-    assert schemas.fault({"$defs": {"n": {}}, "items": {"$ref": "#/$defs/n"}}) is None
+    assert "None is fetched" in json_schema.fault({"items": {"$ref": f"{server.url}/schema.json"}})
+    assert json_schema.fault({"$defs": {"n": {}}, "items": {"$ref": "#/$defs/n"}}) is None
 
 
 @pytest.mark.parametrize(
@@ -116,5 +118,5 @@ def test_the_fenced_block(text, block):
 
 @pytest.mark.parametrize("glob", ["tests", "tests/", "./tests/*", "**/test_*.py", "test_*.py"])
 def test_a_glob_protects_what_people_mean_by_it(glob):
-    assert paths.matches("tests/unit/test_add.py", glob)
-    assert not paths.matches("contests/add.py", glob)
+    assert globs.matches("tests/unit/test_add.py", glob)
+    assert not globs.matches("contests/add.py", glob)

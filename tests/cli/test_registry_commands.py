@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ladder.provider_registry import advice
+from ladder.provider_registry import warnings
 from ladder.provider_registry.load import load, ready_made
 from tests.support.operator import ROOT, prices
 
@@ -38,7 +38,7 @@ def test_a_broken_registry_stops_spending_but_not_looking(ladder, server, staged
 @pytest.mark.parametrize("name", sorted(ready_made().keys() - {"anthropic"}))
 def test_promotions_can_reach_the_top_of_a_ready_made_ladder(name):
     registry = load(ready_made()[name])
-    path = advice.paths(registry, registry.policy())[registry.order[0]]
+    path = warnings.paths(registry, registry.policy())[registry.order[0]]
     assert tuple(dict.fromkeys(path.attempts)) == registry.order
 
 
@@ -46,7 +46,7 @@ def test_the_anthropic_modes_go_where_their_comments_say():
     registry = load(ready_made()["anthropic"])
     lines = registry.path.read_text().split("modes:\n")[1].splitlines()
     for mode, line in zip(("budget", "quality", "deep"), lines, strict=True):
-        attempts = advice.paths(registry, registry.policy(mode))["fast"].attempts
+        attempts = warnings.paths(registry, registry.policy(mode))["fast"].attempts
         assert line.endswith(f"# {', '.join(attempts)}")
 
 

@@ -1,12 +1,15 @@
-import threading
+import contextlib
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
-from ladder.lanes.caller import Caller
+from ladder.lanes.driver import CallContext
+from ladder.lanes.drivers import Drivers
 from ladder.lanes.messages import Request
 from ladder.provider_registry.load import load
 from ladder.provider_registry.registry import Key
+from ladder.support.stop import Stop
 from tests.support.operator import KEY
 
 
@@ -17,8 +20,9 @@ def call(ladder):
     def send(name, request=None, **limits):
         registry = load(ladder.registry)
         lane = replace(registry.lane_named(name), key=Key(KEY))
-        caller = Caller(registry.secrets, threading.Event(), print, lambda: ladder.home)
+        context = CallContext(registry.policy(), Stop(), Mock(), lambda: ladder.home)
         request = request or Request("Hello", None, **{"max_tokens": 100, "timeout": 60} | limits)
-        return caller.call(lane, request.fitted(lane), registry.policy())
+        with contextlib.closing(Drivers(registry.secrets)) as drivers:
+            return drivers.send(lane, request.fitted(lane), context)
 
     return send

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ladder.domain.money import dollars, to_usd
 from ladder.lanes import pricing
 from ladder.lanes.messages import Reply, Request, Usage
-from ladder.money import dollars, to_usd
 from ladder.provider_registry.registry import Key, Lane
 from ladder.provider_registry.schema import Model, Provider
 from tests.support.operator import prices

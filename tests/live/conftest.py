@@ -18,7 +18,7 @@ def models():
         fetched = subprocess.run(fetch, capture_output=True, text=True)
         if fetched.returncode:
             pytest.skip(f"{name} cannot be had: {fetched.stdout.strip()}")
-        folders[size] = fetched.stdout.strip()
+        folders[size] = fetched.stdout.splitlines()[-1]
     return folders
 
 

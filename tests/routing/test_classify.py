@@ -1,7 +1,7 @@
 import pytest
 
 from ladder.routing.classify import TABLE, classify
-from tests.routing.count_signs import examples, table
+from tests.routing.count_features import examples, table
 
 
 def test_it_gets_85_percent_of_prompts_that_it_was_not_tuned_on():
@@ -13,7 +13,7 @@ def test_it_gets_85_percent_of_prompts_that_it_was_not_tuned_on():
 
 
 def test_the_table_is_what_the_training_prompts_give():
-    assert table(examples("training")) == TABLE.read_text(encoding="utf-8"), "run `make signs`"
+    assert table(examples("training")) == TABLE.read_text(encoding="utf-8"), "run `make features`"
 
 
 @pytest.mark.parametrize(

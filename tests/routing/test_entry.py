@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from ladder.domain.task import Task
 from ladder.provider_registry.schema import Review
 from ladder.routing import scope
 from ladder.routing.weight import weight_of
-from ladder.task import Task
 from tests.support.operator import edit_bundle
 
 ROUTED = ("dispatch", "Go", "--task-class", "debugging", "--auto-route")

@@ -1,1 +1,1 @@
-"""Readers of what agent programs print. Each module has `tool_calls(event)` and `read(output)`."""
+"""Private. Lanes that are programs. Each reader has `tool_calls(event)` and `read(output)`."""

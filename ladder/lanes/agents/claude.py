@@ -4,7 +4,7 @@ from typing import Any
 
 from ladder.escalation import Failure
 from ladder.lanes.agents.output import Output, answered, failed, without_result
-from ladder.lanes.anthropic import read_usage
+from ladder.lanes.http.anthropic import read_usage
 from ladder.lanes.messages import Reply, count, dig, items, number
 
 _STOPS = {"max_tokens": Failure.TRUNCATED, "refusal": Failure.REFUSED}

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ladder.lanes.agents.output import Output, answered, failed, without_result
-from ladder.lanes.errors import error_in
 from ladder.lanes.messages import Reply, Usage, count, dig, parse_json
+from ladder.lanes.provider_errors import error_in
 
 _COUNTS = ("input", "output", "cached_input", "cache_write_input")
 _TOOLS = ("command_execution", "mcp_tool_call", "collab_tool_call", "web_search")

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from ladder.escalation import Failure
-from ladder.lanes.errors import read_error
 from ladder.lanes.messages import Reply, dig, parse_json
+from ladder.lanes.provider_errors import read_error
 
 _OWN_PHRASES = (
     (Failure.CREDIT_EXHAUSTED, r"usage limit|quota exceeded\. check your plan|out of extra usage"),

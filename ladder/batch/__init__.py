@@ -1,1 +1,0 @@
-"""Private. Many tasks from one input: reading rows, filling the prompt, running in parallel."""

@@ -1,0 +1,61 @@
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from ladder.cli import stdin, terminal
+from ladder.cli.context import Context
+from ladder.cli.options import DEFAULT_JOBS, AutoClimb, Budget, Jobs, option
+from ladder.cli.running import Watch
+from ladder.cli.task_options import Checks, Handling, Source, Work
+from ladder.domain.money import usd_text
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.operations.planning import Plan
+
+EXAMPLE = 'ladder dispatch "The capital of France?" --contains Paris'
+
+
+def command(
+    context: Context,
+    handling: Handling,
+    checks: Checks,
+    work: Work,
+    source: Source,
+    budget: Budget = None,
+    auto_climb: AutoClimb = False,
+    dry_run: Annotated[bool, option("--dry-run", help="Quote it; send and store nothing.")] = False,
+    jobs: Jobs = DEFAULT_JOBS,
+) -> int:
+    """Start a task, or a batch, on a cheap tier and check the answer."""
+    ladder = context.ladder
+    given = asdict(work) | asdict(checks) | asdict(handling)
+    given |= {"prompt": source.prompt, "task": source.task}
+    given |= {"budget": budget, "auto_climb": auto_climb}
+    if source.is_batch:
+        given |= {"rows": source.batch, "each": source.each}
+    elif not (source.no_stdin or source.task or work.file):
+        given["piped"] = partial(stdin.piped, context)
+    if dry_run:
+        _show(context, ladder.plan(**given))
+        return 0
+    with Watch(context) as watch:
+        if source.is_batch:
+            ladder.batch(**given, jobs=jobs, keep=False)
+        else:
+            ladder.dispatch(**given)
+    return watch.exit_code
+
+
+def _show(context: Context, plan: "Plan") -> None:
+    if context.json:
+        context.print_json(plan.to_dict())
+        return
+    now, worst = usd_text(plan.max_cost_now_usd), usd_text(plan.max_cost_usd)
+    classes = ", ".join(plan.task_classes)
+    terminal.write(
+        f"{plan.to_run:,} of {counted(plan.tasks, 'task')} would run; class {classes}\n"
+        f"if every answer is rejected: {', '.join(plan.attempts)}; then {plan.stop_reason}\n"
+        f"likely {usd_text(plan.likely_cost_usd)} ({plan._likely_basis})\n"
+        f"at most {now} now, and {worst} if every climb is promoted\n"
+    )

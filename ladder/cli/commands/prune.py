@@ -1,0 +1,19 @@
+from typing import Annotated
+
+from ladder.cli.context import Context
+from ladder.cli.options import option
+from ladder.support.plural import counted
+
+EXAMPLE = "ladder prune --older-than 30d"
+
+
+def command(
+    context: Context,
+    older_than: Annotated[str, option(value="AGE", help="Such as 30d, or a date.")],
+    dry_run: Annotated[bool, option("--dry-run", help="Only count them.")] = False,
+) -> None:
+    """Drop the prompts and answers of old, closed chains. The money record stays."""
+    pruned = context.ladder.prune(older_than, dry_run=dry_run)
+    if context.json:
+        context.print_json(pruned.to_dict())
+    context.say(f"{'would prune' if dry_run else 'pruned'} {counted(pruned.chains, 'chain')}")

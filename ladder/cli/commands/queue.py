@@ -1,0 +1,76 @@
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from ladder.cli.context import Context
+from ladder.cli.options import Filters, option
+from ladder.domain.money import usd_text
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.reports.queue import Bundle
+
+EXAMPLE = "ladder queue --batch nightly"
+_SHOWN = 5
+_NAME_WIDTH = 24
+
+
+def command(
+    context: Context,
+    filters: Filters,
+    every: Annotated[bool, option("--all", help=f"List more than {_SHOWN} of a group.")] = False,
+) -> None:
+    """List the staged bundles by batch, climb and reason, with what they would cost."""
+    queue = context.ladder.queue(**asdict(filters))
+    if context.json:
+        context.print_json(queue.to_dict())
+        return
+    for group in queue.grouped():
+        _show(context, group, len(group) if every else _SHOWN)
+    if queue.bundles:
+        flags = {"--batch": filters.batch, "--class": filters.class_, "--to": filters.to}
+        chosen = [word for flag, value in flags.items() if value for word in (flag, value)]
+        total = usd_text(queue.max_cost_usd)
+        context.say(f"{counted(queue.count, 'bundle')} in all, at most {total}")
+        context.say(f"next: {context.command('promote', '--all', *chosen)}")
+    else:
+        context.say("nothing is staged")
+    if queue.needs_review:
+        answers = counted(len(queue.needs_review), "answer")
+        context.say(f"waiting for your review, {answers}: {context.command('review')}")
+
+
+def _show(context: Context, group: list["Bundle"], most: int) -> None:
+    from ladder.cli import layout
+
+    first, total = group[0], usd_text(sum(each.max_cost_usd for each in group))
+    batch = f"{first.batch}: " if first.batch else ""
+    title = f"{batch}{first.tier_from} → {first.tier_to}, {first.failure_class}"
+    rows = [
+        (
+            each.id,
+            usd_text(each.max_cost_usd),
+            layout.brief(_name(context, each), _NAME_WIDTH),
+            layout.brief(_reason(each), 200),
+        )
+        for each in group[:most]
+    ]
+    reason, count = Counter(map(_reason, group)).most_common(1)[0]
+    rest = f"and {len(group) - most:,} more; {count:,} say: {layout.brief(reason, 200)}"
+    layout.show(
+        layout.plain(f"{title}: {counted(len(group), 'bundle')}, at most {total}", "bold"),
+        layout.table(("id", ">at most", "task", "reason*"), rows),
+        *([rest] if len(group) > most else []),
+        "",
+    )
+
+
+def _reason(bundle: "Bundle") -> str:
+    return next(iter(bundle.reasons), "")
+
+
+def _name(context: Context, bundle: "Bundle") -> str:
+    if key := bundle.key:  # cut at the start, since paths differ at their end
+        return key if len(key) <= _NAME_WIDTH else f"…{key[1 - _NAME_WIDTH :]}"
+    receipt = context.ladder.show(bundle.id)
+    return receipt.scrub(receipt.dispatch.task.prompt[:2000])

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+from ladder.cli import messages
+from ladder.cli.context import Context
+from ladder.cli.options import Id, option
+from ladder.escalation import Failure
+
+EXAMPLE = 'ladder stage k3x9 --reason "too shallow" --to tier-high'
+
+
+def command(
+    context: Context,
+    name: Id,
+    failure: Annotated[
+        str,
+        option(
+            "--class", value="CLASS", help="The failure class; `verification_failed` by default."
+        ),
+    ] = Failure.VERIFICATION_FAILED.value,
+    reason: Annotated[str | None, option(value="TEXT", help="The next model is told it.")] = None,
+    to: Annotated[str | None, option(value="TIER", help="A rung of `escalation_order`.")] = None,
+    force: Annotated[bool, option("--force", help="Override a stop, on the record.")] = False,
+) -> int:
+    """Stage a followup by hand, if its failure class is one that climbs."""
+    result = context.ladder.stage(name, class_=failure, reason=reason, to=to, force=force)
+    if context.json:
+        context.print_json(result.to_dict())
+    if result.staged and not result._exit_code:
+        context.say("\n".join(messages.staged(context, result.staged)))
+    else:
+        why = result.stop_reason or f"{failure} does not climb"
+        context.tell(f"nothing was staged: {why}. --force overrides that, on the record.")
+    return result._exit_code

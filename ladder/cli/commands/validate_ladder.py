@@ -1,0 +1,66 @@
+from itertools import groupby
+from typing import Annotated, Any
+
+import typer
+
+from ladder.cli.context import Context
+from ladder.cli.options import option
+from ladder.provider_registry.load import RegistryError
+from ladder.provider_registry.registry import Registry
+
+EXAMPLE = "ladder validate-ladder anthropic --mode deep"
+
+
+def command(
+    context: Context,
+    file: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="FILE", help="A path or a name; else the registry in use.", show_default=False
+        ),
+    ] = None,
+    mode: Annotated[str | None, option(value="NAME", help="Show the paths under a mode.")] = None,
+) -> None:
+    """Check a registry, and show where a run of rejections would go."""
+    context.common.registry = file or context.common.registry
+    try:
+        validation = context.ladder.validate(mode=mode)
+    except RegistryError as error:
+        if context.json:
+            context.print_json(
+                {"valid": False, "errors": error.faults, "warnings": [], "paths": {}}
+            )
+        raise
+    if context.json:
+        context.print_json(validation.to_dict())
+        return
+    _show(validation._registry, validation.paths)
+    for warning in validation.warnings:
+        context.warn(warning)
+
+
+def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
+    from ladder.cli import layout
+
+    rungs = [
+        (
+            tier.name,
+            f"{tier.cost.normalize():f}",
+            f"{tier.primary.model.cost_input_per_mtok}/{tier.primary.price}",
+            "entry" if name in registry.entry_tiers else "climb" if name in registry.order else "-",
+            ", then ".join([tier.primary.name, *(lane.model_name for lane in tier.fallbacks)]),
+        )
+        for name, tier in registry.tiers.items()
+    ]
+    runs = [(name, _attempts(x["attempts"]), x["stop_reason"]) for name, x in paths.items()]
+    layout.show(
+        f"{registry.path} is valid\n",
+        layout.table(("tier", ">cost", ">$/Mtok in/out", "use", "lanes*"), rungs),
+        f"\nclimb: {' → '.join(registry.order)}\n",
+        layout.table(("from", "if every answer is rejected*", "ends with"), runs),
+    )
+
+
+def _attempts(tiers: list[str]) -> str:
+    counted = ((name, len(list(run))) for name, run in groupby(tiers))
+    return ", ".join(name if count == 1 else f"{name} ({count})" for name, count in counted)

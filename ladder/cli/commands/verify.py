@@ -1,0 +1,55 @@
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from ladder.cli.context import Context
+from ladder.cli.options import Budget, option
+from ladder.cli.running import Watch
+from ladder.cli.task_options import Checks
+from ladder.domain.records import Status
+from ladder.domain.task import MAX_TASK_BYTES
+from ladder.errors import UsageError
+from ladder.support.files import read_source
+
+EXAMPLE = 'ladder verify k3x9 --reject "the total is missing"'
+
+
+def command(
+    context: Context,
+    checks: Checks,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="ID", help="A chain's latest dispatch.", show_default=False),
+    ] = None,
+    accept: Annotated[bool, option("--accept", help="Take the answer as it is.")] = False,
+    reject: Annotated[
+        str | None, option(value="REASON", help="Reject it, and stage the climb.")
+    ] = None,
+    answer: Annotated[
+        str | None, option(value="FILE", help="Check work done elsewhere; - is stdin.")
+    ] = None,
+    budget: Budget = None,
+) -> int:
+    """Judge a stored answer, or check one from elsewhere. No answer is produced."""
+    if answer is not None and not (name or accept or reject is not None):
+        return _verify_file(context, answer, checks, budget)
+    if not name or answer is not None:
+        raise UsageError("give either an ID, or --answer FILE with checks.")
+    with Watch(context) as watch:
+        context.ladder.verify(name, accept=accept, reject=reject, budget=budget, **asdict(checks))
+    return watch.exit_code
+
+
+def _verify_file(context: Context, source: str, checks: Checks, budget: float | None) -> int:
+    text = read_source(source, MAX_TASK_BYTES)
+    with Watch(context, print_results=False) as watch:
+        verdict = context.ladder.verify_answer(text, budget=budget, **asdict(checks))
+    if context.json:
+        context.print_json(verdict.to_dict())
+    if verdict.status == Status.ACCEPTED:
+        context.say(f"{source} passed every check")
+    else:
+        reasons = "".join(f"\n  - {reason}" for reason in verdict.reasons)
+        context.tell(f"this work is not accepted ({verdict.verdict}):{reasons}")
+    return watch.exit_code

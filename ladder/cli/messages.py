@@ -1,0 +1,120 @@
+"""What a person is told of a result, on stderr, with the command that comes next."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from ladder.cli.context import Context
+from ladder.domain.money import dollars, usd_text
+from ladder.domain.records import DELIVERED, Status
+from ladder.escalation import Failure
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.reports.explanation import Explanation
+    from ladder.reports.results import Result, StagedClimb
+    from ladder.reports.summary import Summary
+
+_HEADLINES: dict[str, str] = {
+    Status.STAGED: "not accepted on {tier}",
+    Status.NEEDS_REVIEW: "the answer from {tier} needs your review",
+    Status.DISCARDED: "discarded: the operator dropped the followup of {tier}",
+    Status.UNAVAILABLE: "unavailable: no lane of {tier} could run",
+    Status.OVER_BUDGET: "over budget on {tier}",
+    Status.HALTED: "halted on {tier}",
+}
+
+
+def give_up_line(result: "Result", facts: "Explanation") -> str:
+    return (
+        f"[router status: unmet] no verified answer after {facts.attempts} attempt(s) across "
+        f"{facts.escalations} escalation(s) (final tier {result.tier}; {result.stop_reason})"
+    )
+
+
+def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
+    name, status = result.id or "", result.status
+    bill = f"{name}, {usd_text(result.chain_cost_usd)} in all"
+    bill += ", nothing new" if facts.reused else ""
+    if status in DELIVERED:
+        _delivered(context, result, facts, bill)
+    elif status == Status.PENDING:
+        context.tell(f"pending: {name} is running in another process, {facts.holder}")
+    elif status == Status.UNMET:
+        best = [f"best text:\n{result.best_text}"] if result.best_text else []
+        lines = [give_up_line(result, facts), *map(_bullet, result.reasons), *best]
+        context.tell("\n".join([*lines, f"receipt: {context.command('show', name)}"]))
+    else:
+        why = f": {result.failure_class}" if result.failure_class else ""
+        headline = f"{_HEADLINES[status].format(tier=result.tier)}{why} ({bill})"
+        unsaid = (_bullet(each) for each in result.reasons if not context.has_warned(each))
+        context.tell("\n".join([headline, *unsaid, *_next_steps(context, result, facts)]))
+
+
+def staged(context: Context, climb: "StagedClimb") -> list[str]:
+    return [
+        f"staged {climb.id} for {climb.tier_to}, at most {usd_text(climb.max_cost_usd)}",
+        f"next: {context.command('promote', climb.id)}",
+    ]
+
+
+def summary(context: Context, tally: "Summary") -> None:
+    budget, batch = tally.budget, tally.batch
+    notes = [
+        f"{tally.reused:,} from an earlier run" if tally.reused else "",
+        f"{tally.total - tally.done:,} not run" if tally.done < tally.total else "",
+    ]
+    counts = "; ".join(filter(None, [tally.counts, *notes]))
+    lines = [f"{counted(tally.total, 'task')}: {counts}. Spent {dollars(budget.spent)}."]
+    if budget.fallback_calls:
+        calls = counted(budget.fallback_calls, "call")
+        lines.append(f"fallbacks served {calls} for {dollars(budget.fallback_cost)}")
+    for status, reason in tally.reasons.items():
+        if reason and status not in DELIVERED:
+            lines.append(f"first {status}: {textwrap.shorten(reason, 300)}")
+    of_batch = ("--batch", batch) if batch else ()
+    if count := tally.statuses[Status.STAGED]:
+        lines.append(
+            f"promoting the {count:,} staged would cost at most {dollars(tally.staged_quote)}"
+        )
+        lines.append(f"next: {context.command('promote', '--all', *of_batch)}")
+    if tally.statuses[Status.NEEDS_REVIEW]:
+        lines.append(f"next: {context.command('review', *of_batch)}")
+    if batch:
+        lines.append(f"results: {context.command('results', batch)}")
+    needs_a_person = tally.exit_code or tally.done < tally.total or budget.fallback_calls
+    (context.tell if needs_a_person else context.say)("\n".join(lines))
+
+
+def _delivered(context: Context, result: "Result", facts: "Explanation", bill: str) -> None:
+    name = result.id or ""
+    if not facts.lane:
+        context.warn(f"{name} was {result.status}, but its answer has been pruned")
+        return
+    unchecked = "; no check was given" if result.status == Status.UNVERIFIED else ""
+    context.say(f"{result.status} on {result.tier} by {facts.lane} ({bill}){unchecked}")
+    if facts.unapplied_patch:
+        step = ("show", name, "--diff") if unchecked else ("apply", name)
+        context.say(f"next: {context.command(*step)}")
+
+
+def _next_steps(context: Context, result: "Result", facts: "Explanation") -> list[str]:
+    name, steps = result.id or "", []
+    if result.status == Status.UNAVAILABLE and facts.missing_keys:
+        steps.append(f"Set {' or '.join(facts.missing_keys)}, or use no key: --registry local")
+    elif result.status == Status.UNAVAILABLE:
+        steps.append(f"lanes: {context.command('lanes')}")
+    if result.staged:
+        return steps + staged(context, result.staged)
+    if result.status == Status.NEEDS_REVIEW:
+        steps.append(f"read it: {context.command('show', name)}")
+        steps.append(f"next: {context.command('verify', name, '--accept')}")
+    elif facts.can_recheck:
+        price = "paying only for the grader" if facts.uses_grader else "without paying"
+        steps.append(f"check it again, {price}: {context.command('verify', name)}")
+    elif result.failure_class == Failure.UNKNOWN:
+        steps.append(f"ladder does not guess. To climb anyway: {context.command('stage', name)}")
+    return steps
+
+
+def _bullet(reason: str) -> str:
+    return "  - " + textwrap.indent(reason, "    ").lstrip()

@@ -1,0 +1,118 @@
+"""A chain, drawn as a tree."""
+
+from rich.text import Text
+from rich.tree import Tree
+
+from ladder.cli.layout import brief, plain, status, when
+from ladder.domain.money import dollars
+from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, shown_key
+from ladder.reports.receipt import Receipt
+from ladder.support.plural import counted
+from ladder.support.redact import shorten
+
+# These come before a dispatch's attempts. The rest follow from them.
+_BEFORE = ("routed", "staged", "edited", "promoted", "resumed", "skipped")
+
+
+def tree(receipt: Receipt) -> Tree:
+    chain = receipt.chain
+    prompt = brief(receipt.scrub(chain.latest.task.prompt[:2000]), 140)
+    facts = {
+        "class": chain.task_class,
+        "batch": chain.batch,
+        "key": shown_key(chain.key),
+        "mode": chain.mode,
+    }
+    root = Tree(
+        Text.assemble(
+            status(receipt.result.status),
+            f" after {counted(len(chain.calls), 'call')}, {dollars(chain.cost)} in all\n",
+            plain(f"task: {prompt or '(pruned)'}\n"),
+            plain(", ".join(f"{name} {value}" for name, value in facts.items() if value), "dim"),
+        ),
+        guide_style="dim",
+    )
+    for dispatch in chain.dispatches:
+        _add_dispatch(root.add(_heading(chain, dispatch)), receipt, dispatch)
+    return root
+
+
+def _heading(chain: Chain, dispatch: Dispatch) -> Text:
+    cost = sum(call.cost for call in chain.calls_of(dispatch))
+    if dispatch is chain.waiting:
+        state = plain(f"waits for promotion, at most {dollars(dispatch.quote)}", "yellow")
+    elif any(x.parent_id == dispatch.id and x.bundle == "promoted" for x in chain.dispatches):
+        state = plain(f"climbed, {dollars(cost)}")
+    else:
+        stop = f" ({dispatch.stop_reason})" if dispatch.stop_reason else ""
+        state = Text.assemble(status(Outcome(chain, dispatch).status), f"{stop}, {dollars(cost)}")
+    return Text.assemble(plain(dispatch.tier, "bold"), f" {dispatch.id}: ", state)
+
+
+def _add_dispatch(node: Tree, receipt: Receipt, dispatch: Dispatch) -> None:
+    chain = receipt.chain
+    if dispatch.cause:
+        below = chain.dispatch(dispatch.parent_id).tier
+        reason = brief(next(iter(dispatch.cause_reasons), ""), 200)
+        node.add(plain(f"why: {dispatch.cause} on {below}: {reason}".rstrip(": ")))
+    notes = [note for note in chain.notes if note.dispatch_id == dispatch.id]
+    for note in notes:
+        if note.kind in _BEFORE:
+            node.add(_note(note))
+    attempts = {attempt.number: attempt for attempt in chain.attempts_of(dispatch)}
+    calls = chain.calls_of(dispatch)
+    for number in sorted({*attempts, *(call.attempt for call in calls)}):
+        branch = node.add(_attempt(number, attempts.get(number)))
+        for call in calls:
+            if call.attempt == number:
+                branch.add(_call(call))
+        if attempt := attempts.get(number):
+            _add_work(branch, attempt, receipt)
+    told = {reason for attempt in attempts.values() for reason in attempt.reasons}
+    for reason in dispatch.reasons:
+        if reason not in told:
+            node.add(plain(reason))
+    for note in notes:
+        if note.kind not in _BEFORE:
+            node.add(_note(note))
+
+
+def _attempt(number: int, attempt: Attempt | None) -> Text:
+    if not attempt:
+        return plain(f"attempt {number}: unfinished")
+    end = (
+        plain(attempt.failure, "red") if attempt.failure else status(attempt.verdict or "unjudged")
+    )
+    weight = f" ({attempt.weight} review)" if attempt.weight and not attempt.failure else ""
+    return Text.assemble(f"attempt {number}: ", end, (weight, "dim"))
+
+
+def _add_work(branch: Tree, attempt: Attempt, receipt: Receipt) -> None:
+    if attempt.text:
+        branch.add(plain(f"answer: {brief(receipt.scrub(attempt.text[:4000]), 200)}"))
+    if attempt.patch:
+        files = attempt.patch.count(b"\ndiff --git ") + 1
+        branch.add(plain(f"patch: {counted(files, 'file')}; --diff prints it"))
+    for reason in attempt.reasons:
+        branch.add(plain(shorten(reason, 600), "dim"))
+
+
+def _call(call: Call) -> Text:
+    role = "grader " if call.role == "grader" else ""
+    cost = dollars(call.cost) if call.outcome else f"{dollars(call.reserved)} held"
+    facts = [
+        f"{call.input_tokens:,} in, {call.output_tokens:,} out",
+        counted(call.tool_calls, "tool call") if call.tool_calls else "",
+        f"{call.seconds:.1f} s",
+        f"{cost} (estimated)" if call.estimated else cost,
+    ]
+    return Text.assemble(
+        plain(f"{role}{'fallback ' if call.fallback else ''}{call.lane} "),
+        status(call.outcome or "pending"),
+        f": {', '.join(filter(None, facts))}",
+    )
+
+
+def _note(note: Note) -> Text:
+    who = f" by {note.who} at {when(note.at)} UTC" if note.who else ""
+    return plain(f"{note.kind}{who}: {note.detail}".rstrip(": "))

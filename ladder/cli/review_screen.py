@@ -1,0 +1,83 @@
+"""What `review` shows of one chain, and the key that answers it. All of it is on stderr."""
+
+import os
+import sys
+import termios
+import tty
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
+
+from ladder.cli.layout import plain
+from ladder.domain.money import dollars
+from ladder.domain.records import shown_key
+from ladder.domain.task import Task
+from ladder.operations.promote import BundleQuote
+from ladder.reports.receipt import Receipt
+
+_LINES, _CHARACTERS = 6, 400
+
+
+def show(receipt: Receipt, place: str, whole: bool, quote: BundleQuote | None) -> None:
+    chain = receipt.chain
+    latest, followup = chain.latest, chain.waiting
+    answer, task = chain.answer_of(latest), quote.task if quote else latest.task
+    parts = {
+        "task": task.prompt,
+        "files": _files(task),
+        "answer": answer and (answer.text or ""),
+        "patch": answer and answer.patch and answer.patch.decode(errors="replace"),
+        "reasons": "\n".join(latest.reasons),
+        "price": f"{dollars(chain.cost)} so far"
+        + (f"; promoting costs at most {dollars(quote.worst_case)}" if quote else ""),
+    }
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, text in parts.items():
+        if text:
+            grid.add_row(label, plain(receipt.scrub(text) if whole else _start(text, receipt)))
+    where = f"{latest.tier} → {followup.tier}" if followup else f"{latest.status} on {latest.tier}"
+    title = " · ".join(filter(None, (place, (followup or latest).id, shown_key(chain.key), where)))
+    Console(stderr=True).print("", Rule(plain(title, "bold"), align="left", style="dim"), grid)
+
+
+def choose(choices: Sequence[str]) -> str:
+    """Each choice is picked by its first letter. The end of input is a quit."""
+    menu = (Text.assemble((each[0], "bold reverse"), each[1:]) for each in choices)
+    console, keys = Console(stderr=True), [each[0] for each in choices]
+    before = termios.tcgetattr(sys.stdin)
+    try:
+        # Flushing, so that a key pressed twice cannot approve a task that nobody has seen.
+        tty.setcbreak(sys.stdin, termios.TCSAFLUSH)
+        console.print(Text("  ").join(menu), end=" > ")
+        while (key := _key()) not in keys:
+            pass
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+    console.print(choices[keys.index(key)])
+    return key
+
+
+def ask(question: str) -> str:
+    print(question, end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip()
+
+
+def _key() -> str:
+    # A whole read, so that an arrow key's escape sequence is not taken for its last letter.
+    pressed = os.read(sys.stdin.fileno(), 64).decode(errors="replace")
+    return "q" if pressed in ("", "\x04") else pressed
+
+
+def _files(task: Task) -> str:
+    return "\n".join(f"{file.path}:\n{file.content}" for file in task.files)
+
+
+def _start(text: str, receipt: Receipt) -> str:
+    text = receipt.scrub(text[: 20 * _CHARACTERS]).strip()
+    start = "\n".join(text[:_CHARACTERS].split("\n")[:_LINES])
+    return start if start == text else f"{start} …"

@@ -1,0 +1,1 @@
+"""Private. Tasks, chains and money, as plain data and pure functions."""

@@ -1,0 +1,14 @@
+"""How the layers below `operations` report what they are doing, without printing."""
+
+from typing import Protocol
+
+
+class Progress(Protocol):
+    def note(self, text: str) -> None:
+        """Commentary that can be ignored."""
+
+    def warn(self, text: str) -> None:
+        """Something that needs a person."""
+
+    def working(self, text: str) -> None:
+        """What a task is doing now."""

@@ -1,0 +1,232 @@
+"""What happened, as plain records. A chain holds all of them; the store saves what changed."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+from ladder.domain.findings import Verdict
+from ladder.domain.task import Task
+from ladder.escalation import Failure, Position, goes_sideways
+
+
+class Status(StrEnum):
+    ACCEPTED = "accepted"
+    UNVERIFIED = "unverified"
+    STAGED = "staged"
+    NEEDS_REVIEW = "needs_review"
+    PENDING = "pending"
+    UNMET = "unmet"
+    DISCARDED = "discarded"
+    UNAVAILABLE = "unavailable"
+    OVER_BUDGET = "over_budget"
+    HALTED = "halted"
+
+
+DELIVERED = (Status.ACCEPTED, Status.UNVERIFIED)
+Folder = Literal["staged", "promoted", "discarded"]
+# Trials and checks of outside work are paid for and recorded too, but never climb.
+ChainKind = Literal["task", "trial", "advice"]
+Role = Literal["answer", "grader"]
+# Starts the key of a row that is known only by its content. No typed key can start with it.
+BY_CONTENT = "\x1f"
+_LETTERS = "abcdefghjkmnpqrstuvwxyz"
+_SYMBOLS = _LETTERS + "23456789"
+
+
+def new_id() -> str:
+    """Starts with a random letter, so that prefixes are unique and it never reads as a number."""
+    # Not from `random`, which the calling program may have seeded.
+    first, *rest = os.urandom(12)
+    return _LETTERS[first % len(_LETTERS)] + "".join([_SYMBOLS[x % len(_SYMBOLS)] for x in rest])
+
+
+def shown_key(key: str | None) -> str | None:
+    return None if key is None or key.startswith(BY_CONTENT) else key
+
+
+@dataclass
+class Call:
+    dispatch_id: str
+    attempt: int
+    role: Role
+    tier: str
+    provider: str
+    model: str
+    fallback: bool
+    reserved: int
+    started_at: float = field(default_factory=time.time)
+    outcome: str | None = None  # None while the reservation is held
+    cost: int = 0
+    estimated: bool = False
+    input_tokens: int = 0
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+    tool_calls: int = 0
+    seconds: float = 0
+    prices: str = ""
+    accepted: bool = False  # this call's answer is the one that the chain accepted
+    unverified: bool = False  # or the one that it delivered with no check
+
+    @property
+    def lane(self) -> str:
+        return f"{self.provider}/{self.model}"
+
+    @property
+    def could_not_run(self) -> bool:
+        return goes_sideways(self.outcome)
+
+
+@dataclass
+class Attempt:
+    dispatch_id: str
+    number: int
+    tier_cost: str | None  # None if no lane could run, so that it counts toward no limit
+    lane: str | None = None
+    verdict: Verdict | None = None
+    failure: str | None = None
+    checks_passed: int = 0
+    unmet_checks: tuple[str, ...] = ()  # the ids of those that rejected the answer or broke
+    weight: str | None = None
+    reasons: tuple[str, ...] = ()
+    text: str | None = None
+    patch: bytes | None = None
+
+    @property
+    def has_answer(self) -> bool:
+        return bool(self.text or self.patch)
+
+    @property
+    def unjudged(self) -> bool:
+        """It has an answer that no check or person has rejected."""
+        return self.has_answer and self.failure in (None, Failure.UNVERIFIABLE)
+
+
+@dataclass
+class Dispatch:
+    id: str
+    parent_id: str | None
+    tier: str
+    task: Task
+    tier_cost: str = "0"  # as the registry had it when the dispatch last ran
+    created_at: float = field(default_factory=time.time)
+    status: Status = Status.PENDING
+    failure: str | None = None
+    stop_reason: str | None = None
+    reasons: tuple[str, ...] = ()
+    # For a followup: where its bundle belongs, why it was staged, and its worst case.
+    bundle: Folder | None = None
+    cause: str | None = None
+    cause_reasons: tuple[str, ...] = ()
+    quote: int = 0
+    forced: bool = False
+
+
+@dataclass
+class Note:
+    """A decision on the record: a promotion, an edit, a route, a skipped lane."""
+
+    dispatch_id: str
+    kind: str
+    detail: str = ""
+    who: str | None = None
+    at: float = field(default_factory=time.time)
+
+
+@dataclass
+class Chain:
+    registry: str
+    task_class: str
+    fingerprint: str
+    kind: ChainKind = "task"
+    batch: str = ""
+    key: str | None = None
+    mode: str | None = None
+    origin: str | None = None  # the real path of the file that a row was made from
+    created_at: float = field(default_factory=time.time)
+    owner: str | None = None  # the run that holds the chain; nobody else may change it
+    holder: str | None = None  # the owner's user and process, for messages
+    pruned: bool = False
+
+    dispatches: list[Dispatch] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    id: int | None = None
+    saved: dict[tuple[str, int], Any] = field(default_factory=dict, repr=False)
+
+    def dispatch(self, dispatch_id: str | None) -> Dispatch:
+        return next(each for each in self.dispatches if each.id == dispatch_id)
+
+    def attempts_of(self, dispatch: Dispatch) -> list[Attempt]:
+        return [each for each in self.attempts if each.dispatch_id == dispatch.id]
+
+    def calls_of(self, dispatch: Dispatch) -> list[Call]:
+        return [each for each in self.calls if each.dispatch_id == dispatch.id]
+
+    def note(self, dispatch: Dispatch, kind: str, detail: str = "", who: str | None = None) -> None:
+        self.notes.append(Note(dispatch.id, kind, detail, who))
+
+    def noted(self, dispatch: Dispatch, kind: str) -> Note | None:
+        notes = reversed(self.notes)
+        return next((x for x in notes if (x.dispatch_id, x.kind) == (dispatch.id, kind)), None)
+
+    @property
+    def cost(self) -> int:
+        return sum(call.cost for call in self.calls)
+
+    @property
+    def waiting(self) -> Dispatch | None:
+        """The open followup. A chain has at most one."""
+        return next((each for each in self.dispatches if each.bundle == "staged"), None)
+
+    @property
+    def latest(self) -> Dispatch:
+        """The last dispatch that has run. A followup counts once promoted, or with an answer."""
+        return next(
+            each
+            for each in reversed(self.dispatches)
+            if each.bundle in (None, "promoted") or self.answer_of(each)
+        )
+
+    @property
+    def present(self) -> Dispatch:
+        """The dispatch that gives the chain's result: `latest`, unless that was staged again."""
+        latest = self.latest
+        return self.dispatch(latest.parent_id) if latest is self.waiting else latest
+
+    def answer_of(self, dispatch: Dispatch) -> Attempt | None:
+        """The dispatch's last answer that was not rejected, or else its best rejected one."""
+        attempts = self.attempts_of(dispatch)
+        standing = [each for each in attempts if each.unjudged]
+        return standing[-1] if standing else _best(attempts)
+
+    @property
+    def best(self) -> Attempt | None:
+        return _best(self.attempts)
+
+    def position(self, dispatch: Dispatch, in_run: int = 0) -> Position:
+        costs = tuple(Decimal(each.tier_cost) for each in self.attempts if each.tier_cost)
+        here = sum(1 for each in self.attempts_of(dispatch) if each.tier_cost)
+        return Position(dispatch.tier, costs, here, in_run)
+
+
+class Outcome(NamedTuple):
+    """Where a task stands when a command has finished with it."""
+
+    chain: Chain
+    dispatch: Dispatch
+
+    @property
+    def status(self) -> Status:
+        """A chain that some run still holds is pending, whatever it last recorded."""
+        running = self.chain.owner and self.dispatch is self.chain.latest
+        return Status.PENDING if running else self.dispatch.status
+
+
+def _best(attempts: list[Attempt]) -> Attempt | None:
+    """Most checks passed, the latest on a tie, and never an empty one."""
+    answers = (each for each in reversed(attempts) if each.has_answer)
+    return max(answers, key=lambda each: each.checks_passed, default=None)

@@ -1,0 +1,140 @@
+"""A task: everything needed to run it again next week, attached files included."""
+
+import hashlib
+import json
+from operator import attrgetter
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from ladder.domain.fences import fenced
+from ladder.domain.fields import (
+    Count,
+    FreeForm,
+    Seconds,
+    Strict,
+    Tags,
+    TaskClass,
+    Texts,
+    as_list,
+    explain,
+)
+from ladder.errors import UsageError
+from ladder.support.documents import Document, Place, suggestion
+from ladder.support.files import MB
+
+MAX_TASK_BYTES = 16 * MB
+CHECKS = (
+    "equals",
+    "contains",
+    "not_contains",
+    "regex",
+    "schema",
+    "check",
+    "file_exists",
+    "protect",
+    "rubric",
+)
+CHECK_FIELDS = tuple("schemas" if name == "schema" else name for name in CHECKS)
+_checks_of = attrgetter(*CHECK_FIELDS)
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
+
+def check_id(name: str, rule: Any) -> str:
+    """Names one check in the ledger. A digest, as a rule can be a whole schema."""
+    return _digest([name, rule])[:12]
+
+
+def _digest(data: Any) -> str:
+    return hashlib.sha256(_canonical(data).encode()).hexdigest()
+
+
+class Attachment(Strict):
+    path: str
+    content: str
+
+
+class Task(Strict):
+    prompt: str
+    system: str | None = None
+    files: tuple[Attachment, ...] = ()
+
+    equals: Texts = ()
+    contains: Texts = ()
+    not_contains: Texts = ()
+    regex: Texts = ()
+    schemas: Annotated[tuple[FreeForm, ...], BeforeValidator(as_list)] = Field((), alias="schema")
+    check: Texts = ()
+    file_exists: Texts = ()
+    protect: Texts = ()
+    rubric: Texts = ()
+    check_timeout: Seconds = 300
+
+    extract: bool = False
+    output: str | None = None
+    max_tokens: Count | None = None
+    timeout: Seconds | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    cwd: str
+
+    task_class: TaskClass = "general"
+    tags: Tags = ()
+    irreversible: bool = False
+
+    repo: str | None = None
+    base: str | None = None  # the commit that pins the repository as it was at dispatch
+    setup: str | None = None
+    write: str | None = None
+    read_only: bool = False
+    apply: bool = False
+
+    @classmethod
+    def read(cls, document: Document, under: Place = ()) -> "Task":
+        try:
+            return cls.model_validate(document.data)
+        except ValidationError as invalid:
+            faults = [
+                f"{document.locate((*under, *error['loc']))}: "
+                + (
+                    f"is not a field of a task. {suggestion(error['loc'][-1], FIELDS)}"
+                    if error["type"] == "extra_forbidden"
+                    else explain(error)
+                )
+                for error in invalid.errors()
+            ]
+            raise UsageError(f"{document.name}: " + "\n  ".join(faults)) from None
+
+    def as_data(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+    def changed(self, **changes: Any) -> "Task":
+        return self.model_copy(update=changes)
+
+    def bound_by(self, other: "Task") -> "Task":
+        """Adds the other task's tags and `irreversible`. Restrictions are never removed."""
+        tags = tuple(dict.fromkeys((*self.tags, *other.tags)))
+        return self.changed(tags=tags, irreversible=self.irreversible or other.irreversible)
+
+    def differences(self, original: "Task") -> dict[str, Any]:
+        return {name: value for name, value in self if value != getattr(original, name)}
+
+    def answer_in(self, reply: str | None) -> str:
+        """What the checks see and the operator gets. With no fence, that is the whole reply."""
+        reply = reply or ""
+        return (fenced(reply) or reply) if self.extract or self.write else reply
+
+    @property
+    def checks(self) -> dict[str, list[Any]]:
+        found = zip(CHECKS, _checks_of(self), strict=True)
+        return {name: list(values) for name, values in found if values}
+
+    @property
+    def fingerprint(self) -> str:
+        """What makes two tasks the same work. Limits, such as the output cap, are left out."""
+        files = [(file.path, file.content) for file in self.files]
+        work = [self.prompt, self.system, files, self.checks, self.repo, self.write]
+        return _digest(work)[:32]
+
+
+FIELDS = tuple(field.alias or name for name, field in Task.model_fields.items())
+BLANK = Task.model_construct(prompt="", cwd="")

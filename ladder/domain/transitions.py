@@ -1,0 +1,77 @@
+"""How a chain's records change. Pure: the caller saves the chain, and the bundles follow."""
+
+from ladder.domain.records import DELIVERED, Attempt, Chain, Dispatch, Status
+from ladder.escalation import Failure
+
+
+def is_unfinished(dispatch: Dispatch) -> bool:
+    """An outage, a budget or a signal stopped it, so it can run again on the same tier."""
+    stopped = dispatch.status in (Status.UNAVAILABLE, Status.OVER_BUDGET)
+    return stopped or (dispatch.status == Status.HALTED and dispatch.failure == Failure.INTERRUPTED)
+
+
+def can_resume(chain: Chain) -> bool:
+    """Whether dispatching the same key runs the chain again. That never promotes a bundle."""
+    latest = chain.latest
+    if chain.owner or chain.pruned or latest.bundle in ("staged", "discarded"):
+        return False
+    if latest.status == Status.STAGED:
+        return latest.failure == Failure.CREDIT_EXHAUSTED
+    return is_unfinished(latest) or latest.failure == Failure.UNVERIFIABLE
+
+
+def end(
+    chain: Chain,
+    dispatch: Dispatch,
+    status: Status,
+    failure: str | None = None,
+    reasons: tuple[str, ...] = (),
+    stop_reason: str | None = None,
+) -> None:
+    """Record how a dispatch ended, and leave the chain's bundles to match."""
+    dispatch.status, dispatch.failure = status, failure
+    dispatch.reasons, dispatch.stop_reason = reasons, stop_reason
+    if dispatch.bundle:
+        dispatch.bundle = "promoted"
+    if is_unfinished(dispatch):
+        if dispatch.bundle and not chain.waiting:
+            dispatch.bundle = "staged"  # so that `promote` can run it again
+    elif status != Status.STAGED and chain.waiting:
+        drop_followup(chain, "no longer needed")
+    answer = chain.answer_of(dispatch) if status in DELIVERED else None
+    for call in chain.calls_of(dispatch):
+        gave_it = answer is not None and (call.attempt, call.role) == (answer.number, "answer")
+        gave_it = gave_it and not call.could_not_run
+        call.accepted = gave_it and status == Status.ACCEPTED
+        call.unverified = gave_it and status == Status.UNVERIFIED
+
+
+def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:
+    followup = chain.waiting
+    assert followup
+    followup.bundle, followup.status = "discarded", Status.DISCARDED
+    chain.note(followup, "discarded", why, who)
+
+
+def discard(chain: Chain, why: str, who: str | None = None) -> None:
+    """Drop the open followup, which ends the chain as `discarded`."""
+    drop_followup(chain, why, who)
+    chain.latest.status = Status.DISCARDED
+
+
+def abandon(chain: Chain) -> None:
+    """The chain's owner died. Its calls may have been billed in full, so they stay charged."""
+    for call in chain.calls:
+        if call.outcome is None:
+            call.outcome, call.cost, call.estimated = Failure.INTERRUPTED, call.reserved, True
+    reasons = (f"ladder stopped unexpectedly; the run was {chain.holder}",)
+    chain.owner = chain.holder = None
+    for dispatch in chain.dispatches:
+        if dispatch.status != Status.PENDING or dispatch.bundle in ("staged", "discarded"):
+            continue
+        number = len(chain.attempts_of(dispatch)) + 1
+        if cut := [call for call in chain.calls_of(dispatch) if call.attempt == number]:
+            cost = None if cut[-1].could_not_run else dispatch.tier_cost
+            attempt = Attempt(dispatch.id, number, cost, cut[-1].lane, failure=Failure.INTERRUPTED)
+            chain.attempts.append(attempt)
+        end(chain, dispatch, Status.HALTED, Failure.INTERRUPTED, reasons)

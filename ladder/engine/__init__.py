@@ -1,0 +1,1 @@
+"""Private. The steps of the loop in `ladder/dispatch.py`."""

@@ -1,0 +1,109 @@
+"""Every paid request goes through here: reserve its worst case, send it, settle its cost."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from ladder.domain.budgets import CommandBudget, Refusal
+from ladder.domain.money import dollars
+from ladder.domain.records import Call, Role
+from ladder.engine.concurrency import Concurrency
+from ladder.engine.job import Job
+from ladder.engine.notifications import Notifier
+from ladder.errors import Stopped
+from ladder.lanes import pricing
+from ladder.lanes.driver import CallContext
+from ladder.lanes.drivers import Drivers, worst_case
+from ladder.lanes.messages import Reply, Request
+from ladder.provider_registry.registry import Lane, Tier
+from ladder.provider_registry.schema import Budget
+from ladder.store.cooldowns import Cooldown
+from ladder.store.store import Store
+from ladder.support.stop import Stop
+
+_RECHECK_S = 0.5
+
+
+class Purpose(NamedTuple):
+    """What a call is for, as the receipt shows it."""
+
+    job: Job
+    tier: Tier
+    attempt: int
+    role: Role = "answer"
+
+
+class Calls:
+    def __init__(
+        self,
+        *,
+        store: Store,
+        drivers: Drivers,
+        concurrency: Concurrency,
+        notifier: Notifier,
+        limits: Budget,
+        budget: CommandBudget,
+        stop: Stop,
+        scratch: Callable[[], Path],
+        many: bool,
+    ) -> None:
+        self._store, self._drivers, self._concurrency = store, drivers, concurrency
+        self._notifier, self._limits, self._budget = notifier, limits, budget
+        self._stop, self._scratch, self._many = stop, scratch, many
+
+    def send(self, purpose: Purpose, lane: Lane, request: Request) -> Reply | Refusal | Cooldown:
+        """The call is added to the job's chain, unless a budget or a cooldown keeps it back."""
+        job, request, progress = purpose.job, request.fitted(lane), self._notifier.progress
+        if job.chain.calls and self._many:
+            # The task that has the lane's slot may be waiting for money that our last call holds.
+            self._store.settle(job.chain)
+        with self._concurrency.slot(lane):
+            call = _new_call(purpose, lane, worst_case(lane, request))
+            if denied := self._reserve(job, call, lane):
+                return denied
+            progress.working(f"{call.tier}: {lane.name}, attempt {call.attempt}")
+            context = CallContext(job.policy, self._stop, progress, self._scratch)
+            with self._concurrency.in_flight:
+                started = time.time()
+                reply = self._drivers.send(lane, request, context)
+            self._settle(call, lane, request, reply, started)
+        if call.could_not_run:
+            self._store.settle(job.chain)  # so that its reservation is not held during a back-off
+        return reply
+
+    def _reserve(self, job: Job, call: Call, lane: Lane) -> Refusal | Cooldown | None:
+        """One of many tasks waits if the money is only held, as most of it will come back."""
+        budget = self._budget
+        while not self._stop.requested:
+            quote = job.quote_limit()
+            denied = self._store.reserve(job.chain, call, lane, self._limits, budget, quote)
+            if not (self._many and isinstance(denied, Refusal) and denied.only_held):
+                return denied
+            if not budget.wait_for_a_settlement(_RECHECK_S if budget.held else _RECHECK_S / 10):
+                self._store.repair()  # the money may be held by a run that has died
+        raise Stopped
+
+    def _settle(
+        self, call: Call, lane: Lane, request: Request, reply: Reply, started: float
+    ) -> None:
+        """Reaches the ledger when the chain is next saved, in one commit with what followed."""
+        now = time.time()
+        charge = pricing.charge(lane, request, reply, call.reserved, started, now)
+        call.outcome, call.tool_calls = reply.failure or "answered", reply.tool_calls
+        call.cost, call.estimated, call.prices = charge.cost, charge.estimated, charge.prices
+        call.input_tokens, call.output_tokens = charge.usage.input, charge.usage.output
+        call.cached_input_tokens, call.seconds = charge.usage.cached, now - started
+        self._budget.settle(call)
+        if call.cost > call.reserved:
+            self._notifier.warn_once(
+                f"{lane.name} billed {dollars(call.cost)}, past its reservation of "
+                f"{dollars(call.reserved)}. The ledger has the true cost; a budget may be exceeded",
+                about=f"overrun {lane.name}",
+            )
+
+
+def _new_call(purpose: Purpose, lane: Lane, reserved: int) -> Call:
+    job, tier, attempt, role = purpose
+    names = (tier.name, lane.provider_name, lane.model_name)
+    return Call(job.dispatch.id, attempt, role, *names, lane is not tier.primary, reserved)

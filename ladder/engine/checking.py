@@ -1,0 +1,134 @@
+"""Runs a task's checks on one answer, and records the verdict on its attempt."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ladder.checks import gate, rubric
+from ladder.checks.base import Asked, Phase, Setting
+from ladder.checks.matcher import Matcher
+from ladder.domain.budgets import OverBudget
+from ladder.domain.findings import Finding, verdict
+from ladder.domain.records import Attempt, Role, shown_key
+from ladder.engine import prompts
+from ladder.engine.calls import Purpose
+from ladder.engine.fallback import Fallback
+from ladder.engine.job import AttemptResult, Job
+from ladder.engine.notifications import Notifier
+from ladder.errors import Stopped
+from ladder.escalation import Failure
+from ladder.lanes.messages import Request
+from ladder.provider_registry.registry import Registry, Tier
+from ladder.routing.weight import weight_of
+from ladder.store.store import Store
+from ladder.support.stop import Stop
+
+if TYPE_CHECKING:
+    from ladder.workspace.worktree import Worktree
+
+_FAILURES = {"failed": Failure.VERIFICATION_FAILED, "unverifiable": Failure.UNVERIFIABLE}
+
+
+class Checker:
+    def __init__(
+        self,
+        *,
+        registry: Registry,
+        store: Store,
+        fallback: Fallback,
+        notifier: Notifier,
+        matcher: Matcher,
+        stop: Stop,
+        scratch: Callable[[], Path],
+    ) -> None:
+        self._registry, self._store, self._fallback = registry, store, fallback
+        self._notifier, self._matcher, self._stop, self._scratch = notifier, matcher, stop, scratch
+
+    def judge(self, job: Job, attempt: Attempt, tree: "Worktree | None") -> AttemptResult:
+        """Every free check runs, so that one retry can be told of every fault."""
+        task, review = job.task, self._registry.file.review
+        changed = tree.changed() if tree else []
+        attempt.weight = weight_of(task, tree.from_root(changed) if tree else (), review)
+        if getattr(review, attempt.weight) == "grader" and not task.rubric:
+            task = task.changed(rubric=rubric.DEFAULT)
+        checks = gate.checks_of(task)
+        if job.chain.calls and any(check.slow for check in checks):
+            self._store.settle(job.chain)  # a crash during the checks must not lose a paid answer
+            self._notifier.progress.working(
+                f"{job.dispatch.tier}: checking attempt {attempt.number}"
+            )
+        context = self._context(job, attempt, tree.folder if tree else Path(task.cwd), changed)
+        findings = [x for check in checks if check.phase < Phase.PAID for x in check.run(context)]
+        findings += _faults_of_the_work(job, attempt, tree, changed) if tree else []
+        try:
+            for check in checks:
+                if check.phase == Phase.PAID and verdict(findings) in ("passed", "unchecked"):
+                    findings += check.run(context)
+        except OverBudget as over:
+            return AttemptResult(None, (over.reason,), attempt, over.refusal)
+        return self._record(attempt, findings)
+
+    def _context(
+        self, job: Job, attempt: Attempt, folder: Path, changed: Sequence[str]
+    ) -> "_Context":
+        setting = Setting(
+            job.task, self._registry, job.policy, prompts.request(job.task, job.policy)
+        )
+        context = _Context(job, attempt, self._fallback, self._notifier)
+        context.setting, context.folder, context.changed = setting, folder, changed
+        context.stop, context.matcher, context.scratch = self._stop, self._matcher, self._scratch
+        return context
+
+    def _record(self, attempt: Attempt, findings: list[Finding]) -> AttemptResult:
+        faults = [finding for finding in findings if finding.verdict != "passed"]
+        # Keep the highest count: re-checking with stricter checks must not make an answer that
+        # never met them rank first.
+        attempt.checks_passed = max(attempt.checks_passed, len(findings) - len(faults))
+        attempt.verdict, attempt.unmet_checks = verdict(findings), tuple(x.check for x in faults)
+        attempt.failure = _FAILURES.get(attempt.verdict)
+        attempt.reasons = tuple(self._registry.secrets.excerpt(x.reason) for x in faults)
+        return AttemptResult(attempt.failure, attempt.reasons, attempt)
+
+
+class _Context:
+    """Implements `checks.base.Context`."""
+
+    setting: Setting
+    folder: Path
+    changed: Sequence[str]
+    stop: Stop
+    matcher: Matcher
+    scratch: Callable[[], Path]
+
+    def __init__(self, job: Job, attempt: Attempt, fallback: Fallback, notifier: Notifier) -> None:
+        self._job, self._fallback, self._notifier = job, fallback, notifier
+        self.attempt, self.answer = attempt, job.task.answer_in(attempt.text)
+        self.key = shown_key(job.chain.key)
+
+    def ask(self, tier: Tier, request: Request, role: Role) -> Asked:
+        purpose = Purpose(self._job, tier, self.attempt.number, role)
+        reply, lane, reasons, refusal = self._fallback.ask(purpose, request)
+        if refusal:
+            raise OverBudget(refusal, f"the {role} is {refusal.message}")
+        if reply.failure == Failure.INTERRUPTED:
+            raise Stopped
+        return Asked(reply, lane, reasons)
+
+    def note(self, kind: str, detail: str) -> None:
+        self._job.note(kind, detail)
+
+    def warn(self, text: str, about: str) -> None:
+        self._job.note("warning", text)
+        self._notifier.warn_once(text, about)
+
+
+def _faults_of_the_work(
+    job: Job, attempt: Attempt, tree: "Worktree", changed: Sequence[str]
+) -> list[Finding]:
+    reasons = [
+        f"{inner} is a git repository of its own, so a patch cannot carry the work in it"
+        for inner in tree.nested_repositories()
+    ]
+    if job.task.read_only and attempt.patch:
+        reasons.insert(0, f"the task is read-only, but {changed[0]} changed")
+    return [Finding("failed", reason) for reason in reasons]

@@ -1,0 +1,49 @@
+"""Handing an answer over: writing `--output`, and applying a patch."""
+
+from pathlib import Path
+
+from ladder.domain.progress import Progress
+from ladder.domain.records import Attempt, Chain, Dispatch
+from ladder.domain.task import Task
+from ladder.errors import UsageError
+from ladder.support.files import write_atomically
+
+
+class Delivery:
+    """A failure here does not undo the verdict. It is kept in `faults`, and the run exits 1."""
+
+    def __init__(self, progress: Progress, who: str) -> None:
+        self._progress, self._who = progress, who
+        self.faults: list[str] = []
+
+    def write_output(self, task: Task, attempt: Attempt) -> None:
+        if not task.output:
+            return
+        path, answer = Path(task.cwd, task.output), task.answer_in(attempt.text)
+        try:
+            # An unchanged file keeps its time, so that make and its like do not start over.
+            if not (path.is_file() and path.read_bytes() == answer.encode()):
+                write_atomically(path, answer)
+        except OSError as error:
+            self._fail(
+                f"cannot write {path}: {error.strerror}. The answer is kept: "
+                f"`ladder show {attempt.dispatch_id} --answer` prints it."
+            )
+
+    def apply_patch(self, chain: Chain, dispatch: Dispatch, attempt: Attempt) -> None:
+        from ladder.workspace import repository
+
+        repo, patch = dispatch.task.repo, attempt.patch
+        if not (repo and patch) or chain.noted(dispatch, "applied"):
+            return
+        try:
+            repository.apply(repo, patch)
+        except UsageError as error:
+            self._fail(f"{error}. `ladder show {dispatch.id} --diff` prints it.")
+        else:
+            chain.note(dispatch, "applied", repo, self._who)
+            self._progress.note(f"applied the patch to {repo}")
+
+    def _fail(self, message: str) -> None:
+        self.faults.append(message)
+        self._progress.warn(message)

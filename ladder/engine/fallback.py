@@ -1,0 +1,186 @@
+"""Going sideways: find the first lane of one tier that can run. The tier never changes here."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ladder.domain.budgets import Refusal
+from ladder.domain.money import dollars
+from ladder.engine.backoff import Backoff
+from ladder.engine.calls import Calls, Purpose
+from ladder.engine.concurrency import Concurrency
+from ladder.engine.job import Job, RunOptions
+from ladder.engine.notifications import Notifier
+from ladder.escalation import Failure, goes_sideways
+from ladder.lanes import pricing
+from ladder.lanes.drivers import driver_type, obstacle, worst_case
+from ladder.lanes.messages import Reply, Request
+from ladder.provider_registry.registry import Lane, Registry
+from ladder.store.cooldowns import Cooldown, Cooldowns
+from ladder.support.stop import Stop
+
+# With no fallback left, a batch waits this many times longer: late is better than failed.
+_BATCH_WAIT_FACTOR = 10
+# One odd task can make a healthy lane fail, so a batch needs several before a cooldown.
+_FAILURES_FOR_COOLDOWN = 3
+_ALWAYS_NOTIFY = (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED, Failure.UNKNOWN)
+
+
+class TierReply(NamedTuple):
+    """`lane` is None if no lane ran. The failure is then the primary's, or there is a refusal."""
+
+    reply: Reply
+    lane: Lane | None = None
+    reasons: tuple[str, ...] = ()
+    refusal: Refusal | None = None
+
+
+class Fallback:
+    def __init__(
+        self,
+        *,
+        calls: Calls,
+        registry: Registry,
+        cooldowns: Cooldowns,
+        concurrency: Concurrency,
+        notifier: Notifier,
+        stop: Stop,
+        options: RunOptions,
+    ) -> None:
+        self._calls, self._registry, self._cooldowns = calls, registry, cooldowns
+        self._concurrency, self._notifier = concurrency, notifier
+        self._stop, self._options = stop, options
+
+    def ask(
+        self, purpose: Purpose, request: Request, after_failure: Callable[[], None] = lambda: None
+    ) -> TierReply:
+        job = purpose.job
+        barred = {lane: self._why_barred(purpose, lane, request) for lane in purpose.tier.lanes}
+        usable = [lane for lane, why in barred.items() if not why]
+        reasons: list[str] = []
+        first: Reply | None = None
+        refusal: Refusal | None = None
+        for lane, why in barred.items():
+            if why:
+                reasons.append(f"{lane.name} is not used: {why}")
+                job.note("skipped", reasons[-1])
+                self._notifier.warn_once(reasons[-1])
+                continue
+            rest = usable[usable.index(lane) + 1 :]
+            outcome = self._call_with_backoff(purpose, lane, request, rest, after_failure)
+            if isinstance(outcome, Refusal):
+                refusal = refusal or outcome
+                reasons.append(f"{lane.name}: {outcome.message}")
+                if first is None:
+                    break  # the lane is not down, so this is no reason to go sideways
+            elif goes_sideways(outcome.failure):
+                first = first or outcome
+                reasons.append(self._report(job, lane, outcome))
+            else:
+                return self._served(purpose, lane, outcome, reasons)
+        return TierReply(first or Reply(Failure.TOOL_MISSING), None, tuple(reasons), refusal)
+
+    def _why_barred(self, purpose: Purpose, lane: Lane, request: Request) -> str | None:
+        tier, policy = purpose.tier, purpose.job.policy
+        if (forbidden := self._registry.forbids(lane, purpose.job.task)) or lane is tier.primary:
+            return forbidden
+        if tier.prices_out(lane, policy):
+            ratio = policy.max_fallback_cost_ratio
+            return f"it is priced above max_fallback_cost_ratio ({ratio} times the primary)"
+        window = lane.model.context_window
+        if window and pricing.likely_tokens(request.size) > window:
+            return f"its context window of {window:,} tokens is too small"
+        uncapped_batch = self._options.batch and not self._options.has_budget
+        if uncapped_batch and self._registry.dearer_than_next_rung(tier, lane):
+            return "it is priced above the next rung up, and a batch needs --budget for that"
+        return None
+
+    def _call_with_backoff(
+        self,
+        purpose: Purpose,
+        lane: Lane,
+        request: Request,
+        rest: list[Lane],
+        after_failure: Callable[[], None],
+    ) -> Reply | Refusal:
+        """Call one lane until it runs, or the waiting time or its share of the quote is used up."""
+        job, many = purpose.job, self._options.many
+        if blocked := obstacle(lane):
+            return _skipped(job, lane, blocked)
+        longest = job.policy.max_wait_s
+        backoff = Backoff(longest, longest * (_BATCH_WAIT_FACTOR if many and not rest else 1))
+        answers = self._concurrency.answers(lane)
+        while True:
+            reply = self._calls.send(purpose, lane, request)
+            if isinstance(reply, Cooldown):
+                cooling = _cooling(reply)
+                worth_waiting = many and cooling.failure == Failure.RATE_LIMITED
+                if not (worth_waiting and (wait := backoff.next_wait(cooling))):
+                    return _skipped(job, lane, cooling)
+            elif isinstance(reply, Refusal) or not goes_sideways(reply.failure):
+                return reply
+            else:
+                after_failure()
+                throttled = reply.failure == Failure.RATE_LIMITED
+                before, answers = answers, self._concurrency.answers(lane)
+                if throttled and answers > before:
+                    backoff.reset()  # other tasks are getting answers, so this one's turn will come
+                own_retries = driver_type(lane.provider.protocol).retries_by_itself
+                wait = None if own_retries else backoff.next_wait(reply)
+                if wait is None or not _fits_quote(job, request, (lane, *rest)):
+                    self._start_cooldown(lane, reply)
+                    return reply
+                if throttled:
+                    self._concurrency.throttled(lane, reply.retry_after or 0)
+            self._notifier.progress.working(f"{purpose.tier.name}: waiting for {lane.name}")
+            self._stop.sleep(wait)
+
+    def _start_cooldown(self, lane: Lane, reply: Reply) -> None:
+        if reply.scope == "request" or reply.failure == Failure.TOOL_MISSING:
+            return
+        may_pass = reply.scope == "passing" and reply.failure not in _ALWAYS_NOTIFY
+        enough = min(_FAILURES_FOR_COOLDOWN, self._options.tasks)
+        if not may_pass or self._concurrency.count_failure(lane) >= enough:
+            self._cooldowns.start(lane, str(reply.failure), reply.reason, reply.retry_after)
+
+    def _report(self, job: Job, lane: Lane, reply: Reply) -> str:
+        reason = f"{lane.name}: {reply.failure}: {reply.reason}"
+        if reply.failure in _ALWAYS_NOTIFY:
+            self._notifier.alert(reply.failure, reason, job.dispatch.id, lane.provider_name)
+        return reason
+
+    def _served(self, purpose: Purpose, lane: Lane, reply: Reply, passed: list[str]) -> TierReply:
+        self._concurrency.answered(lane)
+        for warning in reply.warnings:
+            purpose.job.note("warning", warning)
+            self._notifier.progress.warn(warning)
+        if lane is not purpose.tier.primary:
+            self._announce_fallback(purpose, lane, passed[0])
+        if reply.failure in _ALWAYS_NOTIFY:
+            return TierReply(reply, lane, (self._report(purpose.job, lane, reply),))
+        return TierReply(reply, lane, (reply.reason or reply.failure,) if reply.failure else ())
+
+    def _announce_fallback(self, purpose: Purpose, lane: Lane, why: str) -> None:
+        job, tier = purpose.job, purpose.tier
+        served = f"fallback {lane.name} served {tier.name} for {dollars(job.chain.calls[-1].cost)}"
+        self._notifier.warn_once(f"{served} ({why})", about=f"fallback {lane.name}")
+        if above := self._registry.dearer_than_next_rung(tier, lane):
+            message = f"fallback {lane.name} is priced above the next rung up, {above.name}"
+            self._notifier.alert("dear_fallback", message, job.dispatch.id, lane.name)
+
+
+def _fits_quote(job: Job, request: Request, lanes: tuple[Lane, ...]) -> bool:
+    """Whether one more call to each of these lanes would stay within the dispatch's quote."""
+    limit = job.quote_limit()
+    return not limit or sum(worst_case(x, request.fitted(x)) for x in lanes) <= limit.left
+
+
+def _skipped(job: Job, lane: Lane, reply: Reply) -> Reply:
+    job.note("skipped", f"{lane.name}: {reply.failure}: {reply.reason}")
+    return reply
+
+
+def _cooling(cooldown: Cooldown) -> Reply:
+    left = max(0.01, cooldown.until - time.time())
+    reason = f"cooling down for {left:.0f} s more after: {cooldown.reason}"
+    return Reply(Failure(cooldown.failure), reason=reason, retry_after=left)

@@ -1,0 +1,62 @@
+"""What the loop's steps hand to each other."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from ladder.domain.budgets import Limit, Refusal
+from ladder.domain.records import Attempt, Chain, Dispatch
+from ladder.domain.task import Task
+from ladder.engine import quotes
+from ladder.provider_registry.registry import Registry
+
+
+class RunOptions(NamedTuple):
+    """What holds for every task of one command."""
+
+    tasks: int = 1
+    batch: str = ""
+    jobs: int = 1
+    has_budget: bool = False
+    auto_climb: bool = False
+
+    @property
+    def many(self) -> bool:
+        return self.tasks > 1 or bool(self.batch)
+
+
+class AttemptResult(NamedTuple):
+    failure: str | None
+    reasons: tuple[str, ...]
+    attempt: Attempt | None = None
+    refusal: Refusal | None = None  # a call did not fit a budget, so there is no verdict
+
+
+class Job:
+    """One dispatch, while a run holds its chain."""
+
+    def __init__(self, registry: Registry, chain: Chain, dispatch: Dispatch) -> None:
+        self._registry, self.chain, self.dispatch = registry, chain, dispatch
+        self.policy = registry.policy(chain.mode)
+        self.rules = registry.rules(self.policy, dispatch.task)
+        self._start, self._calls_before = chain.position(dispatch), len(chain.calls)
+
+    @property
+    def task(self) -> Task:
+        return self.dispatch.task
+
+    def note(self, kind: str, detail: str = "", who: str | None = None) -> None:
+        self.chain.note(self.dispatch, kind, detail, who)
+
+    def quote_limit(self) -> Limit | None:
+        """The quote assumed one paid call per lane and attempt.
+
+        After a paid call has failed, further calls must be checked against it.
+        """
+        calls = self.chain.calls[self._calls_before :]
+        if not any(call.cost and call.could_not_run for call in calls):
+            return None
+        return Limit("this dispatch's quote", self._quote, sum(call.cost for call in calls))
+
+    @cached_property
+    def _quote(self) -> int:
+        return quotes.of_dispatch(self._registry, self.policy, self.task, self._start)

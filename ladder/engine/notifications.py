@@ -1,0 +1,100 @@
+"""What needs a person is given as a warning, and sent to `notify.command`, once for each cause."""
+
+import json
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from ladder.domain.progress import Progress
+from ladder.provider_registry.registry import Registry
+from ladder.support.plural import counted
+from ladder.support.stop import Stop
+
+_NOTIFY_S = 30
+_MOST_IDS = 100
+_TOTALS = {
+    "staged": "staged a climb for {tasks}; see `ladder queue`",
+    "needs_review": "your review is needed on {tasks}; see `ladder review`",
+    "unmet": "gave up on {tasks}",
+}
+
+
+@dataclass
+class _Event:
+    ids: dict[str, None] = field(default_factory=dict)
+    messages: list[str] = field(default_factory=list)
+
+
+class Notifier:
+    def __init__(self, registry: Registry, progress: Progress, batch: str) -> None:
+        self._registry, self.progress, self._batch = registry, progress, batch
+        self._lock = threading.Lock()
+        self._told: set[str] = set()
+        self._urgent: defaultdict[str, _Event] = defaultdict(_Event)
+        self._totals: defaultdict[str, _Event] = defaultdict(_Event)
+
+    def warn_once(self, message: str, about: str = "") -> bool:
+        """Returns whether this is the first warning with this message, or on this subject."""
+        with self._lock:
+            first = (about or message) not in self._told
+            self._told.add(about or message)
+        if first:
+            self.progress.warn(message)
+        return first
+
+    def alert(self, cause: str, message: str, dispatch_id: str, scope: str = "") -> None:
+        """Sent as soon as the task ends, since a batch may run for hours."""
+        if self.warn_once(message, f"{cause} {scope}"):
+            with self._lock:
+                self._urgent[cause].ids[dispatch_id] = None
+                self._urgent[cause].messages.append(message)
+
+    def count(self, cause: str, dispatch_id: str, reason: str) -> None:
+        """Sent as a total when the run ends. The command's own summary says it on stderr."""
+        with self._lock:
+            event = self._totals[cause]
+            event.ids[dispatch_id] = None
+            event.messages = event.messages or [reason]
+
+    def flush(self) -> None:
+        with self._lock:
+            events, self._urgent = self._urgent, defaultdict(_Event)
+        for cause, event in events.items():
+            self._send(cause, "\n".join(event.messages), list(event.ids))
+
+    def close(self) -> None:
+        self.flush()
+        for cause, event in self._totals.items():
+            total = _TOTALS[cause].format(tasks=counted(len(event.ids), "task"))
+            self._send(cause, f"{total}. The first: {event.messages[0]}", list(event.ids))
+
+    def _send(self, cause: str, message: str, ids: list[str]) -> None:
+        if not (command := self._registry.file.notify.command):
+            return
+        from ladder.support import processes
+
+        secrets = self._registry.secrets
+        event = {
+            "cause": cause,
+            "message": secrets.excerpt(message),
+            "count": len(ids),
+            "ids": ids[:_MOST_IDS],
+            "batch": self._batch or None,
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        try:
+            finished = processes.run(
+                ["/bin/sh", "-c", command],
+                env=secrets.environment(only_ours=True),
+                timeout=_NOTIFY_S,
+                stop=Stop(),  # its own, so that a run that is being stopped still notifies
+                stdin=json.dumps(event) + "\n",
+            )
+        except OSError as error:
+            self.progress.warn(f"notify.command failed for {cause}: {error}")
+            return
+        if finished.cut or finished.code:
+            how = finished.cut or f"exit {finished.code}"
+            output = secrets.excerpt(finished.stdout, 300)
+            self.progress.warn(f"notify.command failed for {cause} ({how}) {output}")

@@ -1,0 +1,140 @@
+"""Promotion: the only way from a staged bundle to a running dispatch.
+
+The bundle's file supplies the task and nothing else. Counts, spend and mode come from the ledger,
+and the tier must still be the right one in today's registry.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ladder.domain.guards import require_staged
+from ladder.domain.money import dollars
+from ladder.domain.records import Chain, Dispatch, Outcome, Status
+from ladder.domain.task import Task
+from ladder.engine import quotes
+from ladder.engine.notifications import Notifier
+from ladder.errors import UsageError
+from ladder.escalation import Failure
+from ladder.intake.preflight import require_runnable
+from ladder.provider_registry.registry import Registry
+from ladder.store.owners import Owner
+from ladder.store.store import Store
+
+# An interrupted promotion may have saved an answer. It is reused unless one of these was edited.
+_THE_QUESTION = ("prompt", "system", "files", "write", "repo", "base")
+
+
+class ReadyBundle(NamedTuple):
+    """A bundle that could be promoted now, with its task as the operator left it."""
+
+    id: str
+    path: Path
+    task: Task
+    quote: int
+
+
+def inspect(registry: Registry, store: Store, name: str) -> ReadyBundle:
+    """`name` is an id, a unique prefix or a bundle's path. Changes nothing."""
+    path = Path(name) if "/" in name or name.endswith(".json") else None
+    if path and path.is_file():
+        name = str(store.bundles.read(path)["dispatch_id"])
+    elif path:  # a racing command may have moved it
+        name, path = path.stem, None
+        if not name.isalnum():
+            raise UsageError(f"there is no bundle {name}. `ladder queue` lists them.")
+    chain, followup = store.find(name)
+    require_staged(chain, followup)
+    path = path or store.bundles.path(followup.id)
+    try:
+        task = _validated_task(registry, store, chain, followup, path)
+    except UsageError:
+        require_staged(*store.find(name))  # if a racing command moved the file, say that instead
+        raise
+    return ReadyBundle(followup.id, path, task, _quote(registry, chain, followup, task))
+
+
+class Promotion:
+    def __init__(self, registry: Registry, store: Store, owner: Owner, notifier: Notifier) -> None:
+        self._registry, self._store, self._owner, self._notifier = registry, store, owner, notifier
+
+    def claim(self, bundle: ReadyBundle, approval: str) -> Outcome:
+        # Read again, since the file may have been edited while earlier bundles ran.
+        name = str(bundle.path) if bundle.path.exists() else bundle.id
+        bundle = inspect(self._registry, self._store, name)
+
+        def admit(chain: Chain, followup: Dispatch) -> None:
+            require_staged(chain, followup)
+            self._promote(chain, followup, bundle.task, approval)
+
+        claimed = self._store.claim(bundle.id, self._owner, admit)
+        self._store.bundles.sync()
+        self._warn_of_another_registry(claimed.chain)
+        return claimed
+
+    def auto_climb(self, chain: Chain, followup: Dispatch) -> None:
+        """For a chain that this run holds. The climb still goes through a bundle on disk."""
+        self._store.settle(chain)
+        self._store.bundles.sync()
+        path = self._store.bundles.path(followup.id)
+        task = _validated_task(self._registry, self._store, chain, followup, path)
+        self._promote(chain, followup, task, "--auto-climb")
+        self._warn_of_another_registry(chain)
+
+    def _promote(self, chain: Chain, followup: Dispatch, task: Task, approval: str) -> None:
+        who = self._owner.label
+        followup.quote = _quote(self._registry, chain, followup, task)
+        if edits := task.differences(followup.task):
+            chain.note(followup, "edited", ", ".join(edits), who)
+            followup.task = task
+            answer = chain.answer_of(followup)
+            if answer and answer.unjudged and edits.keys() & _THE_QUESTION:
+                answer.failure, answer.reasons = Failure.INTERRUPTED, ("the task was edited since",)
+        if warning := self._another_registry(chain):
+            chain.note(followup, "warning", warning)
+        followup.bundle, followup.status = "promoted", Status.PENDING
+        chain.note(followup, "promoted", f"{approval}, at most {dollars(followup.quote)}", who)
+
+    def _another_registry(self, chain: Chain) -> str | None:
+        if chain.registry == str(self._registry.path):
+            return None
+        return f"staged under {chain.registry}, but promoted under {self._registry.path}"
+
+    def _warn_of_another_registry(self, chain: Chain) -> None:
+        if warning := self._another_registry(chain):
+            self._notifier.warn_once(warning, about="other registry")
+
+
+def _quote(registry: Registry, chain: Chain, followup: Dispatch, task: Task) -> int:
+    policy = registry.policy(chain.mode)
+    return quotes.of_dispatch(registry, policy, task, chain.position(followup))
+
+
+def _validated_task(
+    registry: Registry, store: Store, chain: Chain, followup: Dispatch, path: Path
+) -> Task:
+    """Runs git and the shell, so it must not be called inside a transaction."""
+    task = store.bundles.task_in(path, chain, followup) if path.exists() else followup.task
+    try:
+        _require_right_tier(registry, chain, followup, task)
+        require_runnable(task, registry)
+        if task.repo:
+            from ladder.workspace.repository import require_pinned
+
+            require_pinned(task.repo, task.base)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return task
+
+
+def _require_right_tier(registry: Registry, chain: Chain, followup: Dispatch, task: Task) -> None:
+    rules = registry.rules(registry.policy(chain.mode), task)
+    parent, tier = chain.dispatch(followup.parent_id), followup.tier
+    remedy = f"`ladder stage {parent.id}` stages it afresh."
+    if chain.registry != str(registry.path):
+        remedy = f"Give --registry {chain.registry}. Or: {remedy}"
+    if tier not in registry.order:
+        raise UsageError(f"{tier} is not in the escalation_order of {registry.path}. {remedy}")
+    if not registry.is_open(registry.tiers[tier], task):
+        raise UsageError(f"{registry.forbids(registry.tiers[tier].primary, task)}. {remedy}")
+    if not followup.forced and rules.above(parent.tier) != tier:
+        raise UsageError(f"{tier} is no longer the rung above {parent.tier}. {remedy}")

@@ -1,0 +1,72 @@
+"""What a lane is asked: the task, and after a failure one block that says what went wrong. Pure."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ladder.domain.records import Chain, Dispatch
+from ladder.domain.task import Task
+from ladder.escalation import Failure, goes_sideways
+from ladder.lanes.messages import Request
+from ladder.provider_registry.schema import Policy
+from ladder.support.redact import shorten
+
+MAX_FEEDBACK_BYTES = 6000
+_OPENING = "[router escalation]\nAn earlier answer was not accepted:"
+# Pointing back at the task keeps a small model from answering the feedback instead.
+_CLOSING = "\nReply with only a new answer to the task at the top."
+
+
+def request(
+    task: Task, policy: Policy, reasons: Sequence[str] = (), folder: Path | None = None
+) -> Request:
+    # Native schemas must describe an object, and there is room for only one.
+    native = len(task.schemas) == 1 and task.schemas[0].get("type") == "object"
+    return Request(
+        f"{text_of(task)}\n\n{feedback(reasons)}" if reasons else text_of(task),
+        task.system,
+        task.max_tokens or policy.max_output_tokens,
+        task.timeout or policy.timeout_s,
+        task.temperature,
+        task.schemas[0] if native else None,
+        folder,
+    )
+
+
+def text_of(task: Task) -> str:
+    parts = [f"{file.path}:\n{_fenced(file.content)}" for file in task.files]
+    parts.append(task.prompt)
+    if task.write:
+        fence = ", fenced by four backticks" if task.write.lower().endswith(".md") else ""
+        parts.append(
+            f"Reply with the whole new content of {task.write} in one fenced code block{fence}."
+        )
+    for schema in task.schemas:
+        shown = json.dumps(schema, ensure_ascii=False)
+        parts.append(f"Reply with JSON alone, which must fit this JSON Schema:\n{shown}")
+    return "\n\n".join(parts)
+
+
+def feedback(reasons: Sequence[str]) -> str:
+    # A check can echo the prompt, and the model must find one block and not two.
+    listed = "\n".join(f"- {reason}" for reason in reasons).replace("[router escalation]", "")
+    room = limit = MAX_FEEDBACK_BYTES - len(_OPENING + _CLOSING) - 4
+    while len((cut := shorten(listed, limit)).encode()) > room:
+        limit //= 2
+    return f"{_OPENING}\n{cut}\n{_CLOSING}"
+
+
+def latest_reasons(chain: Chain, dispatch: Dispatch) -> tuple[str, ...]:
+    """The feedback for the next attempt. Outages and stops are skipped: a model can't mend them."""
+    for attempt in reversed(chain.attempts_of(dispatch)):
+        if attempt.tier_cost and attempt.failure not in (None, Failure.INTERRUPTED):
+            return attempt.reasons
+    if goes_sideways(dispatch.cause):
+        return latest_reasons(chain, chain.dispatch(dispatch.parent_id)) or dispatch.cause_reasons
+    return dispatch.cause_reasons
+
+
+def _fenced(content: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", content))])
+    return f"{fence}\n{content.removesuffix(chr(10))}\n{fence}"

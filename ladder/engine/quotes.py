@@ -1,0 +1,80 @@
+"""What work may cost before it runs: retries, fallbacks and the grader included. Pure."""
+
+from typing import NamedTuple
+
+from ladder.checks import gate, rubric
+from ladder.checks.base import PlannedCall, Setting
+from ladder.domain.task import Task
+from ladder.engine import prompts
+from ladder.escalation import Failure, Position, forecast, most_attempts
+from ladder.lanes import pricing
+from ladder.lanes.drivers import worst_case
+from ladder.lanes.messages import Request, Usage
+from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.provider_registry.schema import Policy
+
+# Nothing tells how long an answer will be, so the likely cost assumes a few paragraphs.
+LIKELY_OUTPUT_TOKENS = 500
+
+
+class Quote(NamedTuple):
+    tier: str
+    attempts: list[str]
+    stop_reason: str | None
+    likely: int  # if the first answer passes
+    dispatch: int  # the worst case with no promotion
+    chain: int  # the worst case if every climb is promoted
+
+
+def of_chain(registry: Registry, policy: Policy, task: Task, position: Position) -> Quote:
+    rules, tier = registry.rules(policy, task), registry.tiers[position.tier]
+    lane = next(lane for lane in tier.lanes if not registry.forbids(lane, task))
+    first = likely(lane, prompts.request(task, policy))
+    # The quickest climb reaches the most rungs, with the most attempts left on each.
+    worst, here = [], position
+    for name in forecast(position, rules, Failure.TRUNCATED).attempts:
+        if name != here.tier:
+            here = here.after_attempt(rules).on(name)
+            task = with_doubled_cap(task, policy, registry.tiers[name])
+        worst.append(of_dispatch(registry, policy, task, here))
+    return Quote(tier.name, *forecast(position, rules), first, worst[0], sum(worst))
+
+
+def likely(lane: Lane, request: Request) -> int:
+    request = request.fitted(lane)
+    if lane.provider.protocol == "command":
+        return worst_case(lane, request)
+    output = min(request.max_tokens, LIKELY_OUTPUT_TOKENS)
+    usage = Usage(pricing.likely_tokens(request.size), output)
+    return pricing.rates(lane.model, usage.input).cost(usage)
+
+
+def of_dispatch(registry: Registry, policy: Policy, task: Task, position: Position) -> int:
+    attempts = most_attempts(position, registry.rules(policy, task))
+    return attempts * of_attempt(registry, policy, task, registry.tiers[position.tier])
+
+
+def of_attempt(registry: Registry, policy: Policy, task: Task, tier: Tier) -> int:
+    request = prompts.request(task, policy)
+    if "grader" in registry.file.review.demands and not task.rubric:
+        task = task.changed(rubric=rubric.DEFAULT)
+    setting = Setting(task, registry, policy, request)
+    calls = [PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES)]
+    calls += [call for check in gate.checks_of(task) for call in check.calls(setting)]
+    return sum(_on_every_lane(setting, call) for call in calls)
+
+
+def with_doubled_cap(task: Task, policy: Policy, tier: Tier) -> Task:
+    """Never below the old cap, even if this tier's model is: a later tier may have more room."""
+    cap = task.max_tokens or policy.max_output_tokens
+    return task.changed(max_tokens=max(cap, pricing.output_cap(tier.primary, cap * 2)))
+
+
+def _on_every_lane(setting: Setting, call: PlannedCall) -> int:
+    """A lane can be cut off after it has been billed, and the next one is then paid too."""
+    return sum(
+        worst_case(lane, call.request, call.more_input)
+        for lane in call.tier.lanes
+        if not setting.registry.forbids(lane, setting.task)
+        and not call.tier.prices_out(lane, setting.policy)
+    )

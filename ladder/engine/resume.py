@@ -1,0 +1,93 @@
+"""What `--key` means the second time: the present result, or another go at an unfinished chain."""
+
+from ladder.domain import transitions
+from ladder.domain.guards import require_judgeable
+from ladder.domain.records import DELIVERED, Chain, Dispatch, Status
+from ladder.domain.submission import Submission
+from ladder.domain.task import BLANK, Task
+from ladder.engine.delivery import Delivery
+from ladder.engine.notifications import Notifier
+from ladder.errors import UsageError
+from ladder.escalation import Failure
+from ladder.provider_registry.registry import Registry
+from ladder.store.owners import Owner
+from ladder.store.store import Store
+
+# The fields that a second run may change. The others are the work itself.
+_CHANGEABLE = (
+    *("max_tokens", "timeout", "temperature", "check_timeout"),
+    *("output", "extract", "setup", "apply", "cwd"),
+)
+
+
+class Resume:
+    def __init__(
+        self, registry: Registry, store: Store, owner: Owner, delivery: Delivery, notifier: Notifier
+    ) -> None:
+        self._registry, self._store, self._owner = registry, store, owner
+        self._delivery, self._notifier = delivery, notifier
+
+    def look_up(self, batch: str, submission: Submission) -> Chain | None:
+        """The key's chain, if it has one. This run holds it if it is to be resumed."""
+        key, given = submission.key, submission.task
+        if key is None or not (chain := self._store.by_key(batch, key)):
+            return None
+        require_same_work(chain, submission)
+        # A new tag must restrict whatever the chain still sends, even if it is not resumed now.
+        stricter = not chain.pruned and chain.latest.task != chain.latest.task.bound_by(given)
+        if stricter or transitions.can_resume(chain):
+            chain = self._store.claim_by_key(
+                batch, key, self._owner, lambda chain: self._prepare(chain, submission)
+            )
+        if chain and chain.latest.status in DELIVERED and not chain.owner:
+            self._deliver_again(chain, given)
+        return chain
+
+    def _prepare(self, chain: Chain, submission: Submission) -> bool:
+        """Returns whether the chain is to run again."""
+        for dispatch in chain.dispatches:
+            dispatch.task = dispatch.task.bound_by(submission.task)
+        if not transitions.can_resume(chain):
+            return False
+        dispatch, registry = chain.latest, self._registry
+        task, tier = _with_new_limits(dispatch, submission.task), registry.tiers.get(dispatch.tier)
+        if not tier or not registry.is_open(tier, task):
+            raise UsageError(
+                f"{dispatch.id} would resume on {dispatch.tier}, which {registry.path} lacks or "
+                "closes to it. Give the registry that it began with, or use a new key."
+            )
+        dispatch.task, dispatch.status, chain.mode = task, Status.PENDING, submission.mode
+        chain.note(dispatch, "resumed", "by its key", self._owner.label)
+        return True
+
+    def _deliver_again(self, chain: Chain, given: Task) -> None:
+        latest = chain.latest
+        if not (answer := chain.answer_of(latest)):
+            return
+        if latest.task.extract != given.extract:
+            self._notifier.warn_once(
+                "--extract differs from the key's first run; the answer stays as it was checked"
+            )
+        self._delivery.write_output(latest.task.changed(output=given.output, cwd=given.cwd), answer)
+        if given.apply and latest.status == Status.ACCEPTED and not chain.noted(latest, "applied"):
+            held = self._store.claim(latest.id, self._owner, require_judgeable)
+            self._delivery.apply_patch(*held, answer)
+            self._store.release(held.chain)
+            chain.notes = held.chain.notes
+
+
+def require_same_work(chain: Chain, submission: Submission) -> None:
+    if chain.fingerprint != submission.task.fingerprint:
+        raise UsageError(
+            f"the key {submission.key!r} belongs to another prompt, system text, files or checks "
+            f"(`ladder show {chain.latest.id}`). Use a new key."
+        )
+
+
+def _with_new_limits(dispatch: Dispatch, given: Task) -> Task:
+    changes = {name: getattr(given, name) for name in _CHANGEABLE}
+    if dispatch.bundle:  # a field left at its default must not undo an edit to the bundle
+        changes = {name: value for name, value in changes.items() if value != getattr(BLANK, name)}
+    if dispatch.cause == Failure.TRUNCATED:
+        changes.pop("max_tokens", None)  # keep the doubled cap
+    return dispatch.task.changed(**changes)

@@ -1,0 +1,148 @@
+"""Judging a stored answer: by checks, by the operator's word, or by staging a climb by hand."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ladder.checks import gate
+from ladder.domain.records import Attempt, Status
+from ladder.domain.task import CHECK_FIELDS, CHECKS, check_id
+from ladder.engine.attempt import Attempts
+from ladder.engine.conclusion import Conclusion
+from ladder.engine.job import AttemptResult, Job
+from ladder.engine.notifications import Notifier
+from ladder.engine.staging import Staging
+from ladder.errors import UsageError
+from ladder.escalation import Action, Failure, next_action
+from ladder.provider_registry.registry import Registry
+from ladder.support.documents import suggestion
+from ladder.support.files import require_writable
+
+# After any other failure, such as `truncated`, the text is only part of an answer.
+_WHOLE_ANSWERS = (None, Failure.VERIFICATION_FAILED, Failure.UNVERIFIABLE)
+
+
+class Verification:
+    """Each method takes a job whose chain the caller holds, and saves afterwards."""
+
+    def __init__(
+        self,
+        *,
+        registry: Registry,
+        attempts: Attempts,
+        conclusion: Conclusion,
+        staging: Staging,
+        notifier: Notifier,
+        who: str,
+    ) -> None:
+        self._registry, self._attempts, self._conclusion = registry, attempts, conclusion
+        self._staging, self._notifier, self._who = staging, notifier, who
+
+    def accept(self, job: Job) -> None:
+        attempt = _answer(job)
+        if job.task.output:
+            require_writable(Path(job.task.cwd, job.task.output))
+        over = f"over: {'; '.join(attempt.reasons)}" if attempt.failure else ""
+        job.note("accepted", over, self._who)
+        attempt.verdict, attempt.failure, attempt.reasons = "passed", None, ()
+        self._conclusion.deliver(job, attempt, Status.ACCEPTED)
+
+    def reject(self, job: Job, reason: str, checks: Mapping[str, Any]) -> None:
+        attempt, reason = _answer(job), self._registry.secrets.excerpt(reason)
+        self._take_checks(job, attempt, checks)
+        job.note("rejected", reason, self._who)
+        attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
+        attempt.reasons = (reason,)
+        self._decide(job, AttemptResult(attempt.failure, attempt.reasons, attempt), by_hand=True)
+
+    def recheck(self, job: Job, checks: Mapping[str, Any]) -> AttemptResult | None:
+        """If a check cannot run, the earlier verdict stands, and the failure is returned."""
+        attempt, task = _answer(job), job.task
+        before = dataclasses.asdict(attempt)
+        if attempt.failure not in _WHOLE_ANSWERS:
+            raise UsageError(
+                f"{job.dispatch.id} has no whole answer to check ({attempt.failure}). "
+                "Promote its followup, or take it as it is with --accept."
+            )
+        self._take_checks(job, attempt, checks)
+        if not job.task.checks:
+            raise UsageError(
+                f"{job.dispatch.id} has no checks. Give one, or --accept, or --reject."
+            )
+        job.note("verified", "with new checks" if checks else "", self._who)
+        result = self._attempts.recheck(job, attempt)
+        undecided = job.dispatch.status in (Status.HALTED, Status.OVER_BUDGET, Status.UNAVAILABLE)
+        if (result.refusal or result.failure == Failure.UNVERIFIABLE) and not undecided:
+            vars(attempt).update(before)
+            job.dispatch.task = task
+            return result
+        if result.refusal:
+            self._conclusion.over_budget(job, result)
+        else:
+            self._decide(job, result, by_hand=False)
+        return None
+
+    def stage(
+        self, job: Job, failure: str, reason: str | None, to: str | None, force: bool
+    ) -> Action:
+        """Returns what the failure table says. Unless that is a climb, nothing was changed."""
+        chain, dispatch = job.chain, job.dispatch
+        action = next_action(chain.position(dispatch), failure, job.rules, retry=False)
+        above = job.rules.above(dispatch.tier)
+        if to is not None:
+            _require_rung(job, to, force)
+        if not (action.tier or force):
+            return action
+        if not (tier := to or above):
+            raise UsageError(f"{dispatch.tier} has no higher tier. Pick a rung with --to.")
+        kept = dispatch.reasons if dispatch.failure == failure else ()
+        given = (self._registry.secrets.excerpt(reason),) if reason else ()
+        reasons = given or kept or ("staged by the operator",)
+        if followup := self._staging.stage(job, tier, failure, reasons, by_hand=True):
+            followup.forced = tier != above
+            overrides = [f"--to {to}"] if to else []
+            overrides += [] if action.tier else [f"--force, past: {action.stop_reason or failure}"]
+            chain.note(followup, "staged", "; ".join(["by hand", *overrides]), self._who)
+            self._notifier.count("staged", followup.id, reasons[0])
+        if (answer := chain.answer_of(dispatch)) and answer.failure is None:
+            answer.verdict, answer.failure, answer.reasons = "failed", failure, reasons
+        return Action("escalate", tier=tier)
+
+    def _decide(self, job: Job, result: AttemptResult, by_hand: bool) -> None:
+        position = job.chain.position(job.dispatch)
+        action = next_action(position, result.failure, job.rules, retry=False)
+        if followup := self._conclusion.conclude(job, result, action, by_hand=by_hand):
+            self._notifier.count("staged", followup.id, "; ".join(result.reasons))
+
+    def _take_checks(self, job: Job, attempt: Attempt, checks: Mapping[str, Any]) -> None:
+        """New checks replace the ones that rejected the answer or broke. The rest stay."""
+        task, new = job.task, dict(checks)
+        if new.keys() & set(CHECK_FIELDS):
+            for name, field in zip(CHECKS, CHECK_FIELDS, strict=True):
+                kept = [
+                    rule
+                    for rule in getattr(task, field)
+                    if name == "protect" or check_id(name, rule) not in attempt.unmet_checks
+                ]
+                new[field] = (*kept, *(rule for rule in new.get(field, ()) if rule not in kept))
+        task = task.changed(**new)
+        gate.validate(task, self._registry)
+        job.dispatch.task = task
+
+
+def _answer(job: Job) -> Attempt:
+    if not (attempt := job.chain.answer_of(job.dispatch)):
+        why = job.dispatch.failure or job.dispatch.status
+        raise UsageError(f"{job.dispatch.id} has no answer to judge ({why}). Dispatch it again.")
+    return attempt
+
+
+def _require_rung(job: Job, to: str, force: bool) -> None:
+    order, tier = job.rules.order, job.dispatch.tier
+    if to not in order:
+        raise UsageError(
+            f"--to {to} is not a rung that this task can climb to. {suggestion(to, order)}"
+        )
+    if not force and tier in order and order.index(to) <= order.index(tier):
+        raise UsageError(f"--to {to} is not above {tier}. Pick a higher rung, or add --force.")

@@ -1,0 +1,76 @@
+"""Repository work within an attempt: a fresh worktree before it, and its patch afterwards."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ladder.checks import command
+from ladder.domain.fences import fenced
+from ladder.domain.findings import PASSED
+from ladder.domain.records import Attempt
+from ladder.engine.job import Job
+from ladder.engine.notifications import Notifier
+from ladder.errors import WorkspaceError
+from ladder.escalation import Failure
+from ladder.support.redact import Secrets, shorten
+from ladder.support.stop import Stop
+
+if TYPE_CHECKING:
+    from ladder.workspace.worktree import Worktree
+
+
+class Workspaces:
+    def __init__(
+        self, scratch: Callable[[], Path], secrets: Secrets, notifier: Notifier, stop: Stop
+    ) -> None:
+        self._scratch, self._secrets, self._notifier, self._stop = scratch, secrets, notifier, stop
+
+    @contextlib.contextmanager
+    def open(self, job: Job) -> Iterator["Worktree | None"]:
+        """None for a task that has no repository."""
+        task = job.task
+        if not task.repo:
+            yield None
+            return
+        from ladder.workspace.worktree import Worktree
+
+        self._notifier.progress.working(f"{job.dispatch.tier}: preparing a workspace")
+        with contextlib.closing(Worktree(self._scratch(), task.repo)) as tree:
+            tree.open(task.base or "")
+            if task.setup:
+                self._set_up(task.setup, tree, max(task.check_timeout, job.policy.timeout_s))
+            tree.mark()
+            yield tree
+
+    def take_patch(self, job: Job, attempt: Attempt, tree: "Worktree") -> None:
+        """Before the checks run, so that the files they leave behind are no part of it."""
+        task = job.task
+        tree.keep(task.file_exists)
+        patch = tree.patch()
+        if task.write and not attempt.failure and _is_the_file(task.write, attempt, tree, patch):
+            tree.write(task.write, task.answer_in(attempt.text))
+            patch = tree.patch()
+        if not attempt.failure and (ignored := tree.left_out()):
+            warning = f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}"
+            job.note("warning", warning)
+            self._notifier.warn_once(warning, about="ignored files")
+        attempt.patch = patch or None
+        if patch and attempt.failure == Failure.EMPTY_COMPLETION:
+            attempt.failure, attempt.reasons = None, ()  # the files are the answer
+        elif not (patch or attempt.failure or task.read_only):
+            attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
+            attempt.reasons = ("the lane reported success, and changed no file",)
+
+    def _set_up(self, setup: str, tree: "Worktree", timeout: float) -> None:
+        env = self._secrets.environment()
+        if (found := command.run("setup", setup, tree.folder, env, timeout, self._stop)) != PASSED:
+            raise WorkspaceError(found.reason)
+
+
+def _is_the_file(path: str, attempt: Attempt, tree: "Worktree", patch: bytes) -> bool:
+    """An agent may have edited files itself, and then its reply is only an account of that."""
+    return not patch or bool(
+        fenced(attempt.text or "") and os.path.normpath(path) not in tree.changed()
+    )

@@ -1,0 +1,64 @@
+"""Refuses a task that could never work, before anything is paid for."""
+
+from pathlib import Path, PurePath
+
+from ladder.checks import gate
+from ladder.checks.command import require_valid_syntax
+from ladder.checks.rubric import require_grader
+from ladder.domain.task import MAX_TASK_BYTES, Task
+from ladder.errors import UsageError
+from ladder.provider_registry.registry import Registry
+from ladder.routing.weight import weight_of
+from ladder.support.files import MB, require_writable
+from ladder.support.globs import matches
+
+_NEED_A_REPO = ("write", "setup", "protect", "apply", "read_only")
+
+
+def require_runnable(task: Task, registry: Registry) -> None:
+    _require_text(task)
+    gate.validate(task, registry)
+    if task.repo:
+        _require_repository_options(task)
+    else:
+        if needy := next((name for name in _NEED_A_REPO if getattr(task, name)), None):
+            flag = "--" + needy.replace("_", "-")
+            raise UsageError(f"{flag} works on a repository. Add --repo PATH.")
+        _require_demanded_review(task, registry)
+    if task.output:
+        require_writable(Path(task.cwd, task.output))
+
+
+def _require_text(task: Task) -> None:
+    if not task.prompt.strip():
+        raise UsageError("the prompt is empty. Give one as an argument, on stdin or in the task.")
+    texts = (task.prompt, task.system or "", *(file.content for file in task.files))
+    if sum(len(text.encode()) for text in texts) > MAX_TASK_BYTES:
+        raise UsageError(f"the task is over the limit of {MAX_TASK_BYTES // MB} MB. Split it.")
+
+
+def _require_demanded_review(task: Task, registry: Registry) -> None:
+    weight = weight_of(task, (), registry.file.review)
+    demand = getattr(registry.file.review, weight)
+    if demand == "grader":
+        require_grader(task, registry, f"review.{weight}")
+    if demand == "check" and not task.checks:
+        raise UsageError(
+            f"the registry demands a check of {weight} work (review.{weight}). Add one."
+        )
+
+
+def _require_repository_options(task: Task) -> None:
+    if task.setup:
+        require_valid_syntax(task.setup)
+    for path in filter(None, (task.write, *task.file_exists, *task.protect)):
+        parts = PurePath(path).parts
+        outside = PurePath(path).is_absolute() or ".." in parts or ".git" in map(str.lower, parts)
+        if outside or not parts:
+            raise UsageError(f"{path} should be a path inside --repo, and relative to it.")
+    if task.write and (glob := next((x for x in task.protect if matches(task.write, x)), None)):
+        raise UsageError(f"--write {task.write} could never pass --protect {glob}. Drop one.")
+    if task.read_only and (task.write or task.apply):
+        raise UsageError("--read-only cannot go with --write or --apply. Drop one.")
+    if task.apply and not task.checks:
+        raise UsageError("--apply takes only an accepted patch. Add a check, such as --check.")

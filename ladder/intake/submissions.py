@@ -1,0 +1,96 @@
+"""From the arguments of one `dispatch` or `batch` to the submissions that they ask for."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ladder.domain.progress import Progress
+from ladder.domain.submission import Submission
+from ladder.errors import UsageError
+from ladder.intake.fields import Fields, Reader, combine, task_of
+from ladder.intake.preflight import require_runnable
+from ladder.provider_registry.registry import Registry
+from ladder.routing.entry import EntryRouter
+from ladder.store.store import Store
+from ladder.support.globs import matches
+
+FilePath = str | os.PathLike[str]
+Rows = FilePath | Iterable[Mapping[Any, Any]]
+Piped = str | Callable[[], str]
+
+
+class Intake:
+    def __init__(
+        self,
+        registry: Registry,
+        store: Store,
+        progress: Progress,
+        task_file: FilePath | None,
+        given: Mapping[str, Any],
+    ) -> None:
+        self._registry, self._store, self._progress = registry, store, progress
+        self._reader, self._router = Reader(), EntryRouter(registry, store, progress.warn)
+        self._from_file = self._reader.task_file(Path(task_file)) if task_file else {}
+        self._given = self._reader.flags(given)
+        self._fields = combine(self._from_file, self._given)
+        self._instruction: str | None = self._fields.get("prompt")
+        self.key: str | None = self._fields.get("key")
+
+    def single(self, piped: Piped | None = None) -> Submission:
+        fields = dict(self._fields)
+        if text := piped() if callable(piped) else piped:
+            instruction = self._instruction
+            fields["prompt"] = f"{text.rstrip()}\n\n{instruction}" if instruction else text
+        return self._submission(fields)
+
+    def batch(self, rows: Rows | None, each: FilePath | None) -> list[Submission]:
+        """Every row is validated before the first is run. The key names the batch, not a row."""
+        from ladder.intake import batch
+        from ladder.intake.each import rows_of_paths
+        from ladder.intake.rows import rows_of_file, rows_of_mappings
+
+        if "output" in self._fields:
+            raise UsageError("one --output cannot hold a whole batch. Use `ladder results KEY`.")
+        if (rows is None) == (each is None):
+            raise UsageError("--batch and --each are two ways to give a batch. Use one.")
+        shared, flags = (
+            {name: value for name, value in layer.items() if name != "key"}
+            for layer in (self._from_file, self._given)
+        )
+        if isinstance(rows, str | os.PathLike):
+            name = os.fspath(rows)
+            found = rows_of_file(name, shared, flags, self._reader, self._progress.note)
+        elif rows is not None:
+            name, found = "", rows_of_mappings(rows, shared, flags, self._reader)
+        elif self._instruction:
+            name = os.fspath(each or "")
+            known = self._store.batches.origins(self.key) if self.key else {}
+            found = rows_of_paths(name, combine(shared, flags), self._reader, known)
+        else:
+            raise UsageError("--each needs a PROMPT that says what to do with each file.")
+        if not (submissions := batch.validated(found, self._submission)) and name:
+            raise UsageError(f"{name} has no tasks. Check the path.")
+        return submissions
+
+    def _submission(self, fields: Fields) -> Submission:
+        task, mode = task_of(fields, self._instruction), fields.get("mode")
+        require_runnable(task, self._registry)
+        asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
+        tier, route = self._router.choose(task, asked, mode, auto_route)
+        return Submission(task, tier, fields.get("key"), mode, route)
+
+
+def pinned(submissions: list[Submission], progress: Progress) -> list[Submission]:
+    """Pins each repository as it is now, once for all the tasks that work on it."""
+    if not (repos := {each.task.repo for each in submissions if each.task.repo}):
+        return submissions
+    from ladder.workspace.repository import files, pin
+
+    bases: dict[str | None, str] = {repo: pin(repo) for repo in repos}
+    for repo, glob in {(x.task.repo or "", glob) for x in submissions for glob in x.task.protect}:
+        if not any(matches(path, glob) for path in files(repo, bases[repo])):
+            progress.note(
+                f"--protect {glob} matches no file, so it only keeps one from being added"
+            )
+    return [x._replace(task=x.task.changed(base=bases.get(x.task.repo))) for x in submissions]

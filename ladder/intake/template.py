@@ -1,0 +1,60 @@
+"""Filling `{{column}}` from a row. A value goes in as text, once, and never into a command."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ladder.errors import UsageError
+from ladder.support.documents import suggestion, typed
+from ladder.support.tables import column_name
+
+_PLACEHOLDER = re.compile(r"\{\{ *(\w[^{}\n\"]{0,80}?) *\}\}")
+_FILLED = ("prompt", "system", "equals", "contains", "not_contains", "regex", "rubric")
+_NEVER_FILLED = ("check", "setup", "write", "file_exists", "protect")
+
+
+class Template:
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self._fields = fields
+        self._places = {name: found for name in _FILLED if (found := _names(fields.get(name)))}
+        self._elsewhere = {name: _names(fields.get(name)) for name in _NEVER_FILLED}
+        self.columns = set().union(*self._places.values())
+
+    def fill(self, row: Mapping[str, Any], place: str) -> dict[str, Any]:
+        if missing := sorted(name for name in self.columns if row.get(name) is None):
+            hint = suggestion(missing[0], row)
+            raise UsageError(f"{place}: no value for {{{{{missing[0]}}}}}. {hint}")
+        for name, columns in self._elsewhere.items():
+            if clash := columns & row.keys():
+                raise UsageError(
+                    f"{place}: --{name.replace('_', '-')} has {{{{{min(clash)}}}}}, but a row's "
+                    "value never goes into a command or a path. A command can read $LADDER_KEY; "
+                    "or give each row of a JSON Lines file its own."
+                )
+        filled = dict(self._fields)
+        for name in self._places:
+            value, spell = filled[name], re.escape if name == "regex" else str
+            if isinstance(value, str):
+                filled[name] = _fill(value, row, spell)
+            else:
+                filled[name] = tuple(_fill(each, row, spell) for each in value)
+        return filled
+
+
+def _names(value: str | tuple[str, ...] | None) -> set[str]:
+    texts = [value] if isinstance(value, str) else value or ()
+    return {column_name(name) for text in texts for name in _PLACEHOLDER.findall(text)}
+
+
+def _fill(text: str, row: Mapping[str, Any], spell: Callable[[str], str]) -> str:
+    def value_of(found: re.Match[str]) -> str:
+        return spell(_as_text(row[column_name(found[1])]))
+
+    return _PLACEHOLDER.sub(value_of, text)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool | dict | list | tuple):
+        return json.dumps(typed(value), ensure_ascii=False, default=str)
+    return str(value)

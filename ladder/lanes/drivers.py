@@ -1,0 +1,84 @@
+"""The driver for each protocol. A driver's module is imported when it is first needed."""
+
+import importlib
+import threading
+from functools import cache
+
+from ladder.escalation import Failure
+from ladder.lanes import pricing
+from ladder.lanes.driver import CallContext, Driver
+from ladder.lanes.messages import Reply, Request
+from ladder.provider_registry.registry import Lane
+from ladder.support.files import MB
+from ladder.support.redact import Secrets
+
+MAX_ANSWER_CHARACTERS = 8 * MB
+_DRIVERS = {
+    "openai": ("ladder.lanes.http.openai", "OpenAIDriver"),
+    "anthropic": ("ladder.lanes.http.anthropic", "AnthropicDriver"),
+    "local": ("ladder.lanes.local", "LocalDriver"),
+    "command": ("ladder.lanes.agents.driver", "CommandDriver"),
+}
+
+
+@cache
+def driver_type(protocol: str | None) -> type[Driver]:
+    if protocol is None:
+        return Driver
+    module, name = _DRIVERS[protocol]
+    found: type[Driver] = getattr(importlib.import_module(module), name)
+    return found
+
+
+def obstacle(lane: Lane) -> Reply | None:
+    """What keeps a lane from running, as far as is known without a call."""
+    if lane.provider.protocol is None:
+        return Reply(Failure.TOOL_MISSING, reason="its provider has no protocol")
+    if missing := driver_type(lane.provider.protocol).missing_tool(lane):
+        return Reply(Failure.TOOL_MISSING, reason=missing)
+    return Reply(Failure.AUTH_REJECTED, reason=lane.key.problem) if lane.key.problem else None
+
+
+def worst_case(lane: Lane, request: Request, more_input: int = 0) -> int:
+    """The most that one call can cost. `more_input` allows for bytes that are not yet written."""
+    tokens = driver_type(lane.provider.protocol).input_bound(lane, request)
+    return pricing.worst_case(lane, tokens + more_input, request.max_tokens)
+
+
+class Drivers:
+    """The open drivers of one `Ladder`."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._lock = threading.Lock()
+        self._open: dict[str | None, Driver] = {}
+
+    def of(self, lane: Lane) -> Driver:
+        protocol = lane.provider.protocol
+        with self._lock:
+            if protocol not in self._open:
+                self._open[protocol] = driver_type(protocol)(self._secrets)
+            return self._open[protocol]
+
+    def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
+        if context.stop.requested:
+            return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
+        reply = self.of(lane).send(lane, request, context)
+        if len(reply.text) > MAX_ANSWER_CHARACTERS:
+            reason = f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters"
+            return reply.but(failure=Failure.UNKNOWN, text="", reason=reason)
+        if reply.text.isascii() and not reply.reason:
+            return reply
+        return reply.but(
+            text=_valid_unicode(reply.text),
+            reason=self._secrets.excerpt(_valid_unicode(reply.reason)),
+        )
+
+    def close(self) -> None:
+        for driver in self._open.values():
+            driver.close()
+
+
+def _valid_unicode(text: str) -> str:
+    """A stream can split a character's two JSON escapes. Join them, and replace a stray half."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,1 @@
+"""Private. The HTTP protocols, and the transport that they share."""

@@ -1,0 +1,78 @@
+"""Anthropic's Messages dialect."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from ladder.escalation import Failure
+from ladder.lanes.http.completion import Completion
+from ladder.lanes.http.driver import HttpDriver
+from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, text_of
+from ladder.lanes.provider_errors import error_in
+from ladder.provider_registry.registry import Lane
+
+_ENDINGS = {
+    "end_turn": None,
+    "stop_sequence": None,
+    "max_tokens": Failure.TRUNCATED,
+    "model_context_window_exceeded": Failure.TRUNCATED,
+    "refusal": Failure.REFUSED,
+    "tool_use": Failure.MODEL_ERROR,
+    "pause_turn": Failure.MODEL_ERROR,
+    "schema_enforcement_failed": Failure.MODEL_ERROR,
+}
+
+
+class AnthropicDriver(HttpDriver):
+    PATH = "/v1/messages"
+    # The header and version that compatible servers accept most widely. A provider can set either.
+    AUTH_HEADER = "x-api-key"
+    HEADERS: ClassVar[Mapping[str, str]] = {"anthropic-version": "2023-06-01"}
+    LAST_EVENT = b"event: message_stop"
+
+    def fields(self, lane: Lane, request: Request) -> dict[str, Any]:
+        fields: dict[str, Any] = {"messages": [{"role": "user", "content": request.prompt}]}
+        if request.system:
+            fields["system"] = request.system
+        if request.schema:
+            fields["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        return fields
+
+    def read(self, data: Any) -> Reply | None:
+        if not isinstance(dig(data, "content"), list):
+            return None
+        done = Completion(text_of(data["content"]), finish=text_of(dig(data, "stop_reason")))
+        return _reply(done, dig(data, "usage"))
+
+    def read_stream(self, events: Iterable[str]) -> Reply:
+        done, pieces = Completion(complete=False), []
+        usage: dict[str, Any] = {}
+        for event in done.parsed(events):
+            done.error = error_in(event) or done.error
+            pieces.append(text_of([dig(event, "content_block")]))
+            if dig(event, "delta", "type") == "text_delta":
+                pieces.append(text_of(dig(event, "delta", "text")))
+            done.reasoning_size += len(text_of(dig(event, "delta", "thinking")))
+            done.finish = text_of(dig(event, "delta", "stop_reason")) or done.finish
+            done.complete |= bool(done.finish) or dig(event, "type") == "message_stop"
+            # Later counts are totals, so they replace earlier ones. The first has no real output.
+            if isinstance(counts := dig(event, "message", "usage"), dict):
+                usage |= counts | {"output_tokens": 0}
+            elif isinstance(counts := dig(event, "usage"), dict):
+                usage |= {name: value for name, value in counts.items() if value}
+        done.text = "".join(pieces)
+        return _reply(done, usage)
+
+
+def read_usage(usage: Any) -> Usage | None:
+    """`input_tokens` leaves out the cache's reads and writes."""
+    cached = count(usage, "cache_read_input_tokens")
+    written = count(usage, "cache_creation_input_tokens")
+    hour = count(usage, "cache_creation", "ephemeral_1h_input_tokens")
+    prompt = count(usage, "input_tokens") + cached + written
+    output = count(usage, "output_tokens")
+    return Usage(prompt, output, cached, written, hour) if prompt or output else None
+
+
+def _reply(done: Completion, usage: Any) -> Reply:
+    done.usage, done.cost_usd = read_usage(usage), number(dig(usage, "cost"))
+    return done.reply(_ENDINGS)

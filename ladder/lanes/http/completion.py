@@ -1,0 +1,67 @@
+"""The parts of a completion, in any protocol, and the failure class that they add up to."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ladder.escalation import Failure
+from ladder.lanes.messages import Reply, Usage, parse_json
+from ladder.lanes.provider_errors import read_error, with_evidence
+
+_EXPLANATIONS = {
+    Failure.TRUNCATED: "the answer hit the output cap",
+    Failure.REFUSED: "the model or a content filter refused",
+    Failure.LANE_DOWN: "the server broke off the answer",
+    Failure.MODEL_ERROR: "the model broke off",
+    Failure.UNKNOWN: "the answer ended in a way that ladder does not know",
+}
+
+
+@dataclass
+class Completion:
+    text: str = ""
+    reasoning_size: int = 0
+    finish: str | None = None
+    complete: bool = True  # False for a stream that stopped before its end
+    damaged: bool = False  # an event was unreadable, so the text may have a hole
+    error: Any = None
+    refusal: str = ""
+    usage: Usage | None = None
+    cost_usd: float | None = None
+
+    def parsed(self, events: Iterable[str]) -> Iterator[Any]:
+        for event in events:
+            data = parse_json(event)
+            self.damaged |= data is None and event.startswith("{") and self.finish is None
+            yield data
+
+    def reply(self, endings: Mapping[str, Failure | None]) -> Reply:
+        """`endings` is the protocol's finish reasons. One that it lacks is never a pass."""
+        whole = self.complete and not self.error
+        reply = self._outcome(endings).but(
+            text=self.text,
+            usage=self.usage,
+            cost_usd=self.cost_usd,
+            reasoning_size=self.reasoning_size,
+        )
+        wrote = self.text or self.reasoning_size
+        started = wrote or self.usage or not self.error
+        counted = self.usage and self.usage.input and (self.usage.output or not wrote)
+        return reply.but(unreported="seen") if started and not (whole and counted) else reply
+
+    def _outcome(self, endings: Mapping[str, Failure | None]) -> Reply:
+        if self.error:
+            return with_evidence(read_error(self.error), json.dumps(self.error, ensure_ascii=False))
+        if self.refusal:
+            return Reply(Failure.REFUSED, reason=f"the model refused: {self.refusal}")
+        if not self.complete:
+            return Reply(Failure.LANE_DOWN, reason="the stream was cut off before its end")
+        if self.damaged:
+            return Reply(Failure.LANE_DOWN, reason="an event of the stream was not valid JSON")
+        ending = (self.finish or "").partition(":")[0].lower()
+        if ending and (failure := endings.get(ending, Failure.UNKNOWN)):
+            return Reply(failure, reason=f"{_EXPLANATIONS[failure]} ({self.finish})")
+        if not self.text.strip():
+            return Reply(Failure.EMPTY_COMPLETION, reason="the model finished with no text")
+        return Reply()

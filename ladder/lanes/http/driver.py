@@ -1,0 +1,144 @@
+"""What the HTTP protocols share: sending a request, and reading whatever comes back."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from ladder.escalation import Failure
+from ladder.lanes.driver import CallContext, Driver
+from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, server_sent_events
+from ladder.lanes.messages import Reply, Request, parse_json
+from ladder.lanes.provider_errors import error_in, read_error, with_evidence
+from ladder.provider_registry.registry import Lane
+from ladder.support.files import MB
+from ladder.support.redact import Secrets
+from ladder.support.version import VERSION
+
+# A gateway that gave up waiting says nothing of what the model behind it went on to bill.
+_GATEWAY_TIMEOUTS = (504, 524)
+
+
+class HttpDriver(Driver):
+    PATH: ClassVar[str]
+    AUTH_HEADER: ClassVar[str]
+    HEADERS: ClassVar[Mapping[str, str]] = {}
+    LAST_EVENT: ClassVar[bytes]
+
+    def __init__(self, secrets: Secrets) -> None:
+        from ladder.lanes.http.transport import Transport  # quoting a call needs no httpx
+
+        super().__init__(secrets)
+        self._transport = Transport()
+
+    @abstractmethod
+    def fields(self, lane: Lane, request: Request) -> dict[str, Any]:
+        """The part of the request's body that is particular to the protocol."""
+
+    @abstractmethod
+    def read(self, data: Any) -> Reply | None:
+        """A whole reply, or None if the data is not one."""
+
+    @abstractmethod
+    def read_stream(self, events: Iterable[str]) -> Reply: ...
+
+    def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
+        base = urlsplit(lane.provider.base_url or "")
+        url = base._replace(path=base.path.rstrip("/") + self.PATH).geturl()
+        body = json.dumps(self._body(lane, request), ensure_ascii=False).encode()
+        exchange = self._transport.post(
+            url, self._headers(lane), body, request.timeout, context.stop, self.LAST_EVENT
+        )
+        if not exchange.sent and exchange.status is None:
+            return _never_sent(exchange, base.netloc)
+        if exchange.cut == "flood":
+            reason = f"the reply is over the limit of {MAX_REPLY_BYTES // MB} MB"
+            return Reply(Failure.UNKNOWN, reason=reason, unreported="all")
+        reply = self._read_exchange(exchange)
+        # A refusal or a whole answer stands, however the connection ended afterwards.
+        unfinished = reply.failure in (Failure.LANE_DOWN, Failure.UNKNOWN)
+        if exchange.cut and unfinished and (exchange.status or 200) < 300:
+            return _cut_short(reply, exchange, request)
+        if reply.failure and (wait := exchange.retry_after) is not None:
+            return reply.but(retry_after=wait)
+        return reply
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _body(self, lane: Lane, request: Request) -> dict[str, object]:
+        provider = lane.provider
+        body = {"model": lane.api_name, "stream": provider.stream, **self.fields(lane, request)}
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
+        for name, value in (provider.extra_body | lane.model.extra_body).items():
+            ours = body.get(name, value)
+            both_mappings = isinstance(ours, dict) and isinstance(value, dict)
+            body[name] = value | ours if both_mappings else ours
+        return body | {provider.max_tokens_field: request.max_tokens}
+
+    def _headers(self, lane: Lane) -> dict[str, str]:
+        headers = {
+            "content-type": "application/json",
+            # Uncompressed, so that the limit on a reply's size bounds memory.
+            "accept-encoding": "identity",
+            "user-agent": f"ladder/{VERSION}",
+            **self.HEADERS,
+        }
+        if key := lane.key.value:
+            name = (lane.provider.auth_header or self.AUTH_HEADER).lower()
+            bearer = name in ("authorization", "bearer")
+            headers["authorization" if bearer else name] = f"Bearer {key}" if bearer else key
+        return headers | {name.lower(): x for name, x in lane.provider.extra_headers.items()}
+
+    def _read_exchange(self, exchange: Exchange) -> Reply:
+        status, content_type = exchange.status or 200, exchange.headers.get("content-type", "")
+        text = exchange.body.decode("utf-8-sig", errors="replace")
+        if 300 <= status < 400:
+            target = exchange.headers.get("location", "elsewhere")
+            reason = f"HTTP {status}: redirected to {target}. Not followed, to keep the key from it"
+            return Reply(Failure.BAD_REQUEST, reason=f"{reason}; correct base_url")
+        if status >= 400:
+            return _read_failure(status, text, content_type.lower())
+        if "text/event-stream" in content_type.lower() and not text.lstrip().startswith("{"):
+            return self.read_stream(server_sent_events(text))
+        data = parse_json(text)
+        if completion := self.read(data):
+            return completion
+        if error := error_in(data):
+            return with_evidence(read_error(error), text)
+        if data is None and text.lstrip()[:1] in ("", "{"):
+            return Reply(Failure.LANE_DOWN, reason="the reply ended unfinished", unreported="seen")
+        reason = f"HTTP {status} with neither an answer nor an error: {text}"
+        return Reply(Failure.UNKNOWN, reason=reason, unreported="seen")
+
+
+def _never_sent(exchange: Exchange, host: str) -> Reply:
+    if exchange.cut == "stopped":
+        return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
+    why = "no connection in time" if exchange.cut == "timeout" else exchange.error
+    return Reply(Failure.LANE_DOWN, reason=f"cannot reach {host}: {why}")
+
+
+def _read_failure(status: int, text: str, content_type: str) -> Reply:
+    data = parse_json(text.strip().removeprefix("data:"))
+    # A proxy's page can hold any words, so only its status is read.
+    page = "html" in content_type or text.lstrip().startswith("<")
+    reply = read_error(error_in(data) or data or ("" if page else text), status)
+    evidence = text if reply.failure == Failure.UNKNOWN else reply.reason
+    billed = status in _GATEWAY_TIMEOUTS or reply.failure == Failure.TRUNCATED
+    reason = f"HTTP {status}: {evidence}" if evidence else f"HTTP {status}"
+    return reply.but(reason=reason, unreported="seen" if billed else "nothing")
+
+
+def _cut_short(reply: Reply, exchange: Exchange, request: Request) -> Reply:
+    if exchange.cut == "broken":
+        reason = f"the connection broke: {exchange.error}"
+        return reply.but(failure=Failure.LANE_DOWN, reason=reason, unreported="seen")
+    # When ladder hangs up, the model may run on to its cap.
+    if exchange.cut == "stopped":
+        failure, reason = Failure.INTERRUPTED, "ladder was stopped mid-call"
+    else:
+        failure, reason = Failure.TIMEOUT, f"no complete answer in {request.timeout:g} s"
+    return reply.but(failure=failure, reason=reason, unreported="all")

@@ -1,0 +1,50 @@
+"""What came of one HTTP request, before any protocol has read it."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from ladder.lanes.messages import number, parse_json
+from ladder.support.files import MB
+
+# A stream wraps every token in a few hundred bytes of JSON.
+MAX_REPLY_BYTES = 64 * MB
+Cut = Literal["timeout", "stopped", "flood", "broken"]
+
+
+class Exchange:
+    def __init__(self, cut: Cut | None = None, error: str = "") -> None:
+        self.cut, self.error = cut, error
+        self.sent = False
+        self.status: int | None = None
+        self.headers: Mapping[str, str] = {}
+        self.body = bytearray()
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the server asks us to wait."""
+        if "retry-after-ms" not in self.headers and "retry-after" not in self.headers:
+            return None
+        from email.utils import mktime_tz, parsedate_tz
+
+        if (milliseconds := number(parse_json(self.headers.get("retry-after-ms", "")))) is not None:
+            return milliseconds / 1000
+        value = self.headers.get("retry-after", "")
+        if (seconds := number(parse_json(value))) is not None:
+            return seconds
+        if (until := parsedate_tz(value)) is None or not 1970 < until[0] < 9999:
+            return None
+        # By the server's own clock, since ours may differ.
+        now = parsedate_tz(self.headers.get("date", ""))
+        return max(0, mktime_tz(until) - (mktime_tz(now) if now and now[0] < 9999 else time.time()))
+
+
+def server_sent_events(text: str) -> Iterator[str]:
+    import httpx
+    from httpx_sse import EventSource
+
+    # The blank line completes a last event that came without one.
+    response = httpx.Response(
+        200, headers={"content-type": "text/event-stream"}, text=text + "\n\n"
+    )
+    return (event.data.strip() for event in EventSource(response).iter_sse())

@@ -1,0 +1,62 @@
+"""What an operation tells its caller while it runs."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ladder.reports.explanation import Explanation
+from ladder.reports.results import Result
+from ladder.reports.summary import Summary
+
+
+@dataclass(slots=True)
+class Event:
+    """`note`, `warning`, `error` and `working` have a `text`. `result` comes once for each task,
+    in input order, between `started` and `finished`. Later releases may add kinds.
+    """
+
+    kind: Literal["note", "warning", "error", "working", "started", "result", "finished"]
+    text: str = ""
+    result: Result | None = None
+    done: int = 0
+    total: int = 0
+    # For the command's own messages. Not public.
+    summary: Summary | None = field(default=None, repr=False)
+    explain: Callable[[], Explanation] | None = field(default=None, repr=False)
+
+
+class Emitter:
+    """Calls the progress callback, one event at a time whichever thread it comes from.
+
+    If the callback raises, the exception is kept for the operation to raise once it has stopped
+    in good order. Raised at once, it could separate a paid call from its record.
+    """
+
+    def __init__(self, callback: Callable[[Event], object] | None, lock: threading.RLock) -> None:
+        self._callback, self._lock = callback, lock
+        self._failure: BaseException | None = None
+        self.on_failure: Callable[[], None] = self.raise_failure
+
+    def emit(self, event: Event) -> None:
+        if not self._callback:
+            return
+        try:
+            with self._lock:
+                self._callback(event)
+        except BaseException as error:
+            self._failure = self._failure or error
+            self.on_failure()
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def note(self, text: str) -> None:
+        self.emit(Event("note", text))
+
+    def warn(self, text: str) -> None:
+        self.emit(Event("warning", text))
+
+    def working(self, text: str) -> None:
+        self.emit(Event("working", text))

@@ -1,0 +1,135 @@
+"""A trial: one attempt at each sampled task on each lane, with no fallback, retry or climb."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from decimal import Decimal
+
+from ladder.domain.money import dollars, to_usd
+from ladder.domain.progress import Progress
+from ladder.domain.records import Outcome, Status, shown_key
+from ladder.domain.submission import Submission
+from ladder.engine import quotes
+from ladder.engine.job import Job
+from ladder.errors import Stopped, UsageError
+from ladder.intake.submissions import pinned
+from ladder.operations.run import Run
+from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.reports.data import Data
+from ladder.reports.results import EXIT_CODES
+from ladder.routing.outcomes import COLUMNS
+from ladder.support import tables
+from ladder.support.documents import suggestion
+from ladder.support.plural import counted
+
+# Any other status, such as an outage, says nothing of whether the model can do the task.
+JUDGED = (Status.ACCEPTED, Status.UNMET)
+
+
+@dataclass
+class TrialOutcome(Data):
+    task: str
+    task_class: str
+    model: str
+    passed: bool
+    cost_usd: float
+
+
+class Trial:
+    def __init__(
+        self,
+        registry: Registry,
+        submissions: list[Submission],
+        lanes: list[Lane],
+        sample: int,
+        seed: int,
+    ) -> None:
+        self._registry, self._lanes = registry, lanes
+        self._names = {x.key: shown_key(x.key) or f"row-{n}" for n, x in enumerate(submissions, 1)}
+        # Shuffled, and run task by task, so that a budget that runs out leaves a fair sample.
+        self._sample = random.Random(seed).sample(submissions, min(sample, len(submissions)))
+        for submission in self._sample:
+            self._require_fit(submission)
+        worst = sum(self._worst_case(each, lane) for each in self._sample for lane in lanes)
+        self.tasks, self.max_cost_usd = len(self._sample), to_usd(worst)
+        size = f"{counted(self.tasks, 'task')} on {counted(len(lanes), 'lane')}"
+        self.quote = f"{size}, at most {dollars(worst)}"
+        self.outcomes: list[TrialOutcome] = []
+        self.warnings: list[str] = []
+        self.cost_usd, self._exit_code = 0.0, 0
+
+    def to_csv(self) -> str:
+        """The table that `tune` reads."""
+        rows = ([int(x) if isinstance(x, bool) else x for x in astuple(y)] for y in self.outcomes)
+        return ",".join(COLUMNS) + "\n" + "".join(map(tables.line, rows))
+
+    def attempts(self, progress: Progress) -> list[tuple[Submission, Lane]]:
+        return [(each, lane) for each in pinned(self._sample, progress) for lane in self._lanes]
+
+    def conduct(self, run: Run, attempts: list[tuple[Submission, Lane]]) -> None:
+        shared = Counter(lane.model_name for lane in self._lanes)
+        rows: dict[str, TrialOutcome] = {}
+
+        def attempt(pair: tuple[Submission, Lane]) -> Outcome:
+            submission, lane = pair
+            chain, dispatch = outcome = self._attempt(run, submission, lane)
+            if dispatch.status in JUDGED:
+                model = lane.model_name if shared[lane.model_name] == 1 else lane.name
+                task, passed = self._names[submission.key], dispatch.status == Status.ACCEPTED
+                rows[dispatch.id] = TrialOutcome(
+                    task, chain.task_class, model, passed, to_usd(chain.cost)
+                )
+            return outcome
+
+        def keep(outcome: Outcome) -> None:
+            if row := rows.pop(outcome.dispatch.id, None):
+                self.outcomes.append(row)
+
+        run.execute(attempts, attempt, keep)
+        summary = run.summary
+        self.cost_usd = to_usd(summary.budget.spent)
+        # A failed check is an outcome like any other. Only an attempt with no verdict is a fault.
+        for status in (each for each in summary.statuses if each not in JUDGED):
+            count, reason = summary.statuses[status], summary.reasons[status]
+            self.warnings.append(f"{count:,} left out as {status}: {reason}")
+            self._exit_code = max(self._exit_code, EXIT_CODES[status])
+
+    def _attempt(self, run: Run, submission: Submission, lane: Lane) -> Outcome:
+        alone = Submission(submission.task, "trial", mode=submission.mode, kind="trial")
+        job = Job(self._registry, *alone.new_chain(self._registry.path))
+        run.owner.hold(job.chain)
+        try:
+            run.conclusion.record_only(job, run.attempts.make(job, _tier_of(lane)))
+        except Stopped:
+            run.conclusion.interrupted(job)
+        return Outcome(job.chain, job.dispatch)
+
+    def _worst_case(self, submission: Submission, lane: Lane) -> int:
+        policy = self._registry.policy(submission.mode)
+        return quotes.of_attempt(self._registry, policy, submission.task, _tier_of(lane))
+
+    def _require_fit(self, submission: Submission) -> None:
+        name = self._names[submission.key]
+        if not submission.task.checks:
+            raise UsageError(f"{name} has no check, so a trial could not tell a pass. Add one.")
+        for lane in self._lanes:
+            if why := self._registry.forbids(lane, submission.task):
+                raise UsageError(f"{name}: {why}. Choose the lanes with --lane.")
+
+
+def lanes_named(registry: Registry, names: Iterable[str]) -> list[Lane]:
+    """Each name is that of a tier, a lane or a model."""
+    lanes: dict[Lane, None] = {}
+    for name in names:
+        lane = registry.tiers[name].primary if name in registry.tiers else registry.lane_named(name)
+        if not lane:
+            raise UsageError(f"there is no lane {name!r}. {suggestion(name, registry.lanes)}")
+        if not (lane.provider.enabled and lane.model.dispatch_allowed):
+            raise UsageError(f"{lane.name} is disabled or not dispatch_allowed in {registry.path}.")
+        lanes[lane] = None
+    return list(lanes)
+
+
+def _tier_of(lane: Lane) -> Tier:
+    return Tier("trial", Decimal(0), lane)

@@ -1,0 +1,1 @@
+"""Private, except for `Result`. What operations return: results, receipts, lists and spend."""

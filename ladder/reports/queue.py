@@ -1,0 +1,75 @@
+"""What waits for the operator: staged bundles, and answers that need a review."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ladder.domain.money import from_usd, to_usd
+from ladder.domain.records import shown_key
+from ladder.reports.data import Data
+from ladder.store.listings import StagedRow
+
+
+@dataclass(slots=True)
+class Bundle(Data):
+    id: str
+    parent_dispatch: str
+    key: str | None
+    batch: str | None
+    tier_from: str
+    tier_to: str
+    failure_class: str
+    task_class: str
+    reasons: list[str]
+    max_cost_usd: float
+    path: str
+
+    @classmethod
+    def of(cls, row: StagedRow, path: Path) -> "Bundle":
+        names = (row.id, row.parent, shown_key(row.key), row.batch or None)
+        climb = (row.tier_from, row.tier_to, row.failure_class)
+        return cls(*names, *climb, row.task_class, row.reasons, to_usd(row.quote), str(path))
+
+
+class Queue:
+    """Iterating it gives the bundles."""
+
+    def __init__(self, bundles: list[Bundle], needs_review: list[str]) -> None:
+        self.bundles, self.needs_review = bundles, needs_review
+        self.count, self.max_cost_usd = len(bundles), to_usd(worst_case(bundles))
+
+    def __iter__(self) -> Iterator[Bundle]:
+        return iter(self.bundles)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __repr__(self) -> str:
+        return f"Queue(bundles={self.bundles}, needs_review={self.needs_review})"
+
+    def grouped(self) -> list[list[Bundle]]:
+        """By batch, climb and failure class."""
+        groups: defaultdict[object, list[Bundle]] = defaultdict(list)
+        for each in self.bundles:
+            groups[each.batch, each.tier_from, each.tier_to, each.failure_class].append(each)
+        return list(groups.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        shared = ("batch", "tier_from", "tier_to", "failure_class")
+        return {
+            "count": self.count,
+            "max_cost_usd": self.max_cost_usd,
+            "groups": [
+                {name: getattr(group[0], name) for name in shared}
+                | {"count": len(group), "max_cost_usd": to_usd(worst_case(group))}
+                for group in self.grouped()
+            ],
+            "bundles": [each.to_dict() for each in self.bundles],
+            "needs_review": self.needs_review,
+        }
+
+
+def worst_case(bundles: Sequence[Bundle]) -> int:
+    return sum(from_usd(each.max_cost_usd) for each in bundles)

@@ -1,0 +1,85 @@
+"""A chain's whole history: every call, its cost, who approved it and why."""
+
+from typing import Any, NamedTuple
+
+from ladder.domain.money import to_usd
+from ladder.domain.records import Attempt, Call, Dispatch, Outcome
+from ladder.errors import UsageError
+from ladder.reports.results import CallResult, Result
+from ladder.support.redact import Secrets
+
+
+class Work(NamedTuple):
+    """A stored answer or patch, whether or not it was accepted."""
+
+    dispatch_id: str
+    content: str | bytes
+    failure_class: str | None
+
+
+class Receipt:
+    def __init__(self, found: Outcome, result: Result, secrets: Secrets) -> None:
+        self.result = result
+        self.chain, self.dispatch = found  # for the command's own views; not public
+        self._secrets = secrets
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.result.to_dict() | {
+            "batch": self.chain.batch or None,
+            "mode": self.chain.mode,
+            "dispatches": [self._dispatch_data(each) for each in self.chain.dispatches],
+        }
+
+    def work(self, *, patch: bool = False) -> Work:
+        """For a bundle that has not run, the work that caused it to be staged."""
+        chain, dispatch = self.chain, self.dispatch
+        attempt = chain.answer_of(dispatch) or chain.answer_of(chain.latest)
+        content = attempt and (attempt.patch if patch else dispatch.task.answer_in(attempt.text))
+        if not attempt or not content:
+            why = "it has been pruned" if chain.pruned else f"it is {dispatch.status}"
+            raise UsageError(f"{dispatch.id} has no {'patch' if patch else 'answer'}: {why}.")
+        return Work(attempt.dispatch_id, content, attempt.failure)
+
+    def scrub(self, text: str) -> str:
+        return self._secrets.scrub(text)
+
+    def _dispatch_data(self, dispatch: Dispatch) -> dict[str, Any]:
+        chain, calls = self.chain, self.chain.calls_of(dispatch)
+        return {
+            "id": dispatch.id,
+            "parent_dispatch": dispatch.parent_id,
+            "tier": dispatch.tier,
+            "status": Outcome(chain, dispatch).status.value,
+            "bundle": dispatch.bundle,
+            "cause": dispatch.cause,
+            "cause_reasons": list(dispatch.cause_reasons),
+            "cost_usd": to_usd(sum(call.cost for call in calls)),
+            "attempts": [self._attempt_data(each) for each in chain.attempts_of(dispatch)],
+            "calls": [_call_data(call) for call in calls],
+            "notes": [
+                {"kind": note.kind, "detail": note.detail, "who": note.who, "at": note.at}
+                for note in chain.notes
+                if note.dispatch_id == dispatch.id
+            ],
+        }
+
+    def _attempt_data(self, attempt: Attempt) -> dict[str, Any]:
+        return {
+            "attempt": attempt.number,
+            "lane": attempt.lane,
+            "verdict": attempt.verdict,
+            "failure_class": attempt.failure,
+            "reasons": list(attempt.reasons),
+            "review_weight": attempt.weight,
+            "text": attempt.text and self.scrub(attempt.text),
+        }
+
+
+def _call_data(call: Call) -> dict[str, Any]:
+    return CallResult.of(call).to_dict() | {
+        "role": call.role,
+        "fallback": call.fallback,
+        "tool_calls": call.tool_calls,
+        "reserved_usd": to_usd(call.reserved),
+        "prices": call.prices,
+    }

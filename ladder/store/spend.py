@@ -1,0 +1,140 @@
+"""Where the money went, added up by SQLite."""
+
+import time
+from typing import Any, NamedTuple
+
+from ladder.domain.budgets import Limit
+from ladder.escalation import TABLE
+from ladder.provider_registry.schema import Budget
+from ladder.store.budgets import calendar_limits
+from ladder.store.ledger import Db, Ledger
+
+GROUPINGS = {
+    "day": "date(k.started_at, 'unixepoch')",
+    "tier": "iif(k.role = 'grader', '(grader)', k.tier)",
+    "model": "k.provider || '/' || k.model || iif(k.role = 'grader', ' (grader)', '')",
+    "class": "c.task_class",
+    "batch": "iif(c.batch = '', '(none)', c.batch)",
+}
+_CALLS = "FROM calls AS k JOIN chains AS c ON c.id = k.chain_id WHERE k.started_at >= :since"
+# A task counts where a lane ran: an outage is no mark against a model.
+_OUTAGES = ", ".join(f"'{name}'" for name, row in TABLE.items() if row.sideways)
+_RAN = f"k.role = 'answer' AND k.outcome NOT IN ({_OUTAGES})"
+_DELIVERED = "(k.accepted OR k.unverified)"
+_GROUPS = f"""
+SELECT {{name}}, count(DISTINCT iif({_RAN}, k.chain_id, NULL)), sum(k.accepted), count(*),
+    sum(k.cost), sum(k.unverified), sum(k.cost * k.unverified)
+{_CALLS} AND c.kind = 'task' GROUP BY 1
+"""
+_TOTALS = f"""
+SELECT ifnull(sum(k.cost), 0), ifnull(sum(k.cost * (c.kind != 'task')), 0),
+    ifnull(sum(k.cost * (c.kind = 'task' AND k.role = 'answer' AND NOT {_DELIVERED})), 0),
+    ifnull(sum(k.cost * k.fallback), 0), ifnull(sum(k.cost * (k.role = 'grader')), 0),
+    ifnull(sum(k.cost * k.estimated), 0)
+{_CALLS}
+"""
+# With min(), SQLite takes the bare columns from the same row: the task's first answer.
+_FIRST_ANSWERS = f"""
+SELECT count(*), ifnull(sum(input_tokens), 0), ifnull(sum(output_tokens), 0),
+    ifnull(sum(cached_input_tokens), 0)
+FROM (SELECT min(k.seq), k.input_tokens, k.output_tokens, k.cached_input_tokens
+      {_CALLS} AND c.kind = 'task' AND {_RAN} GROUP BY k.chain_id)
+"""
+_CLIMBS = """
+SELECT p.tier, d.tier, d.cause, count(*), sum(d.bundle = 'promoted'), sum(d.bundle = 'staged')
+FROM dispatches AS d JOIN dispatches AS p ON p.id = d.parent_id
+WHERE d.parent_id IS NOT NULL AND d.created_at >= :since GROUP BY 1, 2, 3 ORDER BY 4 DESC
+"""
+_ENDS = """
+SELECT d.tier, CASE WHEN d.status = 'staged' AND EXISTS (
+        SELECT 1 FROM dispatches AS f
+        WHERE f.chain_id = d.chain_id AND f.parent_id = d.id AND f.bundle = 'promoted'
+    ) THEN 'climbed' ELSE d.status END, count(*)
+FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+WHERE d.created_at >= :since AND c.kind = 'task' AND ifnull(d.bundle, 'promoted') = 'promoted'
+GROUP BY 1, 2
+"""
+_DAYS = f"SELECT {GROUPINGS['day']}, {GROUPINGS['tier']}, sum(k.cost) {_CALLS} GROUP BY 1, 2"
+_AUDITS = "SELECT count(*), ifnull(sum(NOT correct), 0) FROM audits WHERE at >= :since"
+
+
+class Group(NamedTuple):
+    """An answer that had no check is neither a pass nor a failure, so the rates leave it out."""
+
+    name: str
+    tasks: int
+    accepted: int
+    calls: int
+    cost: int
+    unverified: int
+    unverified_cost: int
+
+    @property
+    def pass_rate(self) -> float | None:
+        checked = self.tasks - self.unverified
+        return self.accepted / checked if checked else None
+
+    @property
+    def cost_per_accepted(self) -> int | None:
+        return round((self.cost - self.unverified_cost) / self.accepted) if self.accepted else None
+
+
+class Spend(NamedTuple):
+    """The parts overlap: a fallback's answer can be rejected, and its cost estimated."""
+
+    total: int
+    trials_and_advice: int
+    not_accepted: int
+    fallbacks: int
+    grader: int
+    estimated: int
+
+
+class Climb(NamedTuple):
+    tier_from: str
+    tier_to: str
+    failure_class: str
+    staged: int
+    promoted: int
+    waiting: int
+
+
+class Figures(NamedTuple):
+    groups: list[Group]
+    total: Group
+    spend: Spend
+    first_tokens: tuple[int, ...]  # in, out and cached, summed over each task's first answer
+    climbs: list[Climb]
+    audited: int
+    false_accepts: int
+
+
+class SpendQueries:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def figures(self, since: float, by: str) -> Figures:
+        return self._ledger.read(lambda db: _figures(db, since, by))
+
+    def limits(self, budget: Budget) -> list[Limit]:
+        return self._ledger.read(lambda db: calendar_limits(db, budget, time.time()))
+
+    def ends(self, since: float) -> list[tuple[str, str, int]]:
+        """How many dispatches of each tier ended in each way."""
+        return self._ledger.rows(_ENDS, {"since": since})
+
+    def by_day_and_tier(self, since: float) -> list[tuple[str, str, int]]:
+        return self._ledger.rows(_DAYS, {"since": since})
+
+
+def _figures(db: Db, since: float, by: str) -> Figures:
+    def rows(query: str) -> list[Any]:
+        return db.execute(query.format(name=GROUPINGS[by]), {"since": since}).fetchall()
+
+    groups = [Group._make(row) for row in rows(_GROUPS)]
+    tasks, *tokens = rows(_FIRST_ANSWERS)[0]
+    sums = (sum(getattr(each, name) for each in groups) for name in Group._fields[2:])
+    total = Group("total", tasks, *sums)
+    climbs = [Climb._make(row) for row in rows(_CLIMBS)]
+    spend = Spend._make(rows(_TOTALS)[0])
+    return Figures(groups, total, spend, tuple(tokens), climbs, *rows(_AUDITS)[0])

@@ -1,0 +1,155 @@
+"""CSV as spreadsheets save it, read without guessing, and written so that text stays text."""
+
+import csv
+import importlib.util
+import io
+import sys
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from ladder.errors import UsageError
+from ladder.support.documents import suggestion
+from ladder.support.plural import counted
+
+_DELIMITERS = ",;\t"
+_MOST_TITLE_ROWS = 20
+_FORMULA_SIGNS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
+
+
+@dataclass
+class Table:
+    columns: list[str]
+    rows: list[tuple[int, dict[str, str]]]  # each with the line on which it starts
+    title_rows: int
+
+
+def column_name(written: str) -> str:
+    return "_".join(written.casefold().replace("-", " ").split())
+
+
+def read(text: str, name: str, wanted: Set[str]) -> Table:
+    """The header is the first row that has every wanted column, and that settles the delimiter."""
+    headers = {each: _find_header(text, name, each, wanted) for each in _DELIMITERS}
+    found = [(each, *header) for each, header in headers.items() if header]
+    if not found:
+        raise _no_header(text, name, wanted)
+    widest = max(len(columns) for _, _, columns in found)
+    # A header of one column shows no delimiter, so any that splits no row will do.
+    faults = []
+    for delimiter, above, columns in found:
+        if len(columns) == widest:
+            try:
+                return _table(
+                    islice(_records(text, name, delimiter), above + 1, None), name, columns, above
+                )
+            except UsageError as fault:
+                faults.append(fault)
+    raise faults[0]
+
+
+def cell(value: object) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    text = "" if value is None else str(value)
+    risky = text.lstrip().startswith(_FORMULA_SIGNS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if risky else text
+
+
+def line(values: list[object]) -> str:
+    """Quoted throughout, so that a spreadsheet that splits on semicolons finds no new cell."""
+    buffer = io.StringIO()
+    cells = [value if isinstance(value, int | float) else cell(value) for value in values]
+    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
+    return buffer.getvalue()
+
+
+@cache
+def _unlimited_csv() -> Any:
+    """A private copy of the parser, since raising the limit on `csv` would affect our caller."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    parser = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(sys.maxsize)
+    return parser
+
+
+def _records(
+    text: str, name: str, delimiter: str, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline=None)
+    reader = _unlimited_csv().reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
+    start = 1
+    try:
+        for cells in reader:
+            if any(each.strip() for each in cells):
+                yield start, cells
+            start = reader.line_num + 1
+    except _unlimited_csv().Error as error:
+        raise UsageError(
+            f"{name}, line {start}: a quoted cell is not closed properly ({error}). "
+            'Write a quote inside a cell as "".'
+        ) from None
+
+
+def _find_header(
+    text: str, name: str, delimiter: str, wanted: Set[str]
+) -> tuple[int, list[str]] | None:
+    first = islice(_records(text, name, delimiter, strict=False), _MOST_TITLE_ROWS + 1)
+    rows = (
+        (above, number, list(map(column_name, cells)))
+        for above, (number, cells) in enumerate(first)
+    )
+    fitting = [row for row in rows if wanted <= set(row[2])]
+    if not fitting:
+        return None
+    (above, number, columns), *later = fitting
+    wider = [number for _, number, cells in later if sum(map(bool, cells)) > 1]
+    if wider and sum(map(bool, columns)) == 1:
+        raise UsageError(
+            f"{name}: line {number} and line {wider[0]} could each be the header. "
+            "Remove the title, or quote the cell."
+        )
+    return above, columns
+
+
+def _table(
+    records: Iterator[tuple[int, list[str]]], name: str, columns: list[str], above: int
+) -> Table:
+    named = [column for column in columns if column]
+    if twice := next((column for column in named if named.count(column) > 1), None):
+        raise UsageError(f"{name}: the header has the column {twice!r} twice. Rename one.")
+    width = columns.index(named[-1]) + 1
+    rows = []
+    for number, cells in records:
+        if len(cells) < width or any(each.strip() for each in cells[width:]):
+            raise UsageError(
+                f"{name}, line {number}: {counted(len(cells), 'cell')}, but the header has "
+                f"{width}. Quote a cell with a delimiter or a line break, and remove any footer."
+            )
+        if column_name(cells[width - 1]) == named[-1] and set(named) <= set(
+            map(column_name, cells)
+        ):
+            raise UsageError(f"{name}, line {number}: the header is repeated. Remove it.")
+        rows.append(
+            (number, {key: value for key, value in zip(columns, cells, strict=False) if key})
+        )
+    return Table(named, rows, above)
+
+
+def _no_header(text: str, name: str, wanted: Set[str]) -> UsageError:
+    rows = (
+        [column_name(each) for each in cells]
+        for delimiter in _DELIMITERS
+        for _, cells in islice(_records(text, name, delimiter, strict=False), _MOST_TITLE_ROWS)
+    )
+    likeliest = max(rows, key=lambda row: (len(wanted & set(row)), len(row)), default=[])
+    if not likeliest:
+        return UsageError(f"{name} is empty. Check the path.")
+    missing = min(wanted - set(likeliest))
+    hint = suggestion(missing, [each[:30] for each in likeliest[:20]])
+    return UsageError(f"{name} has no header with a column {missing!r}. {hint}")
