@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from ladder import Ladder
 from tests.support.operator import Operator
 from tests.support.server import Server
 
@@ -30,6 +31,16 @@ def server():
 @pytest.fixture
 def ladder(tmp_path, server):
     return Operator(tmp_path, server.url, forks=True)
+
+
+@pytest.fixture
+def api(ladder, monkeypatch):
+    """A `Ladder` in this process, on the same registry, state and folder as the command."""
+    for name in ("ACME_API_KEY", "OTHER_KEY"):
+        monkeypatch.setenv(name, ladder.env[name])
+    monkeypatch.chdir(ladder.folder)
+    with Ladder(ladder.registry, ladder.state) as opened:
+        yield opened
 
 
 @pytest.fixture
