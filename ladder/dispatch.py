@@ -17,7 +17,7 @@ from ladder.store.owners import Owner
 from ladder.support.stop import Stop
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Dispatcher:
     """`submit` and `promote` return with the chain still held. The caller releases it."""
 

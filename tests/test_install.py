@@ -17,6 +17,7 @@ def test_the_wheel_carries_the_registries_and_nothing_but_ladder(ladder, tmp_pat
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("quality_ladder-*.whl"))) as wheel:
         tops = {name.split("/")[0] for name in wheel.namelist() if ".dist-info/" not in name}
+        assert "ladder/py.typed" in wheel.namelist()
         wheel.extractall(site := tmp_path / "site")
     assert tops == {"ladder"}
     ladder.env["PYTHONPATH"], ladder.forks = str(site), False

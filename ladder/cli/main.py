@@ -1,9 +1,11 @@
 """The entry point, and the one boundary between expected failures, bugs and interrupts."""
 
+import contextlib
 import gc
 import importlib
+import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -54,7 +56,14 @@ def _built(app: typer.Typer) -> Any:
     for parameter in command.get_params(typer.Context(command, help_option_names=_HELP)):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""  # Typer's `<bool>` suggests that a switch takes a value
+        elif not parameter.required:
+            parameter.process_value = _skipping_unset(parameter.process_value)  # type: ignore[method-assign]
     return command
+
+
+def _skipping_unset(process: Callable[[Any, Any], Any]) -> Any:
+    """Typer builds a validator even for an option that was not given, and `dispatch` has dozens."""
+    return lambda context, value: None if value is None else process(context, value)
 
 
 def _show_version(wanted: bool) -> None:
@@ -94,27 +103,36 @@ def main() -> NoReturn:
     gc.set_threshold(100_000, 20, 100)
     # Where it finds click, httpx loads a command line of its own: an eighth of our start-up.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    code = _exit_code(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    # Everything has been closed by now. Python's own teardown would only free memory, slowly.
+    os._exit(code)
+
+
+def _exit_code(arguments: list[str]) -> int:
     try:
-        _run(sys.argv[1:])
+        _run(arguments)
+    except SystemExit as ended:
+        return int(ended.code or 0)
     except Declined as declined:
         terminal.remark(str(declined))
-        sys.exit(declined.exit_code)
+        return declined.exit_code
     except LadderError as error:
-        _fail(str(error), error.exit_code)
+        return _fail(str(error), error.exit_code)
     except OSError as error:
-        _fail(f"{error}. Check the disk's free space and the permissions.", 1)
+        return _fail(f"{error}. Check the disk's free space and the permissions.", 1)
     except KeyboardInterrupt:
-        sys.exit(130)
+        return 130
     except Exception as error:
-        _fail(f"a bug in ladder ({type(error).__name__}). {_keep_traceback()}", 1)
-    finally:
-        gc.freeze()  # skips the collection at exit, which would only cost time
-    sys.exit(0)
+        return _fail(f"a bug in ladder ({type(error).__name__}). {_keep_traceback()}", 1)
+    return 0
 
 
-def _fail(message: str, code: int) -> NoReturn:
+def _fail(message: str, code: int) -> int:
     terminal.remark(f"error: {message}")
-    sys.exit(code)
+    return code
 
 
 def _keep_traceback() -> str:

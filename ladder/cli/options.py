@@ -39,7 +39,7 @@ AutoClimb = Annotated[
 DEFAULT_JOBS = 8
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Common:
     registry: Annotated[
         str | None, _common(value="PATH|NAME", help="A registry file, or a ready-made ladder.")
@@ -51,7 +51,7 @@ class Common:
     quiet: Annotated[bool, _common("--quiet", "-q", help="Say only what needs a person.")] = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Filters:
     batch: Annotated[str | None, _filter(value="KEY", help="Only this batch's.")] = None
     class_: Annotated[

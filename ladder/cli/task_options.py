@@ -18,7 +18,7 @@ _route = partial(option, panel="Routing")
 _code = partial(option, panel="Coding work")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Source:
     prompt: Annotated[
         Text, typer.Argument(metavar="PROMPT", help="What to do.", show_default=False)
@@ -37,7 +37,7 @@ class Source:
         return self.batch is not None or self.each is not None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Checks:
     equals: Annotated[Texts, _check(value="TEXT", help="The whole answer, trimmed.")] = None
     contains: Annotated[Texts, _check(value="TEXT", help="Must be in the answer.")] = None
@@ -55,7 +55,7 @@ class Checks:
     ] = None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Work:
     file: Annotated[Texts, _input("--file", "-f", value="FILE", help="Attach a text file.")] = None
     system: Annotated[Text, _input("--system", "-s", value="TEXT", help="System text.")] = None
@@ -74,7 +74,7 @@ class Work:
     read_only: Annotated[bool, _code("--read-only", help="No file is to change.")] = False
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Handling:
     output: Annotated[
         Text, _call("--output", "-o", value="FILE", help="Write the answer here too.")

@@ -47,7 +47,7 @@ def shown_key(key: str | None) -> str | None:
     return None if key is None or key.startswith(BY_CONTENT) else key
 
 
-@dataclass
+@dataclass(eq=False)
 class Call:
     dispatch_id: str
     attempt: int
@@ -79,7 +79,7 @@ class Call:
         return goes_sideways(self.outcome)
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     dispatch_id: str
     number: int
@@ -104,7 +104,7 @@ class Attempt:
         return self.has_answer and self.failure in (None, Failure.UNVERIFIABLE)
 
 
-@dataclass
+@dataclass(eq=False)
 class Dispatch:
     id: str
     parent_id: str | None
@@ -124,7 +124,7 @@ class Dispatch:
     forced: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class Note:
     """A decision on the record: a promotion, an edit, a route, a skipped lane."""
 
@@ -135,7 +135,7 @@ class Note:
     at: float = field(default_factory=time.time)
 
 
-@dataclass
+@dataclass(eq=False)
 class Chain:
     registry: str
     task_class: str

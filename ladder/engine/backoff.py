@@ -13,7 +13,7 @@ _TRIES_WHEN_DOWN = 4
 _JITTER = random.SystemRandom()  # leaves the calling program's seeded sequence alone
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Backoff:
     """The first two fields are the most seconds to wait in all."""
 

@@ -15,7 +15,7 @@ from ladder.support.stop import Stop
 _MANY_JOBS = 16
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Flow:
     in_flight: int = 0
     width: float = math.inf

@@ -20,7 +20,7 @@ _TOTALS = {
 }
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Event:
     ids: dict[str, None] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)

@@ -11,7 +11,7 @@ from ladder.reports.data import Data
 from ladder.store.owners import user
 
 
-@dataclass
+@dataclass(eq=False)
 class Applied(Data):
     id: str
     repo: str

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ladder.reports.spend import Report
 
 
-@dataclass
+@dataclass(eq=False)
 class LogEntry(Data):
     id: str
     parent_dispatch: str | None
@@ -37,7 +37,7 @@ class LogEntry(Data):
     cost_usd: float
 
 
-@dataclass
+@dataclass(eq=False)
 class Pruned(Data):
     chains: int
     dry_run: bool

@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     from ladder.reports.prices import PriceCheck
 
 
-@dataclass
+@dataclass(eq=False)
 class Installed(Data):
     path: str
     missing_keys: list[str]
     problems: list[str]
 
 
-@dataclass
+@dataclass(eq=False)
 class Validation(Data):
     valid: bool
     errors: list[str]
@@ -39,7 +39,7 @@ class Validation(Data):
     _registry: Registry
 
 
-@dataclass
+@dataclass(eq=False)
 class LaneState(Data):
     lane: str
     provider: str

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _OUTSIDE_WORK = "This work was done elsewhere, and its task is not known."
 
 
-@dataclass
+@dataclass(eq=False)
 class Verdict(Data):
     """On work that was done elsewhere."""
 

@@ -15,6 +15,7 @@ from ladder.store.ledger import Db
 from ladder.support.redact import Secrets
 
 _LISTS = ("reasons", "cause_reasons", "unmet_checks")
+_PLAIN = {int, float, bool, type(None)}
 _FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted", "unverified")
 
 
@@ -99,7 +100,8 @@ class Chains:
         for table, seq, values in _rows(chain):
             before = chain.saved.get((table.name, seq))
             if before is None:
-                _insert(db, chain, table, seq, [_stored(value, self._secrets) for value in values])
+                stored = [x if type(x) in _PLAIN else _stored(x, self._secrets) for x in values]
+                _insert(db, chain, table, seq, stored)
             elif before != values:
                 changed = {
                     column: _stored(new, self._secrets)

@@ -92,7 +92,7 @@ def throughput(ladder, url):
         lambda: batch(ladder, 2000, "--schema", schema),
         lambda: measure(ladder, *bare, program=sys.executable),
     )
-    row("2,000 tasks", ours, theirs, "a bare loop", 2.5)
+    row("2,000 tasks", ours, theirs, "a bare loop", 1.9)
     row("2,000 tasks, with a schema", with_schema, theirs, "a bare loop")
     return ours
 

@@ -21,7 +21,10 @@ def table(parameters):
 
 def page():
     commands = _Commands()
-    lines = ["# Options\n\n`make docs` writes this page from `--help`.\n\n## Every command\n"]
+    lines = [
+        "# Options\n\nLook up a flag. `ladder COMMAND --help` prints the same, and `make docs` "
+        "writes this page from it.\n\n## Every command\n"
+    ]
     lines += table(each for each in commands["show"].params if each.name in COMMON)
     for name, command in commands.items():
         lines.append(f"\n## {name}\n\n{command.help}\n\n{command.epilog}")

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 import yaml
 
+from ladder import Ladder
 from ladder.cli.main import _Commands
 from ladder.provider_registry import schema
 from ladder.provider_registry.load import load, user_registry
@@ -98,3 +99,16 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+
+
+def test_the_python_example(ladder, server):
+    server.on("small", lambda seen: "billing" if "Label" in seen.prompt else "Lyon")
+    script = [BIN / "python", "-c", blocks("python.md", "python")[0]]
+    printed = subprocess.check_output(script, env=ladder.env, text=True)
+    assert printed == "Paris\n" + "unverified billing\n" * 2
+
+
+def test_every_public_method_is_documented():
+    page = (ROOT / "docs" / "python.md").read_text()
+    public = [name for name in dir(Ladder) if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"`{name}[`(]", page)] == []

@@ -18,7 +18,7 @@ _EXPLANATIONS = {
 }
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Completion:
     text: str = ""
     reasoning_size: int = 0

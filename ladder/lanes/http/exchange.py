@@ -1,5 +1,6 @@
 """What came of one HTTP request, before any protocol has read it."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from typing import Literal
@@ -9,6 +10,7 @@ from ladder.support.files import MB
 
 # A stream wraps every token in a few hundred bytes of JSON.
 MAX_REPLY_BYTES = 64 * MB
+_DATA_LINE = re.compile(r"(?m)^data: ?(.*)$")
 Cut = Literal["timeout", "stopped", "flood", "broken"]
 
 
@@ -40,11 +42,7 @@ class Exchange:
 
 
 def server_sent_events(text: str) -> Iterator[str]:
-    import httpx
-    from httpx_sse import EventSource
-
-    # The blank line completes a last event that came without one.
-    response = httpx.Response(
-        200, headers={"content-type": "text/event-stream"}, text=text + "\n\n"
-    )
-    return (event.data.strip() for event in EventSource(response).iter_sse())
+    """The data of each event in a body that has been read whole."""
+    for event in text.replace("\r\n", "\n").replace("\r", "\n").split("\n\n"):
+        if data := _DATA_LINE.findall(event):
+            yield "\n".join(data).strip()

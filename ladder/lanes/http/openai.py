@@ -81,7 +81,8 @@ def _join(done: Completion, chunks: Iterable[Any], part: str) -> Reply:
         done.finish = text_of(dig(choice, "finish_reason")) or done.finish
         done.error = error_in(chunk) or dig(choice, "error") or done.error
         # Usage can repeat on every chunk, so the last one stands and none is added up.
-        for usage in (dig(chunk, "x_groq", "usage"), dig(choice, "usage"), dig(chunk, "usage")):
+        places = (dig(chunk, "x_groq", "usage"), dig(choice, "usage"), dig(chunk, "usage"))
+        for usage in filter(None, places):
             done.usage = _usage(usage) or done.usage
             if (cost := number(dig(usage, "cost"))) is not None:
                 done.cost_usd = cost + _upstream_cost(usage)

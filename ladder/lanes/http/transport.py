@@ -138,7 +138,10 @@ def _receive(connection: _Connection, request: httpx.Request, last_event: bytes)
     exchange = connection.exchange
     with contextlib.closing(connection.transport.handle_request(request)) as response:
         exchange.status, exchange.headers = response.status_code, response.headers
-        for chunk in response.iter_bytes():
+        # Decoding is slow even when there is nothing to decode, and we asked for no compression.
+        compressed = "content-encoding" in response.headers
+        assert isinstance(response.stream, httpx.SyncByteStream)
+        for chunk in response.iter_bytes() if compressed else response.stream:
             exchange.body += chunk
             if len(exchange.body) > MAX_REPLY_BYTES:
                 exchange.cut = "flood"
