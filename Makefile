@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-live lint demo stress bench bench-savings features docs
+.PHONY: test test-live lint demo stress bench bench-savings features sample docs
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
@@ -29,6 +29,9 @@ bench-savings: .venv/dev
 
 features: .venv/dev
 	$(BIN)/python -m tests.routing.count_features
+
+sample: .venv/dev
+	$(BIN)/python -m tests.store.freeze_sample
 
 docs: .venv/dev
 	$(BIN)/python -m tests.docs.options

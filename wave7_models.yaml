@@ -46,13 +46,14 @@ providers:
     api_key_env: ANTHROPIC_API_KEY
     extra_headers: {anthropic-version: "2026-10-21"}
     models:
-      sonnet-5:
-        api_name: claude-sonnet-5
+      sonnet-5-5:
+        api_name: claude-sonnet-5-5
         cost_input_per_mtok: 2
-        cost_cached_input_per_mtok: 0.20
+        cost_cached_input_per_mtok: 0.10
         cost_cache_write_per_mtok: 2.50
         cost_cache_write_1h_per_mtok: 4
         cost_output_per_mtok: 10
+        supports_temperature: false
         max_tokens: 128000
         context_window: 1000000
         price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
@@ -60,13 +61,14 @@ providers:
         scores: {code_generation: 8.5, code_review: 8, refactoring: 8.5, documentation: 8.5,
                  debugging: 8, design: 8, translation: 8.5, general: 8.5}
         scores_source: model-labelled estimate
-      opus-5:
-        api_name: claude-opus-5
-        cost_input_per_mtok: 5
-        cost_cached_input_per_mtok: 0.50
-        cost_cache_write_per_mtok: 6.25
-        cost_cache_write_1h_per_mtok: 10
-        cost_output_per_mtok: 25
+      opus-5-5:
+        api_name: claude-opus-5-5
+        cost_input_per_mtok: 4
+        cost_cached_input_per_mtok: 0.20
+        cost_cache_write_per_mtok: 5
+        cost_cache_write_1h_per_mtok: 8
+        cost_output_per_mtok: 20
+        supports_temperature: false
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
@@ -74,13 +76,14 @@ providers:
         scores: {code_generation: 9, code_review: 9, refactoring: 9, documentation: 9,
                  debugging: 9, design: 9, translation: 9, general: 9}
         scores_source: model-labelled estimate
-      fable-5:
-        api_name: claude-fable-5
-        cost_input_per_mtok: 10
-        cost_cached_input_per_mtok: 1
-        cost_cache_write_per_mtok: 12.50
-        cost_cache_write_1h_per_mtok: 20
-        cost_output_per_mtok: 50
+      fable-5-2:
+        api_name: claude-fable-5-2
+        cost_input_per_mtok: 8
+        cost_cached_input_per_mtok: 0.20
+        cost_cache_write_per_mtok: 10
+        cost_cache_write_1h_per_mtok: 16
+        cost_output_per_mtok: 40
+        supports_temperature: false
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
@@ -97,6 +100,7 @@ providers:
         cost_cached_input_per_mtok: 0.30
         cost_output_per_mtok: 15
         context_window: 1048576
+        supports_temperature: false
         price_source: *tables
         price_checked_at: 2026-12-25
 
@@ -118,6 +122,7 @@ providers:
         max_tokens: 128000
         context_window: 1000000
         supports_json_schema: true
+        supports_temperature: false
         price_source: *tables
         price_checked_at: 2026-12-25
 
@@ -126,18 +131,19 @@ routing:
     tier-zero:
       provider: deepseek
       model: deepseek-v4-flash
+      # Both cost more than the next rung, so ladder notifies you when one serves.
       fallback: &other-vendors
-        - {provider: moonshot, model: kimi-k3}
-        - {provider: openai, model: gpt-5.5}
+        - {provider: moonshot, model: kimi-k3, last_resort: true}
+        - {provider: openai, model: gpt-5.5, last_resort: true}
     tier-low: {provider: deepseek, model: deepseek-v4-pro, fallback: *other-vendors}
-    tier-mid: {provider: anthropic, model: sonnet-5}
+    tier-mid: {provider: anthropic, model: sonnet-5-5}
     kimi-k3:
       provider: moonshot
       model: kimi-k3
       fallback: [{provider: openai, model: gpt-5.5}]
-    tier-high: {provider: anthropic, model: opus-5}
+    tier-high: {provider: anthropic, model: opus-5-5}
     gpt-5.5: {provider: openai, model: gpt-5.5}
-    fable-5: {provider: anthropic, model: fable-5}
+    fable-5: {provider: anthropic, model: fable-5-2}
   # kimi-k3 and gpt-5.5 stand in during outages. No climb starts or lands on them.
   escalation_order: [tier-zero, tier-low, tier-mid, tier-high, fable-5]
   entry_tiers: [tier-zero, tier-low, tier-mid, tier-high]

@@ -14,27 +14,40 @@ providers:
     pass_env: [CLAUDE_CODE_OAUTH_TOKEN]
     max_concurrency: 2
     models:
-      haiku-4-5:
-        api_name: claude-haiku-4-5
-        cost_input_per_mtok: 1
-        cost_cached_input_per_mtok: 0.10
-        cost_output_per_mtok: 5
+      haiku-5-5:
+        api_name: claude-haiku-5-5
+        cost_input_per_mtok: 0.10
+        cost_cached_input_per_mtok: 0.01
+        cost_cache_write_per_mtok: 0.125
+        cost_cache_write_1h_per_mtok: 0.20
+        cost_output_per_mtok: 0.50
+        long_prompt:
+          above_tokens: 100000
+          cost_input_per_mtok: 0.50
+          cost_cached_input_per_mtok: 0.05
+          cost_cache_write_per_mtok: 0.625
+          cost_cache_write_1h_per_mtok: 1
+          cost_output_per_mtok: 2.50
         max_cost_per_call_usd: 0.50
         price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
         price_checked_at: 2026-12-25
-      sonnet-5:
-        api_name: claude-sonnet-5
+      sonnet-5-5:
+        api_name: claude-sonnet-5-5
         cost_input_per_mtok: 2
-        cost_cached_input_per_mtok: 0.20
+        cost_cached_input_per_mtok: 0.10
+        cost_cache_write_per_mtok: 2.50
+        cost_cache_write_1h_per_mtok: 4
         cost_output_per_mtok: 10
         max_cost_per_call_usd: 2
         price_source: *tables
         price_checked_at: 2026-12-25
-      opus-5:
-        api_name: claude-opus-5
-        cost_input_per_mtok: 5
-        cost_cached_input_per_mtok: 0.50
-        cost_output_per_mtok: 25
+      opus-5-5:
+        api_name: claude-opus-5-5
+        cost_input_per_mtok: 4
+        cost_cached_input_per_mtok: 0.20
+        cost_cache_write_per_mtok: 5
+        cost_cache_write_1h_per_mtok: 8
+        cost_output_per_mtok: 20
         max_cost_per_call_usd: 5
         price_source: *tables
         price_checked_at: 2026-12-25
@@ -46,10 +59,10 @@ providers:
               --sandbox, workspace-write, -m, "{model}", "-"]
     max_concurrency: 2
     models:
-      gpt-5.5:
-        cost_input_per_mtok: 5
-        cost_cached_input_per_mtok: 0.50
-        cost_output_per_mtok: 30
+      gpt-6.2-sol:
+        cost_input_per_mtok: 2
+        cost_cached_input_per_mtok: 0.10
+        cost_output_per_mtok: 10
         max_cost_per_call_usd: 5
         price_source: *tables
         price_checked_at: 2026-12-25
@@ -76,18 +89,18 @@ providers:
 
 routing:
   tier_map:
-    agent-light: {provider: claude, model: haiku-4-5}
-    agent-medium: {provider: claude, model: sonnet-5}
+    agent-light: {provider: claude, model: haiku-5-5}
+    agent-medium: {provider: claude, model: sonnet-5-5}
     agent-heavy:
       provider: claude
-      model: opus-5
-      fallback: [{provider: codex, model: gpt-5.5}]
+      model: opus-5-5
+      fallback: [{provider: codex, model: gpt-6.2-sol}]
   escalation_order: [agent-light, agent-medium, agent-heavy]
   grader: agent-medium
 
 policy:
   max_total_attempts: 6
-  cost_ceiling_multiple: 16
+  cost_ceiling_multiple: 130
   timeout_s: 1800
 
 budget:

@@ -9,27 +9,36 @@ providers:
     api_key_env: ANTHROPIC_API_KEY
     extra_headers: {anthropic-version: "2026-10-21"}
     models:
-      haiku-4-5:
-        api_name: claude-haiku-4-5
-        cost_input_per_mtok: 1
-        cost_cached_input_per_mtok: 0.10
-        cost_cache_write_per_mtok: 1.25
-        cost_cache_write_1h_per_mtok: 2
-        cost_output_per_mtok: 5
+      haiku-5-5:
+        api_name: claude-haiku-5-5
+        cost_input_per_mtok: 0.10
+        cost_cached_input_per_mtok: 0.01
+        cost_cache_write_per_mtok: 0.125
+        cost_cache_write_1h_per_mtok: 0.20
+        cost_output_per_mtok: 0.50
+        long_prompt:
+          above_tokens: 100000
+          cost_input_per_mtok: 0.50
+          cost_cached_input_per_mtok: 0.05
+          cost_cache_write_per_mtok: 0.625
+          cost_cache_write_1h_per_mtok: 1
+          cost_output_per_mtok: 2.50
+        supports_temperature: false
         max_tokens: 64000
-        context_window: 200000
+        context_window: 1000000
         price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
         price_checked_at: 2026-12-25
         scores: {code_generation: 7, code_review: 6, refactoring: 6.5, documentation: 7.5,
                  debugging: 6, design: 5.5, translation: 7.5, general: 7.5}
         scores_source: model-labelled estimate
-      sonnet-5:
-        api_name: claude-sonnet-5
+      sonnet-5-5:
+        api_name: claude-sonnet-5-5
         cost_input_per_mtok: 2
-        cost_cached_input_per_mtok: 0.20
+        cost_cached_input_per_mtok: 0.10
         cost_cache_write_per_mtok: 2.50
         cost_cache_write_1h_per_mtok: 4
         cost_output_per_mtok: 10
+        supports_temperature: false
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
@@ -37,13 +46,14 @@ providers:
         scores: {code_generation: 8.5, code_review: 8, refactoring: 8.5, documentation: 8.5,
                  debugging: 8, design: 8, translation: 8.5, general: 8.5}
         scores_source: model-labelled estimate
-      opus-5:
-        api_name: claude-opus-5
-        cost_input_per_mtok: 5
-        cost_cached_input_per_mtok: 0.50
-        cost_cache_write_per_mtok: 6.25
-        cost_cache_write_1h_per_mtok: 10
-        cost_output_per_mtok: 25
+      opus-5-5:
+        api_name: claude-opus-5-5
+        cost_input_per_mtok: 4
+        cost_cached_input_per_mtok: 0.20
+        cost_cache_write_per_mtok: 5
+        cost_cache_write_1h_per_mtok: 8
+        cost_output_per_mtok: 20
+        supports_temperature: false
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
@@ -55,9 +65,9 @@ providers:
 routing:
   # The ratios weigh attempts against the cost ceiling. Money is counted at the prices above.
   tier_map:
-    fast: {provider: anthropic, model: haiku-4-5, cost_ratio: 1}
-    medium: {provider: anthropic, model: sonnet-5, cost_ratio: 5}
-    heavy: {provider: anthropic, model: opus-5, cost_ratio: 20}
+    fast: {provider: anthropic, model: haiku-5-5, cost_ratio: 1}
+    medium: {provider: anthropic, model: sonnet-5-5, cost_ratio: 5}
+    heavy: {provider: anthropic, model: opus-5-5, cost_ratio: 20}
   escalation_order: [fast, medium, heavy]
   grader: medium
 

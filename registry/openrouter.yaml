@@ -13,42 +13,47 @@ providers:
         cost_input_per_mtok: 0.30
         cost_output_per_mtok: 1.20
         max_tokens: 64000
-        price_source: &direct "unverified: the vendor's direct peak price, not OpenRouter's"
+        price_source: &listed genai-prices 0.4.0; for DeepSeek, the dearer of that and the direct price
         price_checked_at: 2026-12-25
       deepseek-v4-pro:
         api_name: deepseek/deepseek-v4-pro
-        cost_input_per_mtok: 1.32
+        cost_input_per_mtok: 1.42
         cost_output_per_mtok: 3.96
         max_tokens: 64000
-        price_source: *direct
+        price_source: *listed
         price_checked_at: 2026-12-25
-      haiku-4.5:
-        api_name: anthropic/claude-haiku-4.5
-        cost_input_per_mtok: 1
-        cost_output_per_mtok: 5
+      haiku-5.5:
+        api_name: anthropic/claude-haiku-5.5
+        cost_input_per_mtok: 0.10
+        cost_output_per_mtok: 0.50
+        long_prompt: {above_tokens: 100000, cost_input_per_mtok: 0.50, cost_output_per_mtok: 2.50}
         max_tokens: 64000
-        context_window: 200000
-        price_source: *direct
+        context_window: 1000000
+        supports_temperature: false
+        price_source: *listed
         price_checked_at: 2026-12-25
-      sonnet-5:
-        api_name: anthropic/claude-sonnet-5
+      sonnet-5.5:
+        api_name: anthropic/claude-sonnet-5.5
         cost_input_per_mtok: 2
         cost_output_per_mtok: 10
+        supports_temperature: false
         max_tokens: 128000
-        price_source: *direct
+        price_source: *listed
         price_checked_at: 2026-12-25
       kimi-k3:
         api_name: moonshotai/kimi-k3
         cost_input_per_mtok: 3
         cost_output_per_mtok: 15
-        price_source: *direct
+        supports_temperature: false
+        price_source: *listed
         price_checked_at: 2026-12-25
-      opus-5:
-        api_name: anthropic/claude-opus-5
-        cost_input_per_mtok: 5
-        cost_output_per_mtok: 25
+      opus-5.5:
+        api_name: anthropic/claude-opus-5.5
+        cost_input_per_mtok: 4
+        cost_output_per_mtok: 20
+        supports_temperature: false
         max_tokens: 128000
-        price_source: *direct
+        price_source: *listed
         price_checked_at: 2026-12-25
 
 routing:
@@ -60,12 +65,12 @@ routing:
     pro:
       provider: openrouter
       model: deepseek-v4-pro
-      fallback: [{provider: openrouter, model: haiku-4.5}]
+      fallback: [{provider: openrouter, model: haiku-5.5}]
     sonnet:
       provider: openrouter
-      model: sonnet-5
+      model: sonnet-5.5
       fallback: [{provider: openrouter, model: kimi-k3}]
-    opus: {provider: openrouter, model: opus-5}
+    opus: {provider: openrouter, model: opus-5.5}
   escalation_order: [flash, pro, sonnet, opus]
   grader: sonnet
 

@@ -24,9 +24,19 @@ POLICIES = st.fixed_dictionaries(
 SCRIPTS = st.fixed_dictionaries(dict.fromkeys(("small", "mini", "middle", "large"), REPLIES))
 
 
-@settings(max_examples=80)
-@given(POLICIES, SCRIPTS)
-def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted(policy, scripts):
+def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted():
+    promotions = []
+
+    @settings(max_examples=80)
+    @given(POLICIES, SCRIPTS)
+    def holds(policy, scripts):
+        promotions.append(promote_to_the_end(policy, scripts))
+
+    holds()
+    assert sum(promotions) >= 10, "too few promotions to say anything of their quotes"
+
+
+def promote_to_the_end(policy, scripts):
     with Server() as server, tempfile.TemporaryDirectory() as home:
         for model, replies in scripts.items():
             server.on(model, *replies)
@@ -52,4 +62,6 @@ def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted(policy, scripts):
     assert step.status != "staged"
     assert (step.status == "accepted") == ("Paris" in answers)
     assert len(chain.position(step).costs) <= policy["max_total_attempts"]
-    assert sum(call.cost for call in chain.calls_of(step)) <= (step.quote or chain.cost)
+    for followup in chain.dispatches[1:]:
+        assert sum(call.cost for call in chain.calls_of(followup)) <= followup.quote
+    return len(chain.dispatches) - 1

@@ -55,6 +55,7 @@ class Context(Protocol):
     answer: str
     folder: Path
     changed: Sequence[str]  # the files that the attempt changed, relative to `folder`
+    variables: dict[str, str]  # added to a command's environment
     key: str | None
     stop: Stop
     matcher: Matcher

@@ -24,20 +24,36 @@ class Command(Check[str]):
         self.require_values(strip=True)
         for command in self.rules:
             require_valid_syntax(command)
-        if not task.repo and not os.path.isdir(task.cwd):
+        if task.repo:
+            return  # the work itself may create what the command runs
+        if not os.path.isdir(task.cwd):
             raise UsageError(
                 f"the checks run in {task.cwd}, which is gone. Restore it, or edit `cwd`."
             )
+        from ladder.checks import programs
+
+        if found := programs.missing(self.rules, task.cwd):
+            raise UsageError(f"the check `{found[0]}` cannot start in {task.cwd}: {found[1]}.")
 
     def judge(self, rule: str, context: Context) -> Finding:
         import tempfile
 
         timeout = context.setting.task.check_timeout
         with tempfile.TemporaryDirectory(dir=context.scratch()) as own:
-            (answer_file := Path(own, "answer")).write_bytes(context.answer.encode())
-            env = context.setting.registry.secrets.environment()
-            env |= {"LADDER_ANSWER_FILE": str(answer_file), "LADDER_KEY": context.key or ""}
-            return run("check", rule, context.folder, env, timeout, context.stop, context.answer)
+            (file := Path(own, "answer")).write_bytes(answer := context.answer.encode())
+            env = context.setting.registry.secrets.environment() | context.variables
+            env |= {"LADDER_ANSWER_FILE": str(file), "LADDER_KEY": context.key or ""}
+            found = run("check", rule, context.folder, env, timeout, context.stop, context.answer)
+            if found == PASSED and file.is_file() and file.read_bytes() != answer:
+                return Finding("unverifiable", edited(f"`{rule}`", "$LADDER_ANSWER_FILE"))
+        return found
+
+
+def edited(check: str, files: str) -> str:
+    return (
+        f"the check {check} edited {files}, so what passed is not what would be delivered. "
+        "Use a check that only looks"
+    )
 
 
 def run(

@@ -29,8 +29,9 @@ class Regex(_Matched[str]):
             try:
                 re.compile(pattern)
             except (re.error, RecursionError, OverflowError) as error:
+                lacking = " Python's regex dialect lacks \\p{...}." if "\\p" in pattern else ""
                 raise UsageError(
-                    f"--regex {pattern!r} is not a valid regex: {error}. Correct it."
+                    f"--regex {pattern!r} is not a valid regex: {error}.{lacking} Correct it."
                 ) from None
 
 
@@ -47,4 +48,4 @@ def _require_valid_schema(text: str) -> None:
     from ladder.checks import json_schema
 
     if fault := json_schema.fault(json.loads(text)):
-        raise UsageError(f"--schema {fault}.")
+        raise UsageError(f"--schema {fault}{'' if fault.endswith('?') else '.'}")

@@ -59,6 +59,7 @@ class Checks:
 class Work:
     file: Annotated[Texts, _input("--file", "-f", value="FILE", help="Attach a text file.")] = None
     system: Annotated[Text, _input("--system", "-s", value="TEXT", help="System text.")] = None
+    system_file: Annotated[Text, _input(value="FILE", help="System text, from a file.")] = None
     extract: Annotated[
         bool, _call("--extract", "-x", help="The answer is the first fenced block.")
     ] = False
@@ -69,7 +70,9 @@ class Work:
     task_class: Annotated[Text, _route(value="CLASS", help="Overrule the classifier.")] = None
     tag: Annotated[Texts, _route(value="NAME", help="For the registry's constraints.")] = None
     repo: Annotated[Text, _code(value="PATH", help="Work in fresh worktrees of it.")] = None
-    setup: Annotated[Text, _code(value="COMMAND", help="Prepares each worktree.")] = None
+    setup: Annotated[Texts, _code(value="COMMAND", help="Prepares each worktree; repeatable.")] = (
+        None
+    )
     write: Annotated[Text, _code(value="PATH", help="Put the answer at this path there.")] = None
     read_only: Annotated[bool, _code("--read-only", help="No file is to change.")] = False
 

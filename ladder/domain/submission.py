@@ -15,6 +15,7 @@ class Submission(NamedTuple):
     route: str | None = None  # why this tier, where ladder chose it
     kind: ChainKind = "task"
     origin: str | None = None  # the real path of the file that a row was made from
+    tier_was_asked: bool = False
 
     def new_chain(self, registry: Path, batch: str = "") -> tuple[Chain, Dispatch]:
         task = self.task

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Annotated, Any
 
@@ -36,6 +37,7 @@ CHECKS = (
     "rubric",
 )
 CHECK_FIELDS = tuple("schemas" if name == "schema" else name for name in CHECKS)
+_NAMES = ("cwd", "output", "repo", "write", "tags", "task_class", "file_exists", "protect")
 _checks_of = attrgetter(*CHECK_FIELDS)
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
@@ -47,6 +49,21 @@ def check_id(name: str, rule: Any) -> str:
 
 def _digest(data: Any) -> str:
     return hashlib.sha256(_canonical(data).encode()).hexdigest()
+
+
+def _rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {rewrite(name): _rewritten(each, rewrite) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_rewritten(each, rewrite) for each in value]
+    return rewrite(value) if isinstance(value, str) else value
+
+
+def _one_command(value: Any) -> Any:
+    """Several set-up commands run in order, each in its own shell, until one fails."""
+    if not (isinstance(value, list) and all(isinstance(each, str) for each in value)):
+        return value
+    return value[0] if len(value) == 1 else " && ".join(f"({x}\n)" for x in value) or None
 
 
 class Attachment(Strict):
@@ -83,7 +100,7 @@ class Task(Strict):
 
     repo: str | None = None
     base: str | None = None  # the commit that pins the repository as it was at dispatch
-    setup: str | None = None
+    setup: Annotated[str | None, BeforeValidator(_one_command)] = None
     write: str | None = None
     read_only: bool = False
     apply: bool = False
@@ -129,8 +146,24 @@ class Task(Strict):
         return {name: list(values) for name, values in found if values}
 
     @property
+    def is_checked(self) -> bool:
+        """Whether an answer can be accepted. `protect` can only reject one."""
+        return bool(self.checks.keys() - {"protect"})
+
+    def with_text(self, rewrite: Callable[[str], str]) -> dict[str, Any]:
+        """`as_data`, with all its text rewritten. Names and paths are left as they are."""
+        return {
+            name: value if name in _NAMES else _rewritten(value, rewrite)
+            for name, value in self.as_data().items()
+        }
+
+    @property
     def fingerprint(self) -> str:
-        """What makes two tasks the same work. Limits, such as the output cap, are left out."""
+        """What makes two tasks the same work. Limits, such as the output cap, are left out.
+
+        Keys are stored with this. So it takes the task as it was given, and a new field may count
+        only when it is set, or an upgrade would buy every row again.
+        """
         files = [(file.path, file.content) for file in self.files]
         work = [self.prompt, self.system, files, self.checks, self.repo, self.write]
         return _digest(work)[:32]

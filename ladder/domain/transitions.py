@@ -39,9 +39,10 @@ def end(
     elif status != Status.STAGED and chain.waiting:
         drop_followup(chain, "no longer needed")
     answer = chain.answer_of(dispatch) if status in DELIVERED else None
-    for call in chain.calls_of(dispatch):
-        gave_it = answer is not None and (call.attempt, call.role) == (answer.number, "answer")
-        gave_it = gave_it and not call.could_not_run
+    calls = chain.calls_of(dispatch)
+    asked = [x for x in calls if answer and (x.attempt, x.role) == (answer.number, "answer")]
+    for call in calls:
+        gave_it = call in asked[-1:]
         call.accepted = gave_it and status == Status.ACCEPTED
         call.unverified = gave_it and status == Status.UNVERIFIED
 

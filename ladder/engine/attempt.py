@@ -63,7 +63,7 @@ class Attempts:
         if lane:
             attempt.lane, attempt.text = lane.name, reply.text if reply.text.strip() else None
             if tree:
-                self._workspaces.take_patch(job, attempt, tree)
+                self._workspaces.take_patch(job, attempt, lane, tree)
         return AttemptResult(attempt.failure, attempt.reasons, attempt)
 
     def _unverifiable(self, error: WorkspaceError) -> AttemptResult:

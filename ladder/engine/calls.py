@@ -18,6 +18,7 @@ from ladder.lanes.drivers import Drivers, worst_case
 from ladder.lanes.messages import Reply, Request
 from ladder.provider_registry.registry import Lane, Tier
 from ladder.provider_registry.schema import Budget
+from ladder.provider_registry.warnings import doubtful_price
 from ladder.store.cooldowns import Cooldown
 from ladder.store.store import Store
 from ladder.support.stop import Stop
@@ -54,6 +55,7 @@ class Calls:
 
     def send(self, purpose: Purpose, lane: Lane, request: Request) -> Reply | Refusal | Cooldown:
         """The call is added to the job's chain, unless a budget or a cooldown keeps it back."""
+        self._warn_of(lane, request)
         job, request, progress = purpose.job, request.fitted(lane), self._notifier.progress
         if job.chain.calls and self._many:
             # The task that has the lane's slot may be waiting for money that our last call holds.
@@ -71,6 +73,12 @@ class Calls:
         if call.could_not_run:
             self._store.settle(job.chain)  # so that its reservation is not held during a back-off
         return reply
+
+    def _warn_of(self, lane: Lane, request: Request) -> None:
+        if request.temperature is not None and not lane.takes_temperature:
+            self._notifier.note_once(f"{lane.name} takes no temperature, so none is sent to it")
+        if doubt := doubtful_price(lane):
+            self._notifier.warn_once(doubt)
 
     def _reserve(self, job: Job, call: Call, lane: Lane) -> Refusal | Cooldown | None:
         """One of many tasks waits if the money is only held, as most of it will come back."""

@@ -1,10 +1,11 @@
 """Runs a task's checks on one answer, and records the verdict on its attempt."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ladder.checks import gate, rubric
+from ladder.checks import command, gate, rubric
 from ladder.checks.base import Asked, Phase, Setting
 from ladder.checks.matcher import Matcher
 from ladder.domain.budgets import OverBudget
@@ -58,7 +59,11 @@ class Checker:
                 f"{job.dispatch.tier}: checking attempt {attempt.number}"
             )
         context = self._context(job, attempt, tree.folder if tree else Path(task.cwd), changed)
+        if tree and task.check:
+            context.variables = _imports_from_the_worktree(context, tree)
         findings = [x for check in checks if check.phase < Phase.PAID for x in check.run(context)]
+        if tree and task.check and verdict(findings) == "passed":
+            findings += _edits_by_the_checks(tree)
         findings += _faults_of_the_work(job, attempt, tree, changed) if tree else []
         try:
             for check in checks:
@@ -104,6 +109,7 @@ class _Context:
         self._job, self._fallback, self._notifier = job, fallback, notifier
         self.attempt, self.answer = attempt, job.task.answer_in(attempt.text)
         self.key = shown_key(job.chain.key)
+        self.variables: dict[str, str] = {}
 
     def ask(self, tier: Tier, request: Request, role: Role) -> Asked:
         purpose = Purpose(self._job, tier, self.attempt.number, role)
@@ -120,6 +126,30 @@ class _Context:
     def warn(self, text: str, about: str) -> None:
         self._job.note("warning", text)
         self._notifier.warn_once(text, about)
+
+
+def _imports_from_the_worktree(context: _Context, tree: "Worktree") -> dict[str, str]:
+    """Puts the worktree's copy ahead of any editable install of the operator's checkout."""
+    from ladder.workspace import editable, repository
+
+    task = context.setting.task
+    checkout = Path(repository.root_of(task.repo or "")).resolve()
+    if not (roots := editable.imported_from(checkout, tree.folder, task.check)):
+        return {}
+    context.warn(
+        f"a Python environment of the checks imports your checkout ({checkout / roots[0]}), not "
+        "the worktree. ladder put the worktree first on PYTHONPATH; to be sure, have --setup "
+        "install into a new environment",
+        about="editable install",
+    )
+    first = (str(tree.root / root) for root in roots)
+    return {"PYTHONPATH": os.pathsep.join(filter(None, (*first, os.environ.get("PYTHONPATH"))))}
+
+
+def _edits_by_the_checks(tree: "Worktree") -> list[Finding]:
+    if not (files := tree.edited_since_patch()):
+        return []
+    return [Finding("unverifiable", command.edited("command", ", ".join(files[:20])))]
 
 
 def _faults_of_the_work(

@@ -1,7 +1,7 @@
 """Carries out the action that ends a dispatch: deliver, stop, give up, or stage."""
 
 from ladder.domain import transitions
-from ladder.domain.records import Attempt, Dispatch, Status
+from ladder.domain.records import DELIVERED, Attempt, Dispatch, Status
 from ladder.engine.delivery import Delivery
 from ladder.engine.job import AttemptResult, Job
 from ladder.engine.notifications import Notifier
@@ -64,7 +64,8 @@ class Conclusion:
 
     def deliver(self, job: Job, attempt: Attempt, status: Status) -> None:
         """Files are written before the ledger is, so that a crash between them loses nothing."""
-        self._delivery.write_output(job.task, attempt)
+        again = job.dispatch.status in DELIVERED
+        self._delivery.write_output(job.task, attempt, new=job.made(attempt), again=again)
         if job.task.apply and status == Status.ACCEPTED:
             self._delivery.apply_patch(job.chain, job.dispatch, attempt)
         transitions.end(job.chain, job.dispatch, status)

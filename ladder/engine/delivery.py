@@ -6,24 +6,39 @@ from ladder.domain.progress import Progress
 from ladder.domain.records import Attempt, Chain, Dispatch
 from ladder.domain.task import Task
 from ladder.errors import UsageError
+from ladder.store.outputs import Outputs
 from ladder.support.files import write_atomically
 
 
 class Delivery:
     """A failure here does not undo the verdict. It is kept in `faults`, and the run exits 1."""
 
-    def __init__(self, progress: Progress, who: str) -> None:
-        self._progress, self._who = progress, who
+    def __init__(self, outputs: Outputs, progress: Progress, who: str) -> None:
+        self._outputs, self._progress, self._who = outputs, progress, who
         self.faults: list[str] = []
 
-    def write_output(self, task: Task, attempt: Attempt) -> None:
+    def write_output(self, task: Task, attempt: Attempt, *, new: bool, again: bool = False) -> None:
+        """Only a `new` answer replaces a file that has been edited since ladder wrote it.
+
+        `again` says that this answer has been delivered to this path before.
+        """
         if not task.output:
             return
         path, answer = Path(task.cwd, task.output), task.answer_in(attempt.text)
         try:
-            # An unchanged file keeps its time, so that make and its like do not start over.
-            if not (path.is_file() and path.read_bytes() == answer.encode()):
-                write_atomically(path, answer)
+            present = path.read_bytes() if path.is_file() else None
+            if present == answer.encode():
+                return  # it keeps its time, so that make and its like do not start over
+            if present is not None and not new:
+                edited = self._outputs.was_edited(path, present)
+                if edited or (edited is None and again):
+                    self._progress.warn(
+                        f"{path} has changed since ladder wrote it, and there is no new answer, "
+                        "so it was left as it is. Delete it to get the stored answer back"
+                    )
+                    return
+            write_atomically(path, answer)
+            self._outputs.record(path, answer.encode())
         except OSError as error:
             self._fail(
                 f"cannot write {path}: {error.strerror}. The answer is kept: "

@@ -66,16 +66,21 @@ class Fallback:
                 job.note("skipped", reasons[-1])
                 self._notifier.warn_once(reasons[-1])
                 continue
+            if refusal and not first and worst_case(lane, request):
+                continue  # no lane is down, and a lack of money is no reason to pay another
+            if not (first or refusal or obstacle(lane)) and (overflow := _too_long(lane, request)):
+                return TierReply(overflow, lane, (f"{lane.name}: {overflow.reason}",))
             rest = usable[usable.index(lane) + 1 :]
             outcome = self._call_with_backoff(purpose, lane, request, rest, after_failure)
             if isinstance(outcome, Refusal):
                 refusal = refusal or outcome
                 reasons.append(f"{lane.name}: {outcome.message}")
-                if first is None:
-                    break  # the lane is not down, so this is no reason to go sideways
             elif goes_sideways(outcome.failure):
                 first = first or outcome
                 reasons.append(self._report(job, lane, outcome))
+            elif (first or refusal) and _is_too_small(lane, usable[0], request, outcome):
+                reasons.append(self._report(job, lane, outcome))
+                after_failure()
             else:
                 return self._served(purpose, lane, outcome, reasons)
         return TierReply(first or Reply(Failure.TOOL_MISSING), None, tuple(reasons), refusal)
@@ -87,9 +92,8 @@ class Fallback:
         if tier.prices_out(lane, policy):
             ratio = policy.max_fallback_cost_ratio
             return f"it is priced above max_fallback_cost_ratio ({ratio} times the primary)"
-        window = lane.model.context_window
-        if window and pricing.likely_tokens(request.size) > window:
-            return f"its context window of {window:,} tokens is too small"
+        if overflow := _too_long(lane, request):
+            return overflow.reason
         uncapped_batch = self._options.batch and not self._options.has_budget
         if uncapped_batch and self._registry.dearer_than_next_rung(tier, lane):
             return "it is priced above the next rung up, and a batch needs --budget for that"
@@ -141,7 +145,7 @@ class Fallback:
         may_pass = reply.scope == "passing" and reply.failure not in _ALWAYS_NOTIFY
         enough = min(_FAILURES_FOR_COOLDOWN, self._options.tasks)
         if not may_pass or self._concurrency.count_failure(lane) >= enough:
-            self._cooldowns.start(lane, str(reply.failure), reply.reason, reply.retry_after)
+            self._cooldowns.start(lane, reply)
 
     def _report(self, job: Job, lane: Lane, reply: Reply) -> str:
         reason = f"{lane.name}: {reply.failure}: {reply.reason}"
@@ -153,7 +157,7 @@ class Fallback:
         self._concurrency.answered(lane)
         for warning in reply.warnings:
             purpose.job.note("warning", warning)
-            self._notifier.progress.warn(warning)
+            self._notifier.warn_once(warning)
         if lane is not purpose.tier.primary:
             self._announce_fallback(purpose, lane, passed[0])
         if reply.failure in _ALWAYS_NOTIFY:
@@ -167,6 +171,21 @@ class Fallback:
         if above := self._registry.dearer_than_next_rung(tier, lane):
             message = f"fallback {lane.name} is priced above the next rung up, {above.name}"
             self._notifier.alert("dear_fallback", message, job.dispatch.id, lane.name)
+
+
+def _too_long(lane: Lane, request: Request) -> Reply | None:
+    window, tokens = lane.model.context_window, pricing.likely_tokens(request.size)
+    if not window or tokens <= window:
+        return None
+    reason = f"its context window of {window:,} tokens is too small for about {tokens:,}"
+    return Reply(Failure.CONTEXT_OVERFLOW, reason=reason)
+
+
+def _is_too_small(fallback: Lane, primary: Lane, request: Request, reply: Reply) -> bool:
+    """A limit that the primary may not have. To climb for it would let an outage buy a climb."""
+    smaller_cap = request.fitted(fallback).max_tokens < request.fitted(primary).max_tokens
+    cut = reply.failure == Failure.TRUNCATED and smaller_cap
+    return cut or reply.failure == Failure.CONTEXT_OVERFLOW
 
 
 def _fits_quote(job: Job, request: Request, lanes: tuple[Lane, ...]) -> bool:

@@ -39,6 +39,7 @@ class Job:
         self.policy = registry.policy(chain.mode)
         self.rules = registry.rules(self.policy, dispatch.task)
         self._start, self._calls_before = chain.position(dispatch), len(chain.calls)
+        self._attempts_before = len(chain.attempts)
 
     @property
     def task(self) -> Task:
@@ -46,6 +47,10 @@ class Job:
 
     def note(self, kind: str, detail: str = "", who: str | None = None) -> None:
         self.chain.note(self.dispatch, kind, detail, who)
+
+    def made(self, attempt: Attempt) -> bool:
+        """Whether the attempt is new, and not one that was stored before this job began."""
+        return attempt in self.chain.attempts[self._attempts_before :]
 
     def quote_limit(self) -> Limit | None:
         """The quote assumed one paid call per lane and attempt.

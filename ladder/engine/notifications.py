@@ -36,12 +36,13 @@ class Notifier:
 
     def warn_once(self, message: str, about: str = "") -> bool:
         """Returns whether this is the first warning with this message, or on this subject."""
-        with self._lock:
-            first = (about or message) not in self._told
-            self._told.add(about or message)
-        if first:
+        if first := self._is_new(about or message):
             self.progress.warn(message)
         return first
+
+    def note_once(self, message: str) -> None:
+        if self._is_new(message):
+            self.progress.note(message)
 
     def alert(self, cause: str, message: str, dispatch_id: str, scope: str = "") -> None:
         """Sent as soon as the task ends, since a batch may run for hours."""
@@ -68,6 +69,12 @@ class Notifier:
         for cause, event in self._totals.items():
             total = _TOTALS[cause].format(tasks=counted(len(event.ids), "task"))
             self._send(cause, f"{total}. The first: {event.messages[0]}", list(event.ids))
+
+    def _is_new(self, subject: str) -> bool:
+        with self._lock:
+            new = subject not in self._told
+            self._told.add(subject)
+        return new
 
     def _send(self, cause: str, message: str, ids: list[str]) -> None:
         if not (command := self._registry.file.notify.command):

@@ -1,11 +1,12 @@
 """What a lane is asked: the task, and after a failure one block that says what went wrong. Pure."""
 
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ladder.domain.fences import in_fence
 from ladder.domain.records import Chain, Dispatch
+from ladder.domain.schemas import unwrapped
 from ladder.domain.task import Task
 from ladder.escalation import Failure, goes_sideways
 from ladder.lanes.messages import Request
@@ -22,28 +23,33 @@ def request(
     task: Task, policy: Policy, reasons: Sequence[str] = (), folder: Path | None = None
 ) -> Request:
     # Native schemas must describe an object, and there is room for only one.
-    native = len(task.schemas) == 1 and task.schemas[0].get("type") == "object"
+    schemas = list(map(unwrapped, task.schemas))
+    native = len(schemas) == 1 and schemas[0].get("type") == "object"
+    ending = f"\n\n{feedback(reasons)}" if reasons else ""
     return Request(
-        f"{text_of(task)}\n\n{feedback(reasons)}" if reasons else text_of(task),
+        _text_of(task) + ending,
         task.system,
         task.max_tokens or policy.max_output_tokens,
         task.timeout or policy.timeout_s,
         task.temperature,
-        task.schemas[0] if native else None,
+        schemas[0] if native else None,
         folder,
+        agent_prompt=_text_of(task, for_agent=True) + ending if task.write else None,
     )
 
 
-def text_of(task: Task) -> str:
-    parts = [f"{file.path}:\n{_fenced(file.content)}" for file in task.files]
+def _text_of(task: Task, for_agent: bool = False) -> str:
+    parts = [f"{file.path}:\n{in_fence(file.content)}" for file in task.files]
     parts.append(task.prompt)
-    if task.write:
+    if task.write and for_agent:
+        parts.append(f"Write the result to {task.write} yourself. Your reply is not saved.")
+    elif task.write:
         fence = ", fenced by four backticks" if task.write.lower().endswith(".md") else ""
         parts.append(
             f"Reply with the whole new content of {task.write} in one fenced code block{fence}."
         )
     for schema in task.schemas:
-        shown = json.dumps(schema, ensure_ascii=False)
+        shown = json.dumps(unwrapped(schema), ensure_ascii=False)
         parts.append(f"Reply with JSON alone, which must fit this JSON Schema:\n{shown}")
     return "\n\n".join(parts)
 
@@ -65,8 +71,3 @@ def latest_reasons(chain: Chain, dispatch: Dispatch) -> tuple[str, ...]:
     if goes_sideways(dispatch.cause):
         return latest_reasons(chain, chain.dispatch(dispatch.parent_id)) or dispatch.cause_reasons
     return dispatch.cause_reasons
-
-
-def _fenced(content: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", content))])
-    return f"{fence}\n{content.removesuffix(chr(10))}\n{fence}"

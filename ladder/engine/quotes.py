@@ -54,12 +54,14 @@ def of_dispatch(registry: Registry, policy: Policy, task: Task, position: Positi
     return attempts * of_attempt(registry, policy, task, registry.tiers[position.tier])
 
 
-def of_attempt(registry: Registry, policy: Policy, task: Task, tier: Tier) -> int:
+def of_attempt(
+    registry: Registry, policy: Policy, task: Task, tier: Tier, *, feedback: bool = True
+) -> int:
     request = prompts.request(task, policy)
     if "grader" in registry.file.review.demands and not task.rubric:
         task = task.changed(rubric=rubric.DEFAULT)
     setting = Setting(task, registry, policy, request)
-    calls = [PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES)]
+    calls = [PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES if feedback else 0)]
     calls += [call for check in gate.checks_of(task) for call in check.calls(setting)]
     return sum(_on_every_lane(setting, call) for call in calls)
 

@@ -39,9 +39,24 @@ class Resume:
             chain = self._store.claim_by_key(
                 batch, key, self._owner, lambda chain: self._prepare(chain, submission)
             )
+        if chain:
+            self._warn_of_unused_options(chain, submission)
         if chain and chain.latest.status in DELIVERED and not chain.owner:
             self._deliver_again(chain, given)
         return chain
+
+    def _warn_of_unused_options(self, chain: Chain, submission: Submission) -> None:
+        began, now = chain.dispatches[0].tier, chain.latest.tier
+        if submission.tier_was_asked and submission.tier not in (began, now):
+            self._notifier.warn_once(
+                f"--tier {submission.tier} was not used where the key has already run on {now}. "
+                f"Use a new key, or `ladder stage ID --to {submission.tier}`",
+                about="unused tier",
+            )
+        if submission.mode not in (None, chain.mode):
+            self._notifier.warn_once(
+                f"--mode {submission.mode} was not used where the key has a result already"
+            )
 
     def _prepare(self, chain: Chain, submission: Submission) -> bool:
         """Returns whether the chain is to run again."""
@@ -68,7 +83,10 @@ class Resume:
             self._notifier.warn_once(
                 "--extract differs from the key's first run; the answer stays as it was checked"
             )
-        self._delivery.write_output(latest.task.changed(output=given.output, cwd=given.cwd), answer)
+        task = latest.task.changed(output=given.output, cwd=given.cwd)
+        self._delivery.write_output(
+            task, answer, new=False, again=given.output == latest.task.output
+        )
         if given.apply and latest.status == Status.ACCEPTED and not chain.noted(latest, "applied"):
             held = self._store.claim(latest.id, self._owner, require_judgeable)
             self._delivery.apply_patch(*held, answer)

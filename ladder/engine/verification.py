@@ -7,7 +7,7 @@ from typing import Any
 
 from ladder.checks import gate
 from ladder.domain.records import Attempt, Status
-from ladder.domain.task import CHECK_FIELDS, CHECKS, check_id
+from ladder.domain.task import BLANK, CHECK_FIELDS, CHECKS, check_id
 from ladder.engine.attempt import Attempts
 from ladder.engine.conclusion import Conclusion
 from ladder.engine.job import AttemptResult, Job
@@ -66,9 +66,11 @@ class Verification:
                 "Promote its followup, or take it as it is with --accept."
             )
         self._take_checks(job, attempt, checks)
-        if not job.task.checks:
+        if not job.task.is_checked:
+            job.dispatch.task = task
             raise UsageError(
-                f"{job.dispatch.id} has no checks. Give one, or --accept, or --reject."
+                f"{job.dispatch.id} has no checks that could pass it. Give one, or --accept, or "
+                "--reject."
             )
         job.note("verified", "with new checks" if checks else "", self._who)
         result = self._attempts.recheck(job, attempt)
@@ -116,14 +118,20 @@ class Verification:
             self._notifier.count("staged", followup.id, "; ".join(result.reasons))
 
     def _take_checks(self, job: Job, attempt: Attempt, checks: Mapping[str, Any]) -> None:
-        """New checks replace the ones that rejected the answer or broke. The rest stay."""
+        """New checks replace the ones that rejected the answer or broke. The rest stay.
+
+        `protect` is never replaced, and by itself replaces nothing.
+        """
         task, new = job.task, dict(checks)
+        replacing = BLANK.changed(**new).is_checked
         if new.keys() & set(CHECK_FIELDS):
             for name, field in zip(CHECKS, CHECK_FIELDS, strict=True):
                 kept = [
                     rule
                     for rule in getattr(task, field)
-                    if name == "protect" or check_id(name, rule) not in attempt.unmet_checks
+                    if not replacing
+                    or name == "protect"
+                    or check_id(name, rule) not in attempt.unmet_checks
                 ]
                 new[field] = (*kept, *(rule for rule in new.get(field, ()) if rule not in kept))
         task = task.changed(**new)

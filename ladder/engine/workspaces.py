@@ -1,19 +1,20 @@
 """Repository work within an attempt: a fresh worktree before it, and its patch afterwards."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ladder.checks import command
-from ladder.domain.fences import fenced
+from ladder.domain.fences import fenced, in_fence
+from ladder.domain.file_replies import new_content
 from ladder.domain.findings import PASSED
 from ladder.domain.records import Attempt
 from ladder.engine.job import Job
 from ladder.engine.notifications import Notifier
 from ladder.errors import WorkspaceError
 from ladder.escalation import Failure
+from ladder.provider_registry.registry import Lane
 from ladder.support.redact import Secrets, shorten
 from ladder.support.stop import Stop
 
@@ -44,13 +45,14 @@ class Workspaces:
             tree.mark()
             yield tree
 
-    def take_patch(self, job: Job, attempt: Attempt, tree: "Worktree") -> None:
+    def take_patch(self, job: Job, attempt: Attempt, lane: Lane, tree: "Worktree") -> None:
         """Before the checks run, so that the files they leave behind are no part of it."""
         task = job.task
         tree.keep(task.file_exists)
         patch = tree.patch()
-        if task.write and not attempt.failure and _is_the_file(task.write, attempt, tree, patch):
-            tree.write(task.write, task.answer_in(attempt.text))
+        # A program that can edit files only gives an account of its work in its reply.
+        if task.write and not (attempt.failure or patch or lane.is_agent):
+            _write_from_reply(task.write, attempt, tree)
             patch = tree.patch()
         if not attempt.failure and (ignored := tree.left_out()):
             warning = f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}"
@@ -69,8 +71,12 @@ class Workspaces:
             raise WorkspaceError(found.reason)
 
 
-def _is_the_file(path: str, attempt: Attempt, tree: "Worktree", patch: bytes) -> bool:
-    """An agent may have edited files itself, and then its reply is only an account of that."""
-    return not patch or bool(
-        fenced(attempt.text or "") and os.path.normpath(path) not in tree.changed()
-    )
+def _write_from_reply(path: str, attempt: Attempt, tree: "Worktree") -> None:
+    reply = attempt.text or ""
+    if (content := new_content(reply, path, tree.read(path))) is None:
+        attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
+        attempt.reasons = (f"the reply has no new content for {path} in a fenced block",)
+        return
+    tree.write(path, content)
+    if content != (fenced(reply) or reply):
+        attempt.text = in_fence(content)  # so that the text checks see the block that was written

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from ladder.domain.progress import Progress
 from ladder.errors import UsageError
 from ladder.intake.fields import Fields, Reader, combine
 from ladder.intake.rows import MAX_INPUT_BYTES, Row
@@ -16,7 +17,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def rows_of_paths(
-    pattern: str, base: Fields, reader: Reader, known: Mapping[str, str]
+    pattern: str, base: Fields, reader: Reader, known: Mapping[str, str], progress: Progress
 ) -> Iterator[Row]:
     """`known` has the batch's earlier keys, and the real path of the file behind each.
 
@@ -34,6 +35,8 @@ def rows_of_paths(
             raise UsageError(
                 f"{pattern} is over the limit of {MAX_INPUT_BYTES // MB} MB. Split it."
             )
+        if not content.strip():
+            progress.warn(f"{found} is empty")
         values = {"path": path, "name": os.path.basename(path), "content": content}
         files = [] if "content" in template.columns else [{"path": path, "content": content}]
         own = reader.layer(Document(path, {"key": path, "files": files}))

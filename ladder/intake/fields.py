@@ -40,6 +40,7 @@ class _Draft(Task):
     tier: str | None = None
     mode: str | None = None
     auto_route: bool = False
+    system_file: str | None = None
 
 
 NAMES = tuple(
@@ -113,7 +114,12 @@ class Reader:
             first = invalid.errors()[0]
             raise fault(first["loc"], explain(first)) from None
         values = {name: getattr(draft, name) for name in draft.model_fields_set}
-        return {name: value for name, value in values.items() if value is not None}
+        values = {name: value for name, value in values.items() if value is not None}
+        if path := values.pop("system_file", None):
+            if "system" in values:
+                raise fault(("system_file",), "cannot go with system text. Give one of them.")
+            values["system"] = self.attachment(path)["content"]
+        return values
 
     def attachment(self, path: str) -> dict[str, str]:
         if path not in self._files:

@@ -1,9 +1,10 @@
 """Refuses a task that could never work, before anything is paid for."""
 
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from ladder.checks import gate
 from ladder.checks.command import require_valid_syntax
+from ladder.checks.files import require_inside_repository
 from ladder.checks.rubric import require_grader
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
@@ -12,7 +13,7 @@ from ladder.routing.weight import weight_of
 from ladder.support.files import MB, require_writable
 from ladder.support.globs import matches
 
-_NEED_A_REPO = ("write", "setup", "protect", "apply", "read_only")
+_NEED_A_REPO = ("write", "setup", "apply", "read_only")
 
 
 def require_runnable(task: Task, registry: Registry) -> None:
@@ -42,7 +43,7 @@ def _require_demanded_review(task: Task, registry: Registry) -> None:
     demand = getattr(registry.file.review, weight)
     if demand == "grader":
         require_grader(task, registry, f"review.{weight}")
-    if demand == "check" and not task.checks:
+    if demand == "check" and not task.is_checked:
         raise UsageError(
             f"the registry demands a check of {weight} work (review.{weight}). Add one."
         )
@@ -51,14 +52,11 @@ def _require_demanded_review(task: Task, registry: Registry) -> None:
 def _require_repository_options(task: Task) -> None:
     if task.setup:
         require_valid_syntax(task.setup)
-    for path in filter(None, (task.write, *task.file_exists, *task.protect)):
-        parts = PurePath(path).parts
-        outside = PurePath(path).is_absolute() or ".." in parts or ".git" in map(str.lower, parts)
-        if outside or not parts:
-            raise UsageError(f"{path} should be a path inside --repo, and relative to it.")
+    if task.write:
+        require_inside_repository(task.write)
     if task.write and (glob := next((x for x in task.protect if matches(task.write, x)), None)):
         raise UsageError(f"--write {task.write} could never pass --protect {glob}. Drop one.")
     if task.read_only and (task.write or task.apply):
         raise UsageError("--read-only cannot go with --write or --apply. Drop one.")
-    if task.apply and not task.checks:
+    if task.apply and not task.is_checked:
         raise UsageError("--apply takes only an accepted patch. Add a check, such as --check.")

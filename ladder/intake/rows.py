@@ -124,7 +124,7 @@ def _json_lines(text: str, name: str) -> Records:
 
 
 def _csv(text: str, name: str, template: Template | None, say: Callable[[str], None]) -> Records:
-    table = tables.read(text, name, template.columns if template else {"prompt"})
+    table = tables.read(text, name, template.required if template else {"prompt"})
     if table.title_rows:
         say(f"{name}: skipped {counted(table.title_rows, 'row')} above the header")
     if template and "check" in set(table.columns) - template.columns:

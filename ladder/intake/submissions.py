@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ladder.domain.fields import as_list
 from ladder.domain.progress import Progress
 from ladder.domain.submission import Submission
 from ladder.errors import UsageError
@@ -17,6 +18,12 @@ from ladder.support.globs import matches
 
 FilePath = str | os.PathLike[str]
 Rows = FilePath | Iterable[Mapping[Any, Any]]
+_LONGEST_PATH = 1000
+_TAKEN_FOR_FILES = {
+    "prompt": "Pipe the file in, or attach it with -f",
+    "system": "Use --system-file",
+    "rubric": 'Use --rubric "$(cat FILE)"',
+}
 Piped = str | Callable[[], str]
 
 
@@ -36,6 +43,17 @@ class Intake:
         self._fields = combine(self._from_file, self._given)
         self._instruction: str | None = self._fields.get("prompt")
         self.key: str | None = self._fields.get("key")
+        self._warn_of_likely_slips()
+
+    def _warn_of_likely_slips(self) -> None:
+        fields, warn = self._fields, self._progress.warn
+        for name, remedy in _TAKEN_FOR_FILES.items():
+            for text in as_list(fields.get(name, ())):
+                if len(text) < _LONGEST_PATH and "." in text and os.path.isfile(text):
+                    warn(f"the {name} is the text {text!r}, not that file's content. {remedy}")
+        for file in fields.get("files", ()):
+            if not file.content.strip():
+                warn(f"{file.path} is empty")
 
     def single(self, piped: Piped | None = None) -> Submission:
         fields = dict(self._fields)
@@ -54,6 +72,11 @@ class Intake:
             raise UsageError("one --output cannot hold a whole batch. Use `ladder results KEY`.")
         if (rows is None) == (each is None):
             raise UsageError("--batch and --each are two ways to give a batch. Use one.")
+        if "{{" in (self.key or ""):
+            self._progress.warn(
+                f"--key names the whole batch, so it is called {self.key!r} as typed. "
+                "A row's own key comes from its `key` column"
+            )
         shared, flags = (
             {name: value for name, value in layer.items() if name != "key"}
             for layer in (self._from_file, self._given)
@@ -66,7 +89,7 @@ class Intake:
         elif self._instruction:
             name = os.fspath(each or "")
             known = self._store.batches.origins(self.key) if self.key else {}
-            found = rows_of_paths(name, combine(shared, flags), self._reader, known)
+            found = rows_of_paths(name, combine(shared, flags), self._reader, known, self._progress)
         else:
             raise UsageError("--each needs a PROMPT that says what to do with each file.")
         if not (submissions := batch.validated(found, self._submission)) and name:
@@ -78,7 +101,7 @@ class Intake:
         require_runnable(task, self._registry)
         asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
         tier, route = self._router.choose(task, asked, mode, auto_route)
-        return Submission(task, tier, fields.get("key"), mode, route)
+        return Submission(task, tier, fields.get("key"), mode, route, tier_was_asked=bool(asked))
 
 
 def pinned(submissions: list[Submission], progress: Progress) -> list[Submission]:

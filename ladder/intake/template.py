@@ -9,7 +9,8 @@ from ladder.errors import UsageError
 from ladder.support.documents import suggestion, typed
 from ladder.support.tables import column_name
 
-_PLACEHOLDER = re.compile(r"\{\{ *(\w[^{}\n\"]{0,80}?) *\}\}")
+# After a backslash, as in C:\{{folder}}, it is filled only if the row has that column.
+_PLACEHOLDER = re.compile(r"(\\?)\{\{ *(\w[^{}\n\"]{0,80}?) *\}\}")
 _FILLED = ("prompt", "system", "equals", "contains", "not_contains", "regex", "rubric")
 _NEVER_FILLED = ("check", "setup", "write", "file_exists", "protect")
 
@@ -20,11 +21,17 @@ class Template:
         self._places = {name: found for name in _FILLED if (found := _names(fields.get(name)))}
         self._elsewhere = {name: _names(fields.get(name)) for name in _NEVER_FILLED}
         self.columns = set().union(*self._places.values())
+        self.required = set().union(*(_names(fields.get(x), required=True) for x in _FILLED))
 
     def fill(self, row: Mapping[str, Any], place: str) -> dict[str, Any]:
-        if missing := sorted(name for name in self.columns if row.get(name) is None):
-            hint = suggestion(missing[0], row)
-            raise UsageError(f"{place}: no value for {{{{{missing[0]}}}}}. {hint}")
+        for name in sorted(self.columns):
+            if name in row and row[name] is None:
+                raise UsageError(f"{place}: the value of {{{{{name}}}}} is null. Give it one.")
+            if name in self.required and name not in row:
+                raise UsageError(
+                    f"{place}: no value for {{{{{name}}}}}. {suggestion(name, row)} "
+                    f"For the braces themselves, write \\{{{{{name}}}}}."
+                )
         for name, columns in self._elsewhere.items():
             if clash := columns & row.keys():
                 raise UsageError(
@@ -42,14 +49,17 @@ class Template:
         return filled
 
 
-def _names(value: str | tuple[str, ...] | None) -> set[str]:
+def _names(value: str | tuple[str, ...] | None, required: bool = False) -> set[str]:
     texts = [value] if isinstance(value, str) else value or ()
-    return {column_name(name) for text in texts for name in _PLACEHOLDER.findall(text)}
+    found = (each for text in texts for each in _PLACEHOLDER.findall(text))
+    return {column_name(name) for backslash, name in found if not (required and backslash)}
 
 
 def _fill(text: str, row: Mapping[str, Any], spell: Callable[[str], str]) -> str:
     def value_of(found: re.Match[str]) -> str:
-        return spell(_as_text(row[column_name(found[1])]))
+        if (name := column_name(found[2])) not in row:
+            return spell(found[0][1:])
+        return found[1] + spell(_as_text(row[name]))
 
     return _PLACEHOLDER.sub(value_of, text)
 

@@ -5,10 +5,12 @@ import threading
 from functools import cache
 
 from ladder.escalation import Failure
-from ladder.lanes import pricing
+from ladder.lanes import pricing, silent_cuts
 from ladder.lanes.driver import CallContext, Driver
 from ladder.lanes.messages import Reply, Request
+from ladder.lanes.reasoning import without_reasoning
 from ladder.provider_registry.registry import Lane
+from ladder.provider_registry.warnings import no_protocol
 from ladder.support.files import MB
 from ladder.support.redact import Secrets
 
@@ -33,7 +35,7 @@ def driver_type(protocol: str | None) -> type[Driver]:
 def obstacle(lane: Lane) -> Reply | None:
     """What keeps a lane from running, as far as is known without a call."""
     if lane.provider.protocol is None:
-        return Reply(Failure.TOOL_MISSING, reason="its provider has no protocol")
+        return Reply(Failure.TOOL_MISSING, reason=no_protocol(lane))
     if missing := driver_type(lane.provider.protocol).missing_tool(lane):
         return Reply(Failure.TOOL_MISSING, reason=missing)
     return Reply(Failure.AUTH_REJECTED, reason=lane.key.problem) if lane.key.problem else None
@@ -67,6 +69,9 @@ class Drivers:
         if len(reply.text) > MAX_ANSWER_CHARACTERS:
             reason = f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters"
             return reply.but(failure=Failure.UNKNOWN, text="", reason=reason)
+        reply = _answer_only(reply)
+        if lane.provider.protocol != "command":  # an agent's counts cover many requests
+            reply = silent_cuts.noticed(reply, request)
         if reply.text.isascii() and not reply.reason:
             return reply
         return reply.but(
@@ -77,6 +82,17 @@ class Drivers:
     def close(self) -> None:
         for driver in self._open.values():
             driver.close()
+
+
+def _answer_only(reply: Reply) -> Reply:
+    text = without_reasoning(reply.text.removeprefix("\N{BYTE ORDER MARK}"))
+    if text == reply.text:
+        return reply
+    dropped = len(reply.text) - len(text)
+    reply = reply.but(text=text, reasoning_size=reply.reasoning_size + dropped)
+    if reply.failure or text.strip():
+        return reply
+    return reply.but(failure=Failure.EMPTY_COMPLETION, reason="the model finished with no text")
 
 
 def _valid_unicode(text: str) -> str:

@@ -24,18 +24,38 @@ class Request:
     temperature: float | None = None
     schema: dict[str, Any] | None = None  # for a lane that can enforce it; the prompt has it too
     folder: Path | None = None  # where a command lane works
+    agent_prompt: str | None = None  # for a lane that edits files itself, if it needs other words
 
     def fitted(self, lane: Lane) -> "Request":
-        cap = min(self.max_tokens, lane.model.max_tokens or self.max_tokens)
-        schema = self.schema if lane.model.supports_json_schema else None
-        unchanged = cap == self.max_tokens and schema is self.schema
-        return self if unchanged else replace(self, max_tokens=cap, schema=schema)
+        """Without what the lane's model would refuse."""
+        model = lane.model
+        fields: dict[str, Any] = {
+            "prompt": (lane.is_agent and self.agent_prompt) or self.prompt,
+            "max_tokens": min(self.max_tokens, model.max_tokens or self.max_tokens),
+            "schema": self.schema if model.supports_json_schema else None,
+            "temperature": self.temperature if lane.takes_temperature else None,
+        }
+        if window := model.context_window:
+            fields["max_tokens"] = min(fields["max_tokens"], self._room_in(window))
+        changed = {name: x for name, x in fields.items() if x != getattr(self, name)}
+        return replace(self, **changed) if changed else self
+
+    def _room_in(self, window: int) -> int:
+        """Many servers refuse a request whose prompt and output cap together pass the window."""
+        if self.size <= window // 2:
+            return window - self.size
+        # A token for each byte would leave too little here, so take a cautious estimate.
+        return max(min(window - self.size // 3, window // 2), (window - self.size // 4) // 2, 1)
 
     @cached_property
     def size(self) -> int:
         """Bytes of input, which no tokenizer turns into more tokens."""
         schema = json.dumps(self.schema) if self.schema else ""
-        return len(f"{self.system or ''}{self.prompt}{schema}".encode()) + _TEMPLATE_TOKENS
+        return len(f"{self.text}{schema}".encode()) + _TEMPLATE_TOKENS
+
+    @property
+    def text(self) -> str:
+        return f"{self.system or ''}{self.prompt}"
 
     @property
     def chat(self) -> list[dict[str, str]]:
@@ -61,7 +81,7 @@ class Reply(NamedTuple):
     unreported: Literal["nothing", "seen", "all"] = "nothing"
     reasoning_size: int = 0
     retry_after: float | None = None
-    # What a failure is about: a passing state, a lasting one, or this request alone.
+    # What a failure is about: a state that may pass, a lasting one of this model, or this request.
     scope: Literal["passing", "lasting", "request"] = "passing"
     tool_calls: int = 0
     warnings: tuple[str, ...] = ()
@@ -85,6 +105,14 @@ def dig(data: Any, *path: str | int) -> Any:
 def number(value: Any) -> float | None:
     usable = isinstance(value, int | float) and not isinstance(value, bool)
     return value if usable and 0 <= value <= _MOST_TOKENS else None
+
+
+def reported_cost(usage: Any) -> float | None:
+    """Gateways give `cost` as a number, as text, or as an object with a total."""
+    cost = dig(usage, "cost")
+    if isinstance(cost, dict):
+        cost = next((cost[name] for name in ("total_cost", "total") if name in cost), None)
+    return number(parse_json(cost) if isinstance(cost, str) else cost)
 
 
 def count(data: Any, *path: str | int) -> int:

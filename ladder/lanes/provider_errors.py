@@ -16,28 +16,55 @@ _CODES = {
         exceeded_current_quota_error insufficient_balance insufficient_credits payment_required
         billing_hard_limit_reached billing_not_active billing_disabled
         usage_limit_reached arrearage spend_limit_exceeded spend_limit_reached usage_limit_exceeded
-        blocked_api_access free_limit""",
+        blocked_api_access free_limit 1113""",
     Failure.AUTH_REJECTED: """invalid_api_key api_key_invalid api_key_expired authentication_error
         invalid_authentication invalid_authentication_error incorrect_api_key_error unauthenticated
         authentication_failed organization_on_hold account_deactivated organization_deactivated
         organization_restricted unsupported_country_region_territory login_required""",
     Failure.CONTEXT_OVERFLOW: """context_length_exceeded exceed_context_size_error
-        context_window_exceeded string_above_max_length request_too_large""",
+        context_window_exceeded string_above_max_length request_too_large 1261""",
     Failure.REFUSED: """content_filter content_policy_violation responsibleaipolicyviolation
-        moderation_blocked data_inspection_failed prohibited_content cyber_policy""",
+        moderation_blocked data_inspection_failed prohibited_content cyber_policy 1301
+        content_filtered safety_violation""",
     Failure.LANE_DOWN: """overloaded_error server_is_overloaded model_decommissioned
-        model_not_found model_deprecated deploymentnotfound capacity_exceeded no_route""",
+        model_not_found model_deprecated deploymentnotfound capacity_exceeded no_route
+        model_not_available model_not_supported model_not_allowed model_access_denied
+        invalid_model unknown_model unsupported_model model_terms_required
+        model_permission_blocked_org model_permission_blocked_project 1211""",
     Failure.RATE_LIMITED: """rate_limit_exceeded slow_down rate_limit_reached_error
         ramp_limit_exceeded in_flight_budget in_flight_budget_exhausted""",
     Failure.BAD_REQUEST: "unsupported_parameter unsupported_value unknown_parameter",
 }
 
-# The first match wins, so money comes before throttling and an output cap before an overflow.
+# One model is withdrawn, renamed, regional or barred, while the key is good for the others.
+_CLOSED_MODEL = (
+    r"no (endpoints?|allowed providers) (found|available|are available)"
+    r"|has been (decommissioned|deprecated|retired)|not a valid model|(invalid|unknown) model\b"
+    r"|model\b.{0,80}(not found|does not exist|not exist|is no longer (available|supported))"
+    r"|model( \S+)? (is|was|has been) (not (available|supported|enabled|allowed|accessible)"
+    r"|unavailable|blocked|disabled|renamed|withdrawn|removed|discontinued|deprecated)"
+    r"|(not have|n.t have|no|not allowed to|not authori[sz]ed to) (access|use)( to)?"
+    r"( the| this| that)? model|must be verified to use"
+)
+# The first match wins, so the most specific come first: a refusal can mention credits, a lack of
+# money can mention a rate limit, and an output cap can mention the context.
 _PHRASES = (
+    (
+        Failure.REFUSED,
+        r"content (filtering|management) policy|content exists risk|considered high risk"
+        r"|(input|prompt|content|request|message|output)s? (was|were|(has|have) been) flagged"
+        r"|requires moderation|violat\w+ (our|the) (usage|content) polic|prompt injection"
+        r"|(blocked|denied|rejected|refused) (by|for|due to|because of|as a result of) .{0,30}"
+        r"(guardrail|safety|content filter|moderation)|limited access to this content"
+        r"|(unsafe|sensitive|inappropriate|prohibited|harmful) content|safety.check.type",
+    ),
+    (Failure.MODEL_ERROR, r"token repeat limit"),
+    (Failure.LANE_DOWN, _CLOSED_MODEL),
     (
         Failure.CREDIT_EXHAUSTED,
         r"credit balance is too low|insufficient (account )?(balance|credits?|funds)"
-        r"|(no|out of) (remaining )?credits|credits? (are |is |have been )?(depleted|exhausted)"
+        r"|(no|out of) (remaining )?credits(?! (were|are|have been|will be) (charged|used|ded))"
+        r"|余额不足|credits? (are |is |have been )?(depleted|exhausted)"
         r"|requires more credits|key limit exceeded|limit: 0\b(?!\.\d)"
         r"|balance is (insufficient|too)"
         r"|(reached|hit|exceeded) (your|its|the) (\S+ ){0,3}(usage|spend(ing)?|session|weekly) "
@@ -69,20 +96,14 @@ _PHRASES = (
         r"|input token length too long|input token count.{0,30} exceeds"
         r"|exceeds?(ed)? (the )?([\w']+ ){0,3}context (window|length|size|limit)"
         r"|context (window|length|size) (has been |is )?exceeded|reduce the length of the messages"
-        r"|longer than the (maximum model|model's context) length",
+        r"|(longer|larger|greater) than (the )?(maximum model|(model's )?context) "
+        r"(length|window|size)|(prompt|input) (sequence )?length (\S+ )?(is greater|exceeds)"
+        r"|(prompt|input) too long",
     ),
-    (
-        Failure.REFUSED,
-        r"content (filtering|management) policy|content exists risk|considered high risk"
-        r"|(was|been) flagged|requires moderation|violat\w+ (our|the) (usage|content) polic"
-        r"|blocked by (a |the )?(content filter|safety)|request blocked"
-        r"|prompt injection|(blocked|denied|rejected) by .{0,30}guardrail",
-    ),
+    (Failure.REFUSED, r"(was|been) flagged|request blocked"),
     (
         Failure.LANE_DOWN,
-        r"overloaded|no endpoints found|has been (decommissioned|deprecated|retired)"
-        r"|model\b.{0,80}(not found|does not exist|not exist|is no longer (available|supported))"
-        r"|loading model|over capacity|requires more system memory|900.second timeout",
+        r"overloaded|loading model|over capacity|requires more system memory|900.second timeout",
     ),
 )
 
@@ -144,16 +165,22 @@ def read_error(error: Any, status: int | None = None) -> Reply:
     codes = [code for layer in layers for code in _codes(layer)]
     message = "; ".join(filter(None, map(_message, layers)))[:_MESSAGE_SIZE]
     status = status or _status(error, codes)
-    failure = _by_code(codes) or by_phrase(message) or _by_status(status) or Failure.UNKNOWN
     flagged = dig(error, "metadata", "reasons") or dig(error, "metadata", "patterns")
-    if flagged and failure in (Failure.AUTH_REJECTED, Failure.UNKNOWN):
-        failure = Failure.REFUSED
+    specific = _by_code(codes) or (Failure.REFUSED if flagged else by_phrase(message))
+    failure = specific or _by_status(status) or Failure.UNKNOWN
     reply = Reply(failure, reason=message or " ".join(codes), retry_after=_delay(error, message))
+    return reply.but(scope=_scope(failure, status, message))
+
+
+def _scope(failure: Failure, status: int | None, message: str) -> str:
     if failure == Failure.RATE_LIMITED and (status == 413 or "Request too large" in message):
-        return reply.but(scope="request")
-    if failure == Failure.LANE_DOWN and status in (400, 403, 404, 410):
-        return reply.but(scope="lasting")
-    return reply
+        return "request"
+    if failure == Failure.CREDIT_EXHAUSTED:
+        if re.search(r"fewer max_tokens|can only afford [1-9]", message):
+            return "request"  # there is money for a smaller one
+        return "lasting" if "limit: 0" in message else "passing"
+    closed = status in (400, 403, 404, 410) or re.search(_CLOSED_MODEL, message.lower())
+    return "lasting" if failure == Failure.LANE_DOWN and closed else "passing"
 
 
 def with_evidence(reply: Reply, raw: str) -> Reply:
@@ -177,7 +204,9 @@ def _codes(error: Any) -> Iterator[str]:
         dig(error, "innererror", "code"),
         *(dig(error, field) for field in ("code", "type", "status")),
     ]
-    return (re.sub(r"[.-]", "_", code.lower()) for code in found if isinstance(code, str))
+    # Zhipu's codes are numbers of four digits. One of three digits is an HTTP status.
+    codes = (str(x) for x in found if isinstance(x, str) or (isinstance(x, int) and x > 999))
+    return (re.sub(r"[.-]", "_", code.lower()) for code in codes)
 
 
 def _by_code(codes: list[str]) -> Failure | None:

@@ -35,12 +35,14 @@ class LogEntry(Data):
     task_class: str
     prompt: str
     cost_usd: float
+    climbed: bool  # it was staged, and its bundle has been promoted since
 
 
 @dataclass(eq=False)
 class Pruned(Data):
     chains: int
     dry_run: bool
+    kept_unapplied: int
 
 
 class HistoryOperations(Operations):
@@ -95,6 +97,7 @@ class HistoryOperations(Operations):
                 row.task_class,
                 self._secrets.scrub(row.prompt),
                 to_usd(row.cost),
+                bool(row.climbed),
             )
             for row in self._store().listings.recent(text, status, batch, start, limit)
         ]
@@ -123,11 +126,12 @@ class HistoryOperations(Operations):
     def prune(self, older_than: str, *, dry_run: bool = False) -> Pruned:
         """Delete the prompts and answers of old, closed chains. What they cost stays on record."""
         before, pruning = periods.moment(older_than, "--older-than"), self._store().pruning
+        kept = pruning.count_unapplied(before)
         if dry_run:
-            return Pruned(pruning.count(before), dry_run)
+            return Pruned(pruning.count(before), dry_run, kept)
         count, unused = pruning.prune(before)
         for repo, base in unused:
             from ladder.workspace.repository import unpin
 
             unpin(repo, base)
-        return Pruned(count, dry_run)
+        return Pruned(count, dry_run, kept)

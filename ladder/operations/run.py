@@ -94,7 +94,7 @@ class Run:
         workspaces = Workspaces(owner.scratch, registry.secrets, notifier, stop)
         attempts = self.attempts = Attempts(fallback, checker, workspaces, registry.secrets)
         staging = Staging(registry, store.bundles)
-        delivery = self._delivery = Delivery(progress, owner.label)
+        delivery = self._delivery = Delivery(store.outputs, progress, owner.label)
         conclusion = self.conclusion = Conclusion(registry.file.review, staging, delivery, notifier)
         promotion = Promotion(registry, store, owner, notifier)
         resume = Resume(registry, store, owner, delivery, notifier)

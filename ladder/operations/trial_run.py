@@ -107,11 +107,13 @@ class Trial:
 
     def _worst_case(self, submission: Submission, lane: Lane) -> int:
         policy = self._registry.policy(submission.mode)
-        return quotes.of_attempt(self._registry, policy, submission.task, _tier_of(lane))
+        return quotes.of_attempt(
+            self._registry, policy, submission.task, _tier_of(lane), feedback=False
+        )
 
     def _require_fit(self, submission: Submission) -> None:
         name = self._names[submission.key]
-        if not submission.task.checks:
+        if not submission.task.is_checked:
             raise UsageError(f"{name} has no check, so a trial could not tell a pass. Add one.")
         for lane in self._lanes:
             if why := self._registry.forbids(lane, submission.task):

@@ -93,7 +93,7 @@ class VerifyOperations(Operations):
 
         spending, registry = command_budget(budget), self._registry
         task = task_of({**_checks(checks), "prompt": _OUTSIDE_WORK, "task_class": "general"})
-        if not task.checks or task.protect:
+        if not task.is_checked or task.protect:
             raise UsageError("--answer needs checks of its text, such as --schema or --check.")
         gate.validate(task, registry)
         chain, dispatch = Submission(task, registry.order[0], kind="advice").new_chain(
@@ -149,9 +149,14 @@ class VerifyOperations(Operations):
 
     @operation
     def audit(self, id: str, *, correct: bool) -> None:
-        """Record whether an accepted answer is right, for `report`'s false-accept rate."""
-        store = self._store()
-        store.evidence.audit(store.find(id).chain.id, correct, user())
+        """Record whether an accepted answer is right. A wrong one is rejected, as by `verify`."""
+        with self._run(command_budget(None)) as run, self._holding(run, id) as job:
+            if job.dispatch.status != Status.ACCEPTED:
+                raise UsageError(f"{id} is {job.dispatch.status}; only an accepted one is audited.")
+            run.store.evidence.audit(job.chain.id, correct, user())
+            job.note("audited", "right" if correct else "wrong", run.owner.label)
+            if not correct:
+                run.verification.reject(job, "a person read the answer and found it wrong", {})
 
     @contextlib.contextmanager
     def _holding(self, run: "Run", name: str) -> Iterator["Job"]:

@@ -51,6 +51,15 @@ class Lane:
         return self.model.cost_output_per_mtok
 
     @property
+    def is_agent(self) -> bool:
+        """Whether it edits files itself. A program with plain output may only pass a prompt on."""
+        return self.provider.protocol == "command" and self.provider.output != "text"
+
+    @property
+    def takes_temperature(self) -> bool:
+        return self.model.supports_temperature and self.provider.protocol != "command"
+
+    @property
     def key_source(self) -> str:
         return self.provider.api_key_env or f"the key in {self.provider.api_key_file}"
 
@@ -96,8 +105,11 @@ class Registry:
         self.entry_tiers = tuple(name for name in self.order if name in entries)
         providers = file.providers.values()
         logins = [name for x in providers for name in x.pass_env if names_a_secret(name)]
+        keys = [x.key.value for x in self.lanes.values()] + [os.environ.get(x, "") for x in logins]
+        # Local servers take a dummy key, which is often their own name. A name is no secret.
+        names = " ".join((*self.lanes, *self.tiers))
         self.secrets = Secrets(
-            [x.key.value for x in self.lanes.values()] + [os.environ.get(x, "") for x in logins],
+            [key for key in keys if key not in names],
             [provider.api_key_env for provider in providers] + logins,
         )
 

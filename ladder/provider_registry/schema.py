@@ -116,6 +116,7 @@ class Model(Prices):
     price_checked_at: date | None = None
     dispatch_allowed: bool = True
     supports_json_schema: bool = False
+    supports_temperature: bool = True
     extra_body: _Body = Field(default_factory=dict)
     scores: dict[TaskClass, Score] = Field(default_factory=dict)
     scores_source: str | None = None
@@ -148,9 +149,13 @@ class LaneName(Lenient):
     model: str
 
 
+class FallbackEntry(LaneName):
+    last_resort: bool = False
+
+
 class TierEntry(LaneName):
     cost_ratio: Amount | None = None
-    fallback: Annotated[tuple[LaneName, ...], BeforeValidator(as_list)] = ()
+    fallback: Annotated[tuple[FallbackEntry, ...], BeforeValidator(as_list)] = ()
 
 
 class Routing(Lenient):

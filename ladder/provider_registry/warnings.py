@@ -4,6 +4,7 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,6 +15,12 @@ from ladder.provider_registry.schema import Policy
 from ladder.support.documents import Place
 
 STALE_AFTER_DAYS = 90
+_LOWEST_PRICE, _HIGHEST_PRICE = Decimal("0.004"), 1000
+# What each protocol adds to base_url, and the endings that would then be doubled.
+_ADDED_PATHS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "openai": ("/chat/completions", ("/chat/completions", "/completions", "/responses")),
+    "anthropic": ("/v1/messages", ("/v1/messages", "/v1")),
+}
 
 
 def paths(registry: Registry, policy: Policy) -> dict[str, Forecast]:
@@ -30,8 +37,36 @@ def warnings(registry: Registry, policy: Policy, today: date) -> list[str]:
         *_unreachable(registry, policy),
         *_dear_fallbacks(registry),
         *(text for lane in registry.lanes_in_use for text in _about_lane(lane, today)),
+        *_doubled_paths(registry),
         *_unknown_keys(registry),
     ]
+
+
+def no_protocol(lane: Lane) -> str:
+    return (
+        f"its provider has no protocol. Set providers.{lane.provider_name}.protocol to openai, "
+        "anthropic, local or command"
+    )
+
+
+def doubtful_price(lane: Lane) -> str | None:
+    """A price in the wrong unit makes every budget meaningless."""
+    for key in ("cost_input_per_mtok", "cost_output_per_mtok"):
+        if (price := getattr(lane.model, key)) and not _LOWEST_PRICE <= price <= _HIGHEST_PRICE:
+            return (
+                f"{lane.name}'s {key} is {price:f}, which is too "
+                f"{'low' if price < _LOWEST_PRICE else 'high'} to be dollars per million tokens. "
+                "Check the unit."
+            )
+    return None
+
+
+def _doubled_paths(registry: Registry) -> Iterator[str]:
+    for name, provider in registry.file.providers.items():
+        added, endings = _ADDED_PATHS.get(provider.protocol or "", ("", ()))
+        url = (provider.base_url or "").partition("?")[0].rstrip("/")
+        if ending := next((each for each in endings if url.endswith(each)), None):
+            yield f"{name}'s requests would go to {url}{added}. Remove {ending} from its base_url."
 
 
 def _unreachable(registry: Registry, policy: Policy) -> Iterator[str]:
@@ -52,18 +87,22 @@ def _unreachable(registry: Registry, policy: Policy) -> Iterator[str]:
 
 def _dear_fallbacks(registry: Registry) -> Iterator[str]:
     for tier in registry.tiers.values():
-        for lane in tier.fallbacks:
-            if above := registry.dearer_than_next_rung(tier, lane):
+        entries = registry.file.routing.tier_map[tier.name].fallback
+        for lane, entry in zip(tier.fallbacks, entries, strict=True):
+            if not entry.last_resort and (above := registry.dearer_than_next_rung(tier, lane)):
                 yield (
                     f"{tier.name}'s fallback {lane.name} (${lane.price} per Mtok out) is dearer "
-                    f"than the next rung up, {above.name} (${above.primary.price})."
+                    f"than the next rung up, {above.name} (${above.primary.price}). If that is "
+                    "meant, give it `last_resort: true`."
                 )
 
 
 def _about_lane(lane: Lane, today: date) -> Iterator[str]:
     model, protocol = lane.model, lane.provider.protocol
     if protocol is None:
-        yield f"{lane.name} cannot run (tool_missing): its provider has no protocol."
+        yield f"{lane.name} cannot run (tool_missing): {no_protocol(lane)}."
+    if doubt := doubtful_price(lane):
+        yield doubt
     if not (model.cost_input_per_mtok or model.cost_output_per_mtok):
         return
     if protocol == "command" and model.max_cost_per_call_usd is None:

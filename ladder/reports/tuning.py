@@ -6,7 +6,7 @@ from typing import Any
 from ladder.domain.money import PER_USD, dollars
 from ladder.provider_registry.registry import Lane
 from ladder.routing import tuning
-from ladder.routing.outcomes import Outcomes
+from ladder.routing.outcomes import Outcomes, Score
 from ladder.routing.search import Search
 from ladder.routing.tuning import Estimate, Tuning
 from ladder.support.plural import counted
@@ -34,6 +34,10 @@ class Recommendation:
             "savings": tuned.savings,
             "baseline": {"model": tuned.best_model, **_figures(tuned.baseline)},
             "tasks": self._search.size,
+            "models": [
+                {"model": model, "pass_rate": rate, "cost_per_task_usd": cost}
+                for model, (rate, cost) in self._scores().items()
+            ],
             "missing_models": self.missing_models,
             "warnings": self.warnings,
             **self.registry_blocks(),
@@ -63,20 +67,40 @@ class Recommendation:
         return [
             f"Recommended: {' → '.join(tuned.ladder)}",
             f"Best single model: {tuned.best_model}",
-            f"Choosing on half of {size:,} tasks, scoring the rest, {tuning.SPLITS} times:",
-            _line("ladder", tuned.held_out),
-            _line("best single model", tuned.baseline),
+            "",
+            *self._table(),
+            "",
+            f"Held out: choosing on half of the {size:,} tasks and scoring the rest, "
+            f"{tuning.SPLITS} times.",
             f"That is {change}, if your checks are as strict as the table's.",
             f"{tuned.same_choice} of those halves chose this very ladder. "
             "± is one standard deviation.",
             *([f"The registry still lacks: {', '.join(missing)}"] if missing else []),
         ]
 
+    def _scores(self) -> dict[str, Score]:
+        """Every model on all tasks, the strongest first."""
+        scores = {x: self._search.score([x], self._search.everything) for x in self._search.models}
+        return dict(sorted(scores.items(), key=lambda each: (-each[1].pass_rate, each[1].cost)))
+
+    def _table(self) -> list[str]:
+        rows = [
+            ("", "scored on", "passes", "a task"),
+            _held_out("the ladder", self._tuned.held_out),
+            _held_out("the best of each half", self._tuned.baseline),
+            *(
+                (model, "all tasks", f"{rate:.1%}", dollars(cost * PER_USD))
+                for model, (rate, cost) in self._scores().items()
+            ),
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
     def plot(self) -> str:
         from ladder.reports.charts import tradeoff
 
         search, tasks = self._search, self._search.everything
-        models = {model: search.score([model], tasks) for model in search.models}
+        models = self._scores()
         lowest = min(score.pass_rate for score in models.values())
         highest = search.score(search.models, tasks).pass_rate
         rates = (lowest + (highest - lowest) * step / 12 for step in range(1, 13))
@@ -94,20 +118,18 @@ class Recommendation:
         if wanted and rate < wanted:
             yield f"on tasks that it was not chosen on it passed {rate:.1%}, under --min-pass-rate"
         if tuned.other_best:
-            passes, cost = search.score([tuned.best_model], search.everything)
             yield (
                 f"in {tuned.other_best} of {tuning.SPLITS} halves another model was the best, and "
-                f"the figures include those. On all tasks, {tuned.best_model} passes {passes:.1%} "
-                f"at {dollars(cost * PER_USD)}"
+                "the held-out figures include those"
             )
         if not tuned.baseline.mean.cost:
             yield "the best model is free here, so no ladder can be cheaper"
 
 
-def _line(name: str, estimate: Estimate) -> str:
+def _held_out(name: str, estimate: Estimate) -> tuple[str, str, str, str]:
     (rate, cost), (rate_sd, cost_sd) = estimate.mean, estimate.spread
     money = f"{dollars(cost * PER_USD)} ± {dollars(cost_sd * PER_USD)}"
-    return f"  {name:<18} passes {rate:.1%} ± {rate_sd:.1%}, at {money} a task"
+    return name, "held out", f"{rate:.1%} ± {rate_sd:.1%}", money
 
 
 def _figures(estimate: Estimate) -> dict[str, float]:

@@ -59,8 +59,12 @@ class Bundles:
         if dispatch.bundle == "discarded" and staged.exists():
             staged.replace(target)
         if rewrite or dispatch.bundle == "promoted" or not target.exists():
-            text = json.dumps(_contents(chain, dispatch), indent=2, ensure_ascii=False)
-            write_atomically(target, self._secrets.hide(text) + "\n", mode=0o600)
+            contents = _contents(chain, dispatch) | {
+                "reasons": list(map(self._secrets.hide, dispatch.cause_reasons)),
+                "task": dispatch.task.with_text(self._secrets.hide),
+            }
+            text = json.dumps(contents, indent=2, ensure_ascii=False)
+            write_atomically(target, text + "\n", mode=0o600)
         for other in FOLDERS:
             if other != dispatch.bundle:
                 self.path(dispatch.id, other).unlink(missing_ok=True)
@@ -107,5 +111,5 @@ def _contents(chain: Chain, dispatch: Dispatch) -> dict[str, Any]:
         "failure_class": dispatch.cause,
         "reasons": dispatch.cause_reasons,
         "max_cost_usd": to_usd(dispatch.quote),
-        "task": dispatch.task.as_data(),
+        "task": None,
     }

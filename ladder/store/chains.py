@@ -15,7 +15,10 @@ from ladder.store.ledger import Db
 from ladder.support.redact import Secrets
 
 _LISTS = ("reasons", "cause_reasons", "unmet_checks")
-_PLAIN = {int, float, bool, type(None)}
+# Keys are hidden in text only. A name that was rewritten would no longer match.
+_TEXTS = ("text", "patch", "detail", *_LISTS)
+# Format 1 hid keys in names too.
+_REVEALED = ("text", "patch", "key", "batch", "tier", "mode", "registry", "origin")
 _FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted", "unverified")
 
 
@@ -24,6 +27,7 @@ class _Table:
         self.name, self.record = name, record
         self.columns = [f.name for f in dataclasses.fields(record) if f.name not in leave_out]
         self.values = attrgetter(*self.columns)
+        self.texts = [at for at, name in enumerate(self.columns) if name in _TEXTS]
         self.listed = ", ".join(self.columns)
         self.marks = ", ".join("?" * len(self.columns))
         self.select = f"SELECT {self.listed} FROM {name} WHERE chain_id = ? ORDER BY seq"
@@ -38,7 +42,7 @@ class _Table:
                 fields[name] = bool(value)
             elif name == "status":
                 fields[name] = Status(value)
-            elif name in ("text", "patch") and value:
+            elif name in _REVEALED and value:
                 fields[name] = _rewritten(value, secrets.reveal)
         return fields
 
@@ -91,6 +95,8 @@ class Chains:
     def by_key(self, db: Db, batch: str, key: str) -> Chain | None:
         query = "SELECT id FROM chains WHERE batch = ? AND key = ? AND NOT superseded"
         row = db.execute(query, (batch, key)).fetchone()
+        if not row and self._secrets.are_in(batch + key):  # as format 1 stored it
+            row = db.execute(query, tuple(map(self._secrets.hide, (batch, key)))).fetchone()
         return self.load(db, row[0]) if row else None
 
     def save(self, db: Db, chain: Chain) -> None:
@@ -100,11 +106,13 @@ class Chains:
         for table, seq, values in _rows(chain):
             before = chain.saved.get((table.name, seq))
             if before is None:
-                stored = [x if type(x) in _PLAIN else _stored(x, self._secrets) for x in values]
+                stored = list(values)
+                for at in table.texts:
+                    stored[at] = _stored(stored[at], self._secrets)
                 _insert(db, chain, table, seq, stored)
             elif before != values:
                 changed = {
-                    column: _stored(new, self._secrets)
+                    column: _stored(new, self._secrets) if column in _TEXTS else new
                     for column, old, new in zip(table.columns, before, values, strict=True)
                     if old != new
                 }
@@ -113,9 +121,9 @@ class Chains:
         for seq, dispatch in enumerate(chain.dispatches):
             if chain.saved.get(("tasks", seq)) is not dispatch.task:
                 body = dispatch.task.model_dump_json(by_alias=True, exclude_defaults=True)
-                db.execute(
-                    "REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, self._secrets.hide(body))
-                )
+                if self._secrets.are_in(body):
+                    body = json.dumps(dispatch.task.with_text(self._secrets.hide))
+                db.execute("REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, body))
                 chain.saved["tasks", seq] = dispatch.task
 
     def supersede(self, db: Db, chain: Chain) -> None:
@@ -156,7 +164,7 @@ def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) ->
 
 
 def _stored(value: Any, secrets: Secrets) -> Any:
-    """Every value passes here, so no key can reach the ledger by a path that forgot to scrub."""
+    """All text passes here, so no key can reach the ledger by a path that forgot to scrub it."""
     if isinstance(value, str):
         return secrets.hide(str(value))
     if isinstance(value, tuple):

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from ladder.escalation import Failure
+from ladder.lanes.messages import Reply
 from ladder.provider_registry.registry import Lane
 from ladder.store.ledger import Db, Ledger
 
@@ -22,8 +23,10 @@ class Cooldowns:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
-    def start(self, lane: Lane, failure: str, reason: str, retry_after: float | None) -> None:
-        if failure in (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED):
+    def start(self, lane: Lane, reply: Reply) -> None:
+        failure, reason, retry_after = reply.failure, reply.reason, reply.retry_after
+        of_the_account = failure in (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED)
+        if of_the_account and reply.scope != "lasting":
             scope, seconds = lane.provider_name, float(PROVIDER_S)
         else:
             scope, seconds = lane.name, LANE_S if retry_after is None else retry_after

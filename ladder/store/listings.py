@@ -16,11 +16,15 @@ SELECT d.id FROM dispatches AS d INDEXED BY dispatches_held JOIN chains AS c ON 
 WHERE d.status = 'needs_review' AND NOT c.superseded AND (?1 IS NULL OR c.batch = ?1)
 ORDER BY d.chain_id
 """
-_RECENT = """
+_CLIMBED = """
+d.status = 'staged' AND NOT EXISTS (SELECT 1 FROM dispatches AS next
+    WHERE next.chain_id = d.chain_id AND next.parent_id = d.id AND next.bundle = 'staged')
+"""
+_RECENT = f"""
 WITH found AS (
-    SELECT d.*, c.key, c.batch, c.task_class
+    SELECT d.*, c.key, c.batch, c.task_class, {_CLIMBED} AS climbed
     FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
-    WHERE d.created_at >= :since AND (:status IS NULL OR d.status = :status)
+    WHERE d.created_at >= :since AND (:status IS NULL OR (d.status = :status AND NOT climbed))
       AND (:batch IS NULL OR c.batch = :batch)
       AND (:text IS NULL OR holds(c.key) OR holds(d.reasons)
         OR EXISTS (SELECT 1 FROM tasks AS t WHERE (t.chain_id, t.seq) = (d.chain_id, d.seq)
@@ -31,7 +35,7 @@ WITH found AS (
 )
 SELECT f.id, f.parent_id, f.created_at, f.status, f.tier, f.failure, f.key, f.batch, f.task_class,
     (SELECT ifnull(sum(cost), 0) FROM calls WHERE chain_id = f.chain_id AND dispatch_id = f.id),
-    substr(json_extract(t.body, '$.prompt'), 1, 500)
+    substr(json_extract(t.body, '$.prompt'), 1, 500), f.climbed
 FROM found AS f JOIN tasks AS t USING (chain_id, seq) ORDER BY f.created_at DESC
 """
 
@@ -61,6 +65,7 @@ class LogRow(NamedTuple):
     task_class: str
     cost: int
     prompt: str
+    climbed: bool
 
 
 class Listings:

@@ -101,4 +101,9 @@ CREATE TABLE audits (
 );
 """
 
-MIGRATIONS = (_FIRST,)
+_SECOND = """
+-- What ladder last wrote to each `--output`, to tell whether a person has edited it since.
+CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
+"""
+
+MIGRATIONS = (_FIRST, _SECOND)

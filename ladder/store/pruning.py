@@ -10,13 +10,20 @@ from ladder.store.chains import Chains
 from ladder.store.ledger import Db, Ledger
 
 _PAGE = 200
-_CLOSED = """
+_UNAPPLIED = """
+EXISTS (SELECT 1 FROM dispatches AS d JOIN attempts AS a ON a.chain_id = d.chain_id
+        WHERE d.chain_id = c.id AND d.status = 'accepted' AND a.dispatch_id = d.id
+          AND a.patch IS NOT NULL AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id
+            AND dispatch_id = d.id AND kind IN ('applied', 'branched')))
+"""
+_CLOSED = f"""
 SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :before
   AND id BETWEEN :first AND :last
   AND NOT EXISTS (SELECT 1 FROM dispatches WHERE chain_id = c.id
                   AND (bundle = 'staged' OR (status = 'needs_review' AND NOT c.superseded)))
   AND NOT EXISTS (SELECT 1 FROM calls WHERE chain_id = c.id AND started_at >= :before)
   AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND at >= :before)
+  AND {_UNAPPLIED} = :unapplied
 ORDER BY id
 """
 _PINNED = "SELECT DISTINCT json_extract(body, '$.base') FROM tasks"
@@ -33,6 +40,10 @@ class Pruning:
 
     def count(self, before: float) -> int:
         return len(self._ledger.read(lambda db: _closed(db, before)))
+
+    def count_unapplied(self, before: float) -> int:
+        """Old chains that are kept because their accepted patch is nowhere else."""
+        return len(self._ledger.read(lambda db: _closed(db, before, unapplied=True)))
 
     def prune(self, before: float) -> tuple[int, set[Pin]]:
         """How many chains were pruned, and the pinned trees that no task needs any more."""
@@ -62,8 +73,11 @@ class Pruning:
         return len(still_closed)
 
 
-def _closed(db: Db, before: float, first: int = 0, last: int = 2**62) -> list[int]:
-    return [row[0] for row in db.execute(_CLOSED, {"before": before, "first": first, "last": last})]
+def _closed(
+    db: Db, before: float, first: int = 0, last: int = 2**62, unapplied: bool = False
+) -> list[int]:
+    values = {"before": before, "first": first, "last": last, "unapplied": unapplied}
+    return [row[0] for row in db.execute(_CLOSED, values)]
 
 
 def _forget(chain: Chain) -> None:

@@ -25,6 +25,7 @@ from ladder.store.cooldowns import Cooldown, Cooldowns
 from ladder.store.evidence import Evidence
 from ladder.store.ledger import Db, Ledger
 from ladder.store.listings import Listings
+from ladder.store.outputs import Outputs
 from ladder.store.owners import Owner, user
 from ladder.store.pruning import Pruning
 from ladder.store.spend import SpendQueries
@@ -56,6 +57,7 @@ class Store:
         self.cooldowns = Cooldowns(self._ledger)
         self.evidence = Evidence(self._ledger)
         self.listings = Listings(self._ledger)
+        self.outputs = Outputs(self._ledger)
         self.spend = SpendQueries(self._ledger)
 
     def close(self) -> None:

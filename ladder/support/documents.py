@@ -6,6 +6,7 @@ guesses would read the expected answer `no` as false, `007` as 7 and the model `
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -91,7 +92,11 @@ def typed(value: Any) -> Any:
     try:
         return json.loads(value, parse_constant=str)
     except ValueError:
-        return str(value)
+        # YAML's spellings that JSON lacks: .9, 1. and +1. A leading zero, as in 007, keeps it text.
+        if re.fullmatch(r"\+[1-9]\d*", value):
+            return int(value)
+        is_float = re.fullmatch(r"[-+]?(\d+\.\d*|\.\d+)([eE][-+]?\d+)?", value)
+        return float(value) if is_float else str(value)
 
 
 def suggestion(word: object, choices: Iterable[str]) -> str:

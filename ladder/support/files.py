@@ -49,8 +49,22 @@ def require_writable(path: Path) -> None:
         raise UsageError(f"cannot write {path}: it is a folder. Name a file.")
     if not path.parent.is_dir():
         raise UsageError(f"cannot write {path}: there is no folder {path.parent}. Create it first.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    if path.exists() and not os.access(path, os.W_OK):
         raise UsageError(f"cannot write {path}: permission denied. Name another file.")
+    if path.is_file() or not path.exists():
+        # It is written beside itself and then renamed, so the folder must take a new file.
+        try:
+            (probe := _draft_of(path.resolve())).touch(exist_ok=False)
+            probe.unlink()
+        except OSError as error:
+            raise UsageError(
+                f"cannot write {path}: its folder takes no new file ({error.strerror}). "
+                "Name another."
+            ) from None
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".ladder-{os.urandom(6).hex()}.tmp")
 
 
 def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
@@ -60,7 +74,7 @@ def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
         path.write_bytes(text.encode())
         return
     path = path.resolve()
-    draft = path.with_name(f".ladder-{os.urandom(6).hex()}.tmp")
+    draft = _draft_of(path)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             if path.exists():

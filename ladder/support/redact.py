@@ -60,6 +60,9 @@ class Secrets:
             if len(value) >= _SHORTEST_KEY
         }
 
+    def are_in(self, text: str) -> bool:
+        return any(value in text for value in self._markers)
+
     def hide(self, text: str) -> str:
         """For storage: swap each key for a marker that `reveal` can undo."""
         for value, marker in self._markers.items():
@@ -90,7 +93,10 @@ class Secrets:
             for name, value in os.environ.items()
             if name not in self._variables
             and (only_ours or not name.endswith(_KEY_VARIABLE))
-            and self.hide(value) == value
+            # A dummy key can be an ordinary word that is also in a path, such as PATH or HOME.
+            and (
+                self.hide(value) == value or (value.startswith("/") and value not in self._markers)
+            )
         }
 
 

@@ -56,6 +56,18 @@ class Worktree:
         ignored = self._ignored_now().items() ^ self._ignored.items()
         return self._from_folder({*names(tracked), *(path for path, _ in ignored)})
 
+    def edited_since_patch(self) -> list[str]:
+        """Files that have changed since `changed` or `patch` last looked. New ones do not count."""
+        with contextlib.suppress(WorkspaceError):  # it exits 1 when it finds a difference
+            self._git("update-index", "--refresh")
+        edited = self._git("diff-files", "-z", "--name-only", "--ignore-submodules")
+        return self._from_folder(names(edited))
+
+    def read(self, path: str) -> str:
+        file = self.folder / path
+        inside = file.is_file() and file.resolve().is_relative_to(self.root.resolve())
+        return file.read_text(errors="replace") if inside else ""
+
     def left_out(self) -> list[str]:
         """New files that the patch lacks because git ignores them."""
         return self._from_folder(self._newly_ignored())

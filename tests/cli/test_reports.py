@@ -77,7 +77,8 @@ def test_the_log_is_searched_as_text(ladder, night):
         return [(row["key"], row["tier"]) for row in ladder.rows("log", *words)]
 
     assert keys("éMILE's c") == [("c", "fast")]
-    assert keys("lyon", "--status", "staged") == [("b", "fast")]
+    assert ("b", "fast") in keys("lyon")
+    assert keys("lyon", "--status", "staged") == [], "b's bundle has been promoted"
     assert keys("%") == []
 
 

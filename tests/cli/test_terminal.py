@@ -2,7 +2,7 @@
 
 import re
 
-from ladder.cli.main import COMMANDS
+from ladder.cli.app import COMMANDS
 from tests.support.server import Held
 from tests.support.terminal import Terminal
 

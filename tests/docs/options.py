@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from ladder.cli.main import _Commands
+from ladder.cli.app import _Commands
 from ladder.cli.options import Common
 from tests.support.operator import ROOT
 

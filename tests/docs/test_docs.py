@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from ladder import Ladder
-from ladder.cli.main import _Commands
+from ladder.cli.app import _Commands
 from ladder.provider_registry import schema
 from ladder.provider_registry.load import load, user_registry
 from tests.docs import options

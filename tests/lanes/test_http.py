@@ -146,7 +146,11 @@ def test_a_providers_quirks_are_settings(ladder, server, call):
 
 
 def test_a_schema_is_sent_natively_only_where_the_registry_says(ladder, server, call):
-    schema = {"type": "object"}
+    schema = {
+        "type": "object",
+        "properties": {"a": {"type": "null"}},
+        "additionalProperties": False,
+    }
     for model in ("small", "mini"):
         ladder.configure_model(model, supports_json_schema=True)
     for model in ("small", "mini", "middle"):

@@ -112,6 +112,9 @@ def test_a_trial_overwrites_neither_its_input_nor_a_table_with_nothing(ladder):
 
 def test_tune_says_when_the_halves_disagree_on_the_best_model(ladder):
     rows = (f"t{n},x,large,1,0.1\nt{n},x,small,{int(n > 0)},0.001\n" for n in range(200))
-    (warning,) = ladder.json("tune", ladder.write("tie.csv", HEADER + "".join(rows)))["warnings"]
+    table = ladder.write("tie.csv", HEADER + "".join(rows))
+    (warning,) = ladder.json("tune", table)["warnings"]
     assert "another model was the best" in warning
-    assert "On all tasks, large passes 100.0% at $0.1" in warning
+    lines = [line.split() for line in ladder("tune", table).out.splitlines()]
+    assert ["#", "large", "all", "tasks", "100.0%", "$0.10"] in lines
+    assert ["#", "small", "all", "tasks", "99.5%", "$0.001"] in lines

@@ -13,7 +13,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *(__name__, "pytest", "typer._adapters", "pydantic.plugin._loader", "httpcore"),
-        *("ladder.cli.main", "ladder.cli.commands.dispatch", "ladder.cli.layout"),
+        *("ladder.cli.main", "ladder.cli.app", "ladder.cli.commands.dispatch", "ladder.cli.layout"),
         *("ladder.operations.ladder", "ladder.operations.run", "ladder.lanes.http.transport"),
     ]
 )

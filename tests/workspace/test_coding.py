@@ -69,9 +69,9 @@ def test_a_key_that_comes_back_with_apply_applies_once_and_pays_nothing(ladder, 
 
 
 @pytest.mark.parametrize(
-    "script", [f"touch agent.log; printf '```\n{FIXED}```'", f"{EDIT}; printf '```\npytest\n```'"]
+    "script", [f"printf '```\n{FIXED}```'", f"{EDIT}; printf '```\npytest\n```'"]
 )
-def test_write_takes_the_reply_unless_the_lane_has_edited_that_file(ladder, git, script):
+def test_write_takes_a_plain_programs_reply_unless_it_has_edited_files(ladder, git, script):
     use_program(ladder, script)
     ladder(*FIX, "--write", "calc.py", "--apply")
     assert (ladder.folder / "calc.py").read_text() == FIXED
@@ -121,9 +121,11 @@ def test_a_strict_path_waits_for_the_operator(ladder, git):
     assert (ladder.folder / "calc.py").read_text() == FIXED
 
 
-def test_pruning_lets_the_pinned_tree_go(ladder, git):
+def test_pruning_keeps_a_patch_until_it_is_applied_and_then_lets_the_tree_go(ladder, git):
     use_program(ladder, EDIT)
-    ladder(*FIX)
+    name = ladder.json(*FIX)["id"]
+    assert "never applied" in ladder("prune", "--older-than", "0s").err
     assert git("for-each-ref", "refs/ladder")
+    ladder("apply", name)
     ladder("prune", "--older-than", "0s")
     assert git("for-each-ref", "refs/ladder") == ""

@@ -37,7 +37,7 @@ def command(
             (
                 each.id,
                 each.time[5:16].replace("T", " "),
-                layout.status(each.status),
+                layout.status("climbed" if each.climbed else each.status),
                 each.tier,
                 usd_text(each.cost_usd),
                 layout.brief(each.key or each.prompt, 40),

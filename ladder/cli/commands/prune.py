@@ -17,3 +17,8 @@ def command(
     if context.json:
         context.print_json(pruned.to_dict())
     context.say(f"{'would prune' if dry_run else 'pruned'} {counted(pruned.chains, 'chain')}")
+    if kept := pruned.kept_unapplied:
+        context.say(
+            f"kept {counted(kept, 'chain')} whose accepted patch was never applied. "
+            "Apply or reject each to let it go."
+        )

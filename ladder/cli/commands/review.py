@@ -129,5 +129,7 @@ def _audit(context: Context, count: int, filters: Filters) -> int:
     if context.json:
         context.print_json({"audited": len(verdicts), "wrong": verdicts.count(False)})
     context.say(f"{verdicts.count(False)} wrong of {len(verdicts)} audited")
+    if False in verdicts:
+        context.say(f"the wrong ones are rejected: {context.command('queue')}")
     context.say(f"next: {context.command('report')}")
     return 0

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from ladder.escalation import Failure
+from ladder.lanes.http.anthropic_schema import accepted_subset
 from ladder.lanes.http.completion import Completion
 from ladder.lanes.http.driver import HttpDriver
-from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, text_of
+from ladder.lanes.messages import Reply, Request, Usage, count, dig, reported_cost, text_of
 from ladder.lanes.provider_errors import error_in
 from ladder.provider_registry.registry import Lane
 
+_INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ENDINGS = {
     "end_turn": None,
     "stop_sequence": None,
@@ -33,14 +35,15 @@ class AnthropicDriver(HttpDriver):
         fields: dict[str, Any] = {"messages": [{"role": "user", "content": request.prompt}]}
         if request.system:
             fields["system"] = request.system
-        if request.schema:
-            fields["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
+        if request.schema and (schema := accepted_subset(request.schema)):
+            fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         return fields
 
     def read(self, data: Any) -> Reply | None:
         if not isinstance(dig(data, "content"), list):
             return None
         done = Completion(text_of(data["content"]), finish=text_of(dig(data, "stop_reason")))
+        done.explanation = text_of(dig(data, "stop_details", "explanation"))
         return _reply(done, dig(data, "usage"))
 
     def read_stream(self, events: Iterable[str]) -> Reply:
@@ -53,12 +56,16 @@ class AnthropicDriver(HttpDriver):
                 pieces.append(text_of(dig(event, "delta", "text")))
             done.reasoning_size += len(text_of(dig(event, "delta", "thinking")))
             done.finish = text_of(dig(event, "delta", "stop_reason")) or done.finish
+            done.explanation += text_of(dig(event, "delta", "stop_details", "explanation"))
             done.complete |= bool(done.finish) or dig(event, "type") == "message_stop"
             # Later counts are totals, so they replace earlier ones. The first has no real output.
             if isinstance(counts := dig(event, "message", "usage"), dict):
                 usage |= counts | {"output_tokens": 0}
             elif isinstance(counts := dig(event, "usage"), dict):
-                usage |= {name: value for name, value in counts.items() if value}
+                # Some servers send zeros for what they do not repeat, but a zero beside a cached
+                # count is real.
+                real = _INPUTS if any(map(counts.get, _INPUTS)) else ()
+                usage |= {x: n for x, n in counts.items() if n or (x in real and n is not None)}
         done.text = "".join(pieces)
         return _reply(done, usage)
 
@@ -74,5 +81,8 @@ def read_usage(usage: Any) -> Usage | None:
 
 
 def _reply(done: Completion, usage: Any) -> Reply:
-    done.usage, done.cost_usd = read_usage(usage), number(dig(usage, "cost"))
-    return done.reply(_ENDINGS)
+    done.usage, done.cost_usd = read_usage(usage), reported_cost(usage)
+    reply = done.reply(_ENDINGS)
+    # A refusal before any output is usually not billed, but the reply does not say whether it was.
+    unsure = reply.failure == Failure.REFUSED and not reply.text and reply.cost_usd is None
+    return reply.but(unreported="seen") if unsure else reply

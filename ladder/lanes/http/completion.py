@@ -1,6 +1,7 @@
 """The parts of a completion, in any protocol, and the failure class that they add up to."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,9 @@ from ladder.escalation import Failure
 from ladder.lanes.messages import Reply, Usage, parse_json
 from ladder.lanes.provider_errors import read_error, with_evidence
 
+# Ollama stops a model that repeats one token 30 times, and gives no finish reason.
+_REPEATING = re.compile(r"(?s)(.{1,30}?)\1{25}")
+LOOPING = "the model repeated itself until the server stopped it"
 _EXPLANATIONS = {
     Failure.TRUNCATED: "the answer hit the output cap",
     Failure.REFUSED: "the model or a content filter refused",
@@ -27,6 +31,7 @@ class Completion:
     damaged: bool = False  # an event was unreadable, so the text may have a hole
     error: Any = None
     refusal: str = ""
+    explanation: str = ""  # the provider's own words on why the answer ended
     usage: Usage | None = None
     cost_usd: float | None = None
 
@@ -55,13 +60,16 @@ class Completion:
             return with_evidence(read_error(self.error), json.dumps(self.error, ensure_ascii=False))
         if self.refusal:
             return Reply(Failure.REFUSED, reason=f"the model refused: {self.refusal}")
+        if not self.finish and _REPEATING.match(self.text[-1000:].rstrip()[::-1]):
+            return Reply(Failure.MODEL_ERROR, reason=LOOPING)
         if not self.complete:
             return Reply(Failure.LANE_DOWN, reason="the stream was cut off before its end")
         if self.damaged:
             return Reply(Failure.LANE_DOWN, reason="an event of the stream was not valid JSON")
         ending = (self.finish or "").partition(":")[0].lower()
         if ending and (failure := endings.get(ending, Failure.UNKNOWN)):
-            return Reply(failure, reason=f"{_EXPLANATIONS[failure]} ({self.finish})")
+            reason = f"{_EXPLANATIONS[failure]} ({self.finish}): {self.explanation}"
+            return Reply(failure, reason=reason.removesuffix(": "))
         if not self.text.strip():
             return Reply(Failure.EMPTY_COMPLETION, reason="the model finished with no text")
         return Reply()

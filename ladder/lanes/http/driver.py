@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from ladder.escalation import Failure
 from ladder.lanes.driver import CallContext, Driver
+from ladder.lanes.http.completion import LOOPING
 from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, server_sent_events
 from ladder.lanes.messages import Reply, Request, parse_json
 from ladder.lanes.provider_errors import error_in, read_error, with_evidence
@@ -50,14 +51,23 @@ class HttpDriver(Driver):
         exchange = self._transport.post(
             url, self._headers(lane), body, request.timeout, context.stop, self.LAST_EVENT
         )
+        reply = self._reply_to(request, exchange, base.netloc)
+        if reply.failure and exchange.status == 404:  # without the query, which can hold a key
+            reply = reply.but(reason=f"{reply.reason} (at {url.partition('?')[0]})")
+        if reply.failure and exchange.proxy:
+            reply = reply.but(reason=f"{reply.reason} (through the proxy {exchange.proxy})")
+        return reply
+
+    def _reply_to(self, request: Request, exchange: Exchange, host: str) -> Reply:
         if not exchange.sent and exchange.status is None:
-            return _never_sent(exchange, base.netloc)
+            return _never_sent(exchange, host)
         if exchange.cut == "flood":
             reason = f"the reply is over the limit of {MAX_REPLY_BYTES // MB} MB"
             return Reply(Failure.UNKNOWN, reason=reason, unreported="all")
         reply = self._read_exchange(exchange)
         # A refusal or a whole answer stands, however the connection ended afterwards.
         unfinished = reply.failure in (Failure.LANE_DOWN, Failure.UNKNOWN)
+        unfinished |= reply.reason == LOOPING
         if exchange.cut and unfinished and (exchange.status or 200) < 300:
             return _cut_short(reply, exchange, request)
         if reply.failure and (wait := exchange.retry_after) is not None:
@@ -101,7 +111,9 @@ class HttpDriver(Driver):
             return Reply(Failure.BAD_REQUEST, reason=f"{reason}; correct base_url")
         if status >= 400:
             return _read_failure(status, text, content_type.lower())
-        if "text/event-stream" in content_type.lower() and not text.lstrip().startswith("{"):
+        # Either kind of body can come under the other's label.
+        labelled = "text/event-stream" in content_type.lower() and text.lstrip()[:1] != "{"
+        if labelled or text.lstrip().startswith(("data:", "event:", "id:", ":")):
             return self.read_stream(server_sent_events(text))
         data = parse_json(text)
         if completion := self.read(data):
@@ -117,6 +129,8 @@ class HttpDriver(Driver):
 def _never_sent(exchange: Exchange, host: str) -> Reply:
     if exchange.cut == "stopped":
         return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
+    if exchange.cut == "misconfigured":  # the lane is not at fault, so it is not waited for
+        return Reply(Failure.LANE_DOWN, reason=exchange.error, scope="request")
     why = "no connection in time" if exchange.cut == "timeout" else exchange.error
     return Reply(Failure.LANE_DOWN, reason=f"cannot reach {host}: {why}")
 

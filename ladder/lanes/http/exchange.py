@@ -11,12 +11,12 @@ from ladder.support.files import MB
 # A stream wraps every token in a few hundred bytes of JSON.
 MAX_REPLY_BYTES = 64 * MB
 _DATA_LINE = re.compile(r"(?m)^data: ?(.*)$")
-Cut = Literal["timeout", "stopped", "flood", "broken"]
+Cut = Literal["timeout", "stopped", "flood", "broken", "misconfigured"]
 
 
 class Exchange:
-    def __init__(self, cut: Cut | None = None, error: str = "") -> None:
-        self.cut, self.error = cut, error
+    def __init__(self, cut: Cut | None = None, error: str = "", proxy: str | None = None) -> None:
+        self.cut, self.error, self.proxy = cut, error, proxy
         self.sent = False
         self.status: int | None = None
         self.headers: Mapping[str, str] = {}

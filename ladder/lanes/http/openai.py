@@ -1,18 +1,15 @@
 """The OpenAI chat-completions dialect, which most providers and local servers speak."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from ladder.escalation import Failure
 from ladder.lanes.http.completion import Completion
 from ladder.lanes.http.driver import HttpDriver
-from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, text_of
+from ladder.lanes.messages import Reply, Request, Usage, count, dig, number, reported_cost, text_of
 from ladder.lanes.provider_errors import error_in
 from ladder.provider_registry.registry import Lane
 
-# A real tag starts or ends a line. One with a space beside it is being talked about.
-_LONE_CLOSING_TAG = re.compile(r"(?m)^</think>(?! +\S)|(?<=\S)</think>$")
 _ENDINGS = {
     **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence")),
     **dict.fromkeys(("length", "max_tokens", "model_length"), Failure.TRUNCATED),
@@ -59,16 +56,6 @@ def read_completion(data: Any) -> Reply | None:
     return _join(Completion(), [data], "message")
 
 
-def without_thinking(text: str) -> str:
-    """Drop a leading think block. A pair of tags quoted further on is part of the answer."""
-    before, closed, after = text.partition("</think>")
-    if text.lstrip().startswith("<think>"):
-        return after.lstrip()
-    # Some chat templates put the opening tag in the prompt, so only the closing one is seen.
-    lone = closed and _LONE_CLOSING_TAG.match(text, len(before)) and "<think>" not in before
-    return after.lstrip() if lone and before.count("```") % 2 == 0 else text
-
-
 def _join(done: Completion, chunks: Iterable[Any], part: str) -> Reply:
     pieces = []
     for chunk in chunks:
@@ -84,11 +71,9 @@ def _join(done: Completion, chunks: Iterable[Any], part: str) -> Reply:
         places = (dig(chunk, "x_groq", "usage"), dig(choice, "usage"), dig(chunk, "usage"))
         for usage in filter(None, places):
             done.usage = _usage(usage) or done.usage
-            if (cost := number(dig(usage, "cost"))) is not None:
+            if (cost := reported_cost(usage)) is not None:
                 done.cost_usd = cost + _upstream_cost(usage)
-    raw = "".join(pieces)
-    done.text = without_thinking(raw)
-    done.reasoning_size += len(raw) - len(done.text)
+    done.text = "".join(pieces)
     done.complete |= done.finish is not None
     return done.reply(_ENDINGS)
 
@@ -106,7 +91,9 @@ def _usage(usage: Any) -> Usage | None:
         or count(usage, "prompt_cache_hit_tokens")
         or count(usage, "cached_tokens")
     )
+    if cached > prompt:  # some gateways count only the fresh tokens, as Anthropic does
+        prompt += cached
     # Gemini bills thinking as output, but counts it only in the total.
     output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt)
     written = count(usage, "prompt_tokens_details", "cache_write_tokens")
-    return Usage(prompt, output, min(cached, prompt), written) if prompt or output else None
+    return Usage(prompt, output, cached, written) if prompt or output else None

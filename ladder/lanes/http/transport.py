@@ -5,33 +5,44 @@ watchdog thread shuts the socket down at the deadline, which ends a read whereve
 """
 
 import contextlib
+import os
 import socket
 import ssl
 import threading
 import time
-import urllib.request
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 
 from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange
+from ladder.lanes.http.proxies import proxy_for, without_login
 from ladder.support.stop import Stop
 
 _CONNECT_S = 10
 _AFTER_LAST_EVENT_S = 1
 _TICK_S = 0.05
+_TLS_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE")
+
+
+class _Misconfigured(Exception):
+    """This machine's settings keep any request from being sent."""
 
 
 class _Connection:
     """Used by one request at a time, so that the watchdog knows which socket to shut."""
 
     def __init__(self, url: httpx.URL, tls: ssl.SSLContext) -> None:
-        self.url = url
+        self.url, proxy = url, proxy_for(url.scheme, url.host, url.port)
+        self.proxy = proxy and without_login(proxy)
         # A bare transport follows no redirect and keeps no cookie, and is faster than a client.
-        self.transport = httpx.HTTPTransport(verify=tls, proxy=_proxy_for(url))
+        try:
+            self.transport = httpx.HTTPTransport(verify=tls, proxy=proxy)
+        except (httpx.InvalidURL, ValueError):
+            raise _Misconfigured(f"cannot use the proxy {self.proxy}. Check its URL") from None
         self.socket: socket.socket | None = None
         self.exchange, self.stop, self.deadline = Exchange(), Stop(), 0.0
 
@@ -69,9 +80,9 @@ class Transport:
     ) -> Exchange:
         try:
             connection = self._idle_connection(url)
-        except (httpx.InvalidURL, ValueError, ImportError) as error:  # the last, for a SOCKS proxy
-            return Exchange(cut="broken", error=f"unusable address or proxy ({error})")
-        exchange = connection.exchange = Exchange()
+        except (_Misconfigured, httpx.InvalidURL) as error:
+            return Exchange("misconfigured", str(error))
+        exchange = connection.exchange = Exchange(proxy=connection.proxy)
         connection.stop, connection.deadline = stop, time.monotonic() + timeout
         extensions = {"trace": connection.trace, "timeout": {"connect": min(timeout, _CONNECT_S)}}
         request = httpx.Request(
@@ -80,7 +91,7 @@ class Transport:
         with self._watched(url, connection):
             try:
                 _receive(connection, request, last_event)
-            except httpx.RequestError as error:
+            except (httpx.RequestError, SOCKSError, UnicodeError) as error:
                 exchange.cut = exchange.cut or "broken"
                 exchange.error = str(error) or type(error).__name__
         return exchange
@@ -102,7 +113,12 @@ class Transport:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        return httpx.create_ssl_context()
+        try:
+            return httpx.create_ssl_context()
+        except OSError as error:
+            name = next((x for x in _TLS_VARIABLES if os.environ.get(x)), None)
+            source = f"{name} ({os.environ[name]})" if name else "the root certificates"
+            raise _Misconfigured(f"cannot load {source}: {error.strerror or error}") from None
 
     @cached_property
     def _no_tls(self) -> ssl.SSLContext:
@@ -150,11 +166,3 @@ def _receive(connection: _Connection, request: httpx.Request, last_event: bytes)
                 # Some servers hold the connection open after their last event.
                 soon = time.monotonic() + _AFTER_LAST_EVENT_S
                 connection.deadline = min(connection.deadline, soon)
-
-
-def _proxy_for(url: httpx.URL) -> str | None:
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"

@@ -17,12 +17,13 @@ _ENDS = {
     "unverified": COLOURS[4],
     "waiting": COLOURS[1],
     "gave up": COLOURS[5],
+    "discarded": COLOURS[3],
     "did not finish": COLOURS[6],
 }
 _END_OF = {
     **{name: name for name in _ENDS},
     **dict.fromkeys(("staged", "needs_review"), "waiting"),
-    **dict.fromkeys(("unmet", "discarded"), "gave up"),
+    "unmet": "gave up",
 }
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: white;

@@ -1,0 +1,107 @@
+"""The table of commands, and how a command line reaches one of them."""
+
+import importlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from ladder.cli import terminal
+from ladder.cli.options import flattened
+from ladder.support.version import VERSION
+
+_PANELS = {
+    "Run work": ("dispatch", "promote", "verify", "stage", "discard", "review", "apply"),
+    "Look at it": ("queue", "show", "results", "log", "report", "lanes"),
+    "Keep the ladder": ("init", "validate-ladder", "trial", "tune", "prices", "prune"),
+}
+COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
+_HELP = ["-h", "--help"]
+
+
+class _Commands(Mapping[str, Any]):
+    """A command's module is imported when it is asked for, which keeps start-up short."""
+
+    def __getitem__(self, name: str) -> Any:
+        app, panel = typer.Typer(add_completion=False, rich_markup_mode="markdown"), COMMANDS[name]
+        module = importlib.import_module(f"ladder.cli.commands.{name.replace('-', '_')}")
+        epilog = f"Example: `{module.EXAMPLE}`"
+        register = app.command(name, cls=_Command, epilog=epilog, rich_help_panel=panel)
+        register(flattened(module.command))
+        return _built(app)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer keeps only the last of a repeated option, and would not say so."""
+        given = [] if ctx.resilient_parsing else self.make_parser(ctx).parse_args(list(args))[2]
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                terminal.remark(f"warning: {option.opts[0]} takes one value, so the last is used")
+        return super().parse_args(ctx, args)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = _Commands()
+        super().__init__(**settings)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+
+def _built(app: typer.Typer) -> Any:
+    command = typer.main.get_command(app)
+    for parameter in command.get_params(typer.Context(command, help_option_names=_HELP)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""  # Typer's `<bool>` suggests that a switch takes a value
+        if parameter.param_type_name == "argument":
+            parameter.display_type_rich = lambda ctx: None  # type: ignore  # else `<str>`
+        if not parameter.required:
+            parameter.process_value = _skipping_unset(parameter.process_value)  # type: ignore[method-assign]
+    return command
+
+
+def _skipping_unset(process: Callable[[Any, Any], Any]) -> Any:
+    """Typer builds a validator even for an option that was not given, and `dispatch` has dozens."""
+    return lambda context, value: None if value is None else process(context, value)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        terminal.write(f"ladder {VERSION}\n")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Start work on a cheap tier, check the answer, and climb only when a person says so."""
+
+
+def run(arguments: list[str]) -> None:
+    app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")
+    example = 'Example: `ladder dispatch "The capital of France?" --contains Paris`'
+    app.callback(epilog=example, context_settings={"help_option_names": _HELP})(_root)
+    _built(app).main(_command_first(arguments), prog_name="ladder")
+
+
+def _command_first(arguments: list[str]) -> list[str]:
+    """So that an alias such as `ladder --registry local` works with every command."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in ("--registry", "--state-dir") else 1
+    if at < len(arguments) and arguments[at] in COMMANDS:
+        return [arguments[at], *arguments[:at], *arguments[at + 1 :]]
+    return arguments
