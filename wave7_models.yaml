@@ -152,6 +152,7 @@ routing:
 # Two attempts on each of the five rungs add up to about 150 times the first. The default limits
 # would end a chain on tier-low; here your promotions and the daily budget are the brakes.
 policy:
+  stop_after_rejections: 25
   max_total_attempts: 10
   cost_ceiling_multiple: 160
 

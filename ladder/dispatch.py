@@ -1,25 +1,33 @@
 """The loop: attempt, decide, and then retry, stop or stage a climb."""
 
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
 
-from ladder.domain.records import Chain, Dispatch, Outcome
+from ladder.domain.records import Chain, Dispatch, Outcome, Status
 from ladder.domain.submission import Submission
 from ladder.engine.attempt import Attempts
 from ladder.engine.conclusion import Conclusion
 from ladder.engine.job import AttemptResult, Job, RunOptions
 from ladder.engine.notifications import Notifier
+from ladder.engine.outages import Outages
 from ladder.engine.promotion import Promotion, ReadyBundle
+from ladder.engine.rejection_brake import RejectionBrake
 from ladder.engine.resume import Resume
 from ladder.errors import KeyTaken, Stopped, UsageError
-from ladder.escalation import next_action
+from ladder.escalation import STRIKES, next_action
 from ladder.provider_registry.registry import Registry
 from ladder.store.owners import Owner
 from ladder.support.stop import Stop
 
+_Value = TypeVar("_Value")
+# A task yields a condition to step aside. It goes on once that holds, or all the others are done.
+Steps: TypeAlias = Generator[Callable[[], bool], None, _Value]
+
 
 @dataclass(eq=False, repr=False)
 class Dispatcher:
-    """`submit` and `promote` return with the chain still held. The caller releases it."""
+    """`submit` and `promote` end with the chain still held. The caller releases it."""
 
     registry: Registry
     owner: Owner
@@ -27,28 +35,39 @@ class Dispatcher:
     conclusion: Conclusion
     promotion: Promotion
     resume: Resume
+    outages: Outages
+    brake: RejectionBrake
     notifier: Notifier
     stop: Stop
     options: RunOptions
 
-    def submit(self, submission: Submission, *, is_new: bool = False) -> Outcome:
+    def submit(
+        self, submission: Submission, *, is_new: bool = False, start: bool = True
+    ) -> Steps[Outcome]:
         """Start a chain or, if its key has one, resume that or return its present result."""
-        if not is_new and (known := self.resume.look_up(self.options.batch, submission)):
-            resumed = known.owner == self.owner.id
-            return self._run(known, known.latest) if resumed else Outcome(known, known.present)
+
+        def may_start() -> bool:
+            return start and not self.brake.holds_back()
+
+        if not is_new and (known := self.resume.look_up(self.options, submission, may_start)):
+            if known.owner != self.owner.id:
+                return Outcome(known, known.present)
+            return (yield from self._run(known, known.latest))
         chain, dispatch = submission.new_chain(self.registry.path, self.options.batch)
+        if not may_start():
+            return Outcome(chain, dispatch)
         self.owner.hold(chain)
         try:
-            return self._run(chain, dispatch)
+            return (yield from self._run(chain, dispatch))
         except KeyTaken:
-            return self.submit(submission)
+            return (yield from self.submit(submission))
 
-    def promote(self, bundle: ReadyBundle, approval: str) -> Outcome:
-        return self._run(*self.promotion.claim(bundle, approval))
+    def promote(self, bundle: ReadyBundle, approval: str) -> Steps[Outcome]:
+        return (yield from self._run(*self.promotion.claim(bundle, approval)))
 
-    def _run(self, chain: Chain, dispatch: Dispatch) -> Outcome:
-        attempts_before, dispatches_before = len(chain.attempts), len(chain.dispatches)
-        while followup := self._attempt_until_decided(chain, dispatch, attempts_before):
+    def _run(self, chain: Chain, dispatch: Dispatch) -> Steps[Outcome]:
+        counted_before, first = len(chain.position(dispatch).costs), dispatch
+        while followup := (yield from self._until_decided(chain, dispatch, counted_before)):
             if not self.options.auto_climb or self.stop.requested:
                 break
             try:
@@ -58,13 +77,15 @@ class Dispatcher:
                 break
             self._comment(f"{dispatch.tier}: {dispatch.failure}; climbing to {followup.tier}")
             dispatch = followup
-        if (waiting := chain.waiting) and chain.dispatches.index(waiting) >= dispatches_before:
-            self.notifier.count("staged", waiting.id, "; ".join(waiting.cause_reasons))
+        if (attempts := chain.attempts_of(dispatch)) and attempts[-1].verdict:
+            self.brake.count(dispatch)
+        if dispatch.status == Status.UNAVAILABLE and dispatch is first:  # else it is newly staged
+            self.notifier.count("unavailable", dispatch.id, "; ".join(dispatch.reasons))
         return Outcome(chain, dispatch)
 
-    def _attempt_until_decided(
-        self, chain: Chain, dispatch: Dispatch, attempts_before: int
-    ) -> Dispatch | None:
+    def _until_decided(
+        self, chain: Chain, dispatch: Dispatch, counted_before: int
+    ) -> Steps[Dispatch | None]:
         """Returns the followup, if the dispatch ends by staging one."""
         job, tier = Job(self.registry, chain, dispatch), self.registry.tiers[dispatch.tier]
         dispatch.tier_cost = str(tier.cost)
@@ -75,16 +96,28 @@ class Dispatcher:
             else:
                 result = self.attempts.make(job, tier)
             while not result.refusal:
-                position = chain.position(dispatch, in_run=len(chain.attempts) - attempts_before)
-                action = next_action(position, result.failure, job.rules)
-                if action.kind != "retry":
-                    return self.conclusion.conclude(job, result, action)
-                self._comment(f"{tier.name}: {_first_line(result)}; trying again")
+                if not (yield from self._was_the_lanes_fault(job, result)):
+                    position = chain.position(dispatch)
+                    position = position._replace(in_run=len(position.costs) - counted_before)
+                    action = next_action(position, result.failure, job.rules)
+                    if action.kind != "retry":
+                        return self.conclusion.conclude(job, result, action)
+                    self._comment(f"{tier.name}: {_first_line(result)}; trying again")
                 result = self.attempts.make(job, tier)
             self.conclusion.over_budget(job, result)
         except Stopped:
             self.conclusion.interrupted(job)
         return None
+
+    def _was_the_lanes_fault(self, job: Job, result: AttemptResult) -> Steps[bool]:
+        """Before paying for a retry or a climb, see how the lane does with the other tasks."""
+        if result.failure not in STRIKES:
+            return False
+        if self.options.many:
+            yield lambda: self.outages.is_settled(job)
+            if self.stop.requested:
+                raise Stopped
+        return self.outages.excuse(job)
 
     def _comment(self, text: str) -> None:
         if not self.options.many:

@@ -55,6 +55,12 @@ TABLE: Mapping[str, Row] = {
 }
 
 
+# One task can cause these, but if they strike several tasks in a row the fault is the lane's.
+STRIKES = (Failure.TIMEOUT, Failure.UNKNOWN, Failure.BAD_REQUEST)
+STRIKES_FOR_AN_OUTAGE = 5
+REJECTIONS = (Failure.VERIFICATION_FAILED, Failure.UNVERIFIABLE)
+
+
 def row_for(failure: str) -> Row:
     if failure not in TABLE:
         raise ValueError(f"{failure!r} is not a failure class: refusing to guess a climb")
@@ -86,7 +92,7 @@ class Rules(NamedTuple):
 
 
 class Position(NamedTuple):
-    """A chain so far. Attempts on which no lane could run are left out."""
+    """A chain so far. Attempts that an outage or a signal ended are left out."""
 
     tier: str
     costs: tuple[Decimal, ...] = ()  # the tier's cost for each attempt in the chain

@@ -99,6 +99,7 @@ routing:
   grader: agent-medium
 
 policy:
+  stop_after_rejections: 25
   max_total_attempts: 6
   cost_ceiling_multiple: 130
   timeout_s: 1800

@@ -1,4 +1,4 @@
-# Three Claude models on one key, under the default policy.
+# Three Claude models on one key, under the default limits.
 # Prices are US dollars per million tokens. None has been checked against a bill.
 # Scores are model-labelled estimates out of 10, used only by --auto-route.
 
@@ -70,6 +70,9 @@ routing:
     heavy: {provider: anthropic, model: opus-5-5, cost_ratio: 20}
   escalation_order: [fast, medium, heavy]
   grader: medium
+
+policy:
+  stop_after_rejections: 25
 
 # Beside each mode: where a run of rejections goes.
 modes:

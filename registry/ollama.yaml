@@ -26,6 +26,7 @@ routing:
   grader: ollama-large
 
 policy:
+  stop_after_rejections: 25
   max_total_attempts: 6
   cost_ceiling_multiple: null
   max_output_tokens: 1024

@@ -76,6 +76,7 @@ routing:
 
 # Enough for two attempts on every rung.
 policy:
+  stop_after_rejections: 25
   max_total_attempts: 8
   cost_ceiling_multiple: 70
 

@@ -46,7 +46,8 @@ class Command(Check[str]):
             found = run("check", rule, context.folder, env, timeout, context.stop, context.answer)
             if found == PASSED and file.is_file() and file.read_bytes() != answer:
                 return Finding("unverifiable", edited(f"`{rule}`", "$LADDER_ANSWER_FILE"))
-        return found
+        # The file's name differs each time, and would hide that many rows say the same thing.
+        return found._replace(reason=found.reason.replace(str(file), "$LADDER_ANSWER_FILE"))
 
 
 def edited(check: str, files: str) -> str:

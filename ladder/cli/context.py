@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ladder.cli.progress import Display
     from ladder.operations.events import Event
     from ladder.operations.ladder import Ladder
+    from ladder.reports.summary import Summary
 
 
 class Context:
@@ -21,6 +22,7 @@ class Context:
         self.common, self.json = common, common.json
         self.display: Display | None = None
         self.on_run_event: Callable[[Event], None] | None = None
+        self.may_show_progress = True
         self._warned: set[str] = set()
 
     @cached_property
@@ -29,7 +31,20 @@ class Context:
 
         return Ladder(self.common.registry, self.common.state_dir, progress=self._on_event)
 
+    def show_progress(self, summary: "Summary | None" = None) -> None:
+        """A bar for many tasks, or else one live line. Only a person at a terminal gets either."""
+        if self.may_show_progress and terminal.is_terminal(sys.stderr) and not self.common.quiet:
+            from ladder.cli.progress import Display
+
+            self.display = self.display or Display(summary)
+
+    def hide_progress(self) -> None:
+        if display := self.display:
+            self.display = None
+            display.close()
+
     def close(self) -> None:
+        self.hide_progress()
         if "ladder" in vars(self):
             self.ladder.close()
 
@@ -64,10 +79,11 @@ class Context:
     @property
     def approve(self) -> Callable[[str], bool] | None:
         """Asks a person about a quote. None if there is no terminal to ask at."""
-        return _confirm if terminal.is_interactive() else None
+        return self._confirm if terminal.is_interactive() else None
 
     def _on_event(self, event: "Event") -> None:
         if event.kind == "working":
+            self.show_progress()
             if self.display:
                 self.display.doing = event.text
         elif event.kind == "note":
@@ -79,7 +95,7 @@ class Context:
         elif self.on_run_event:
             self.on_run_event(event)
 
-
-def _confirm(quote: str) -> bool:
-    print(f"{quote}. Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    def _confirm(self, quote: str) -> bool:
+        self.hide_progress()
+        print(terminal.escaped(f"{quote}. Go ahead? [y/N] "), end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,6 +1,7 @@
 """What a person is told of a result, on stderr, with the command that comes next."""
 
 import textwrap
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ladder.cli.context import Context
@@ -8,6 +9,7 @@ from ladder.domain.money import dollars, usd_text
 from ladder.domain.records import DELIVERED, Status
 from ladder.escalation import Failure
 from ladder.support.plural import counted
+from ladder.support.redact import shorten
 
 if TYPE_CHECKING:
     from ladder.reports.explanation import Explanation
@@ -35,6 +37,8 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
     name, status = result.id or "", result.status
     bill = f"{name}, {usd_text(result.chain_cost_usd)} in all"
     bill += ", nothing new" if facts.reused else ""
+    waits = status in (Status.STAGED, Status.NEEDS_REVIEW)
+    tell = context.say if facts.reused and not waits else context.tell
     if status in DELIVERED:
         _delivered(context, result, facts, bill)
     elif status == Status.PENDING:
@@ -42,12 +46,12 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
     elif status == Status.UNMET:
         best = [f"best text:\n{result.best_text}"] if result.best_text else []
         lines = [give_up_line(result, facts), *map(_bullet, result.reasons), *best]
-        context.tell("\n".join([*lines, f"receipt: {context.command('show', name)}"]))
+        tell("\n".join([*lines, f"receipt: {context.command('show', name)}"]))
     else:
         why = f": {result.failure_class}" if result.failure_class else ""
         headline = f"{_HEADLINES[status].format(tier=result.tier)}{why} ({bill})"
         unsaid = (_bullet(each) for each in result.reasons if not context.has_warned(each))
-        context.tell("\n".join([headline, *unsaid, *_next_steps(context, result, facts)]))
+        tell("\n".join([headline, *unsaid, *_next_steps(context, result, facts)]))
 
 
 def staged(context: Context, climb: "StagedClimb") -> list[str]:
@@ -69,20 +73,41 @@ def summary(context: Context, tally: "Summary") -> None:
         calls = counted(budget.fallback_calls, "call")
         lines.append(f"fallbacks served {calls} for {dollars(budget.fallback_cost)}")
     for status, reason in tally.reasons.items():
-        if reason and status not in DELIVERED:
-            lines.append(f"first {status}: {textwrap.shorten(reason, 300)}")
-    of_batch = ("--batch", batch) if batch else ()
-    if count := tally.statuses[Status.STAGED]:
-        lines.append(
-            f"promoting the {count:,} staged would cost at most {dollars(tally.staged_quote)}"
-        )
-        lines.append(f"next: {context.command('promote', '--all', *of_batch)}")
-    if tally.statuses[Status.NEEDS_REVIEW]:
-        lines.append(f"next: {context.command('review', *of_batch)}")
+        if reason and status not in DELIVERED and tally.statuses[status]:
+            lines.append(f"first {status}: {' '.join(shorten(reason, 300).split())}")
+    lines += [*tally.remarks, *_next_for_many(context, tally)]
     if batch:
         lines.append(f"results: {context.command('results', batch)}")
-    needs_a_person = tally.exit_code or tally.done < tally.total or budget.fallback_calls
-    (context.tell if needs_a_person else context.say)("\n".join(lines))
+    (context.tell if tally.is_news else context.say)("\n".join(lines))
+
+
+def suspect_check(context: Context, batch: str) -> list[str]:
+    again = context.command("verify", *(("--batch", batch) if batch else ("ID",)))
+    return [
+        "every row failed with the same output, so the check is the suspect, not the model",
+        f"mend it, then judge the stored answers again without buying any: {again}",
+    ]
+
+
+def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
+    of_batch = ("--batch", tally.batch) if tally.batch else ()
+    if tally.check_is_suspect:
+        yield from suspect_check(context, tally.batch)
+    else:
+        if tally.old_rejections and tally.batch:
+            yield (
+                f"{counted(tally.old_rejections, 'rejection')} came from an earlier run. If you "
+                f"have mended a check since: {context.command('verify', *of_batch)}"
+            )
+        if count := tally.statuses[Status.STAGED]:
+            yield f"promoting the {count:,} staged would cost at most {dollars(tally.staged_quote)}"
+            yield f"next: {context.command('promote', '--all', *of_batch)}"
+    if tally.statuses[Status.NEEDS_REVIEW]:
+        yield f"next: {context.command('review', *of_batch)}"
+    if tally.not_started:
+        yield f"{counted(tally.not_started, 'row')} not started; --key {tally.batch} runs the rest"
+    if tally.statuses[Status.HALTED] and tally.batch and not tally.check_is_suspect:
+        yield "once the cause is mended, --retry-halted runs the halted rows again"
 
 
 def _delivered(context: Context, result: "Result", facts: "Explanation", bill: str) -> None:

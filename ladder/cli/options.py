@@ -36,6 +36,14 @@ Budget = Annotated[
 AutoClimb = Annotated[
     bool, option("--auto-climb", help="Approve every climb in advance. Needs `--budget`.")
 ]
+StopAfter = Annotated[
+    int | None,
+    option(
+        "--stop-after-rejections",
+        value="N",
+        help="Start no more tasks if the first N are all rejected; 0 is off.",
+    ),
+]
 DEFAULT_JOBS = 8
 
 

@@ -1,6 +1,7 @@
 """What moves on a terminal while work runs: one live line, or a bar for many tasks."""
 
 import time
+from functools import partial
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -15,13 +16,12 @@ from ladder.reports.summary import Summary
 
 
 class Display:
-    def __init__(self, tally: Summary) -> None:
-        self._tally = tally
+    def __init__(self, tally: Summary | None) -> None:
         self.doing, self._started = "starting", time.monotonic()
         self._spinner = Spinner("dots")
         self._live = Live(
             console=Console(stderr=True),
-            get_renderable=self._bar if tally.total > 1 else self._line,
+            get_renderable=partial(self._bar, tally) if tally and tally.total > 1 else self._line,
             transient=True,
             refresh_per_second=8,
             redirect_stdout=False,
@@ -40,8 +40,8 @@ class Display:
         self._spinner.update(text=Text.assemble(escaped(self.doing), (f"  {elapsed}", "dim")))
         return self._spinner
 
-    def _bar(self) -> RenderableType:
-        tally, elapsed = self._tally, time.monotonic() - self._started
+    def _bar(self, tally: Summary) -> RenderableType:
+        elapsed = time.monotonic() - self._started
         # Tasks that an earlier run finished take no time, and would flatter the estimate.
         ran = tally.done - tally.reused
         left = _clock(elapsed / ran * (tally.total - tally.done)) if ran else "?"

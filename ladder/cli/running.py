@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ladder.cli import messages, terminal
 from ladder.cli.context import Context
-from ladder.domain.records import Status
 from ladder.errors import IncompleteRun, LadderError
+from ladder.support.plural import counted
+from ladder.support.stop import GRACE_S
 
 if TYPE_CHECKING:
     from ladder.operations.events import Event
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
     from ladder.reports.summary import Summary
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class _ClosedStdout(LadderError):
+    pass
 
 
 class Watch:
@@ -37,14 +42,17 @@ class Watch:
         self._context.on_run_event = None
         if isinstance(error, IncompleteRun):  # its messages have been printed as they came
             self._error_code, error = error.exit_code, None
+        self._context.hide_progress()
+        if isinstance(error, _ClosedStdout) and self.summary and self.summary.many:
+            raise LadderError(f"{error}\n{self._unfinished(self.summary)}") from None
         if error or not (self._print_results and self.summary):
             return error is None
         if self.summary.many:
             messages.summary(self._context, self.summary)
-        elif self._only and self._only.result and self._only.explain:
+        elif self._only and self._only.result and self._only.explanation:
             # A single result is printed last, once the live line is out of its way.
             self._print(self._only.result)
-            messages.outcome(self._context, self._only.result, self._only.explain())
+            messages.outcome(self._context, self._only.result, self._only.explanation)
         return True
 
     @property
@@ -66,10 +74,11 @@ class Watch:
             self._finish()
         elif not (self.summary and self.summary.many):
             self._only = event
-        elif self._print_results and event.result and event.explain:
-            if event.result.status == Status.UNMET and not self._gave_up:
-                self._gave_up = True
-                self._context.tell(messages.give_up_line(event.result, event.explain()))
+        elif self._print_results and event.result:
+            if (facts := event.explanation) and not self._gave_up:  # only an unmet task has one
+                self._gave_up = not facts.reused
+                if self._gave_up:
+                    self._context.tell(messages.give_up_line(event.result, facts))
             # Thousands of answers would only scroll past a person.
             if self._context.json or not terminal.is_terminal(sys.stdout):
                 self._print(event.result)
@@ -79,23 +88,31 @@ class Watch:
         heeded = [each for each in _SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
         self._handlers = {each: signal.signal(each, self._on_signal) for each in heeded}
         crowded = summary.many and context.json and terminal.is_terminal(sys.stdout)
-        if terminal.is_terminal(sys.stderr) and not (context.common.quiet or crowded):
-            from ladder.cli.progress import Display
-
-            context.display = Display(summary)
+        context.hide_progress()
+        context.may_show_progress = not crowded
+        context.show_progress(summary)
 
     def _finish(self) -> None:
-        if display := self._context.display:
-            self._context.display = None
-            display.close()
+        self._context.hide_progress()
         for each, handler in self._handlers.items():
             signal.signal(each, handler)
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
-        """The first signal stops the run and records what happened. A second one kills."""
-        self._signal = number
+        """The first lets calls in flight finish, the second cuts them off, and a third kills."""
         self._context.ladder.stop()
-        signal.signal(number, signal.SIG_DFL)
+        if self._signal:
+            signal.signal(number, signal.SIG_DFL)
+        else:
+            self._signal = number
+            self._context.tell(
+                f"stopping: calls in flight get {GRACE_S} seconds to finish and be saved. "
+                "A second signal abandons them, and they stay charged."
+            )
+
+    def _unfinished(self, summary: "Summary") -> str:
+        left = summary.total - summary.done + summary.not_started
+        rest = f"; --key {summary.batch} runs the rest" if left and summary.batch else ""
+        return f"{left:,} of {counted(summary.total, 'row')} did not run{rest}"
 
     def _print(self, result: "Result") -> None:
         try:
@@ -106,4 +123,4 @@ class Watch:
         except OSError as error:
             again = self._context.command("show", result.id or "", "--answer")
             message = f"cannot write to stdout: {error.strerror}. The answer is kept: {again}"
-            raise LadderError(message) from None
+            raise _ClosedStdout(message) from None

@@ -14,6 +14,7 @@ class Limit(NamedTuple):
     amount: int
     spent: int = 0
     held: int = 0  # reserved for calls that are in flight
+    estimated: int = 0  # the part of `spent` that no provider reported
 
     @property
     def left(self) -> int:
@@ -41,11 +42,12 @@ def refusal(limits: list[Limit], needed: int) -> Refusal | None:
     if not short:
         return None
     limit = min(short, key=lambda each: each.amount - each.spent)
+    guessed = f" ({dollars(limit.estimated)} of it estimated)" if limit.estimated else ""
     return Refusal(
         limit.name,
         f"over budget: the limit of {limit.name} is {dollars(limit.amount)}, with "
-        f"{dollars(limit.spent)} spent and {dollars(limit.held)} held; the next call needed "
-        f"{dollars(needed)} (its worst case) and was not sent",
+        f"{dollars(limit.spent)} spent{guessed} and {dollars(limit.held)} held; the next call "
+        f"needed {dollars(needed)} (its worst case) and was not sent",
         only_held=limit.spent + needed <= limit.amount,
     )
 
@@ -58,14 +60,15 @@ class CommandBudget:
         if usd is not None and not (is_number and math.isfinite(usd) and 0 <= usd <= MAX_USD):
             raise UsageError(f"--budget should be a number of dollars from 0 to {MAX_USD:,}.")
         self.cap = None if usd is None else from_usd(usd)
-        self.spent = self.held = 0
+        self.spent = self.held = self.estimated = 0
         self.fallback_calls = self.fallback_cost = 0
         self._settled = threading.Condition()
 
     @property
     def limit(self) -> Limit | None:
         with self._settled:
-            return None if self.cap is None else Limit("--budget", self.cap, self.spent, self.held)
+            used = (self.spent, self.held, self.estimated)
+        return None if self.cap is None else Limit("--budget", self.cap, *used)
 
     def hold(self, amount: int) -> None:
         with self._settled:
@@ -75,6 +78,7 @@ class CommandBudget:
         with self._settled:
             self.held -= call.reserved
             self.spent += call.cost
+            self.estimated += call.cost * call.estimated
             if call.fallback and not call.could_not_run:
                 self.fallback_calls += 1
                 self.fallback_cost += call.cost

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ladder.domain.findings import Verdict
 from ladder.domain.task import Task
-from ladder.escalation import Failure, Position, goes_sideways
+from ladder.escalation import REJECTIONS, Failure, Position, goes_sideways
 
 
 class Status(StrEnum):
@@ -32,6 +32,7 @@ ChainKind = Literal["task", "trial", "advice"]
 Role = Literal["answer", "grader"]
 # Starts the key of a row that is known only by its content. No typed key can start with it.
 BY_CONTENT = "\x1f"
+NEW_CHECKS = "with new checks"  # the detail of a "verified" note
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"
 _SYMBOLS = _LETTERS + "23456789"
 
@@ -95,6 +96,16 @@ class Attempt:
     patch: bytes | None = None
 
     @property
+    def counts(self) -> bool:
+        """Toward the attempt limit and the cost ceiling."""
+        return self.tier_cost is not None and self.failure != Failure.INTERRUPTED
+
+    @property
+    def is_whole(self) -> bool:
+        """After a failure such as `truncated`, the text is only part of an answer."""
+        return self.has_answer and self.failure in (None, *REJECTIONS)
+
+    @property
     def has_answer(self) -> bool:
         return bool(self.text or self.patch)
 
@@ -155,6 +166,7 @@ class Chain:
     calls: list[Call] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     id: int | None = None
+    last_owner: str | None = None  # stays set after a release; never stored
     saved: dict[tuple[str, int], Any] = field(default_factory=dict, repr=False)
 
     def dispatch(self, dispatch_id: str | None) -> Dispatch:
@@ -172,6 +184,24 @@ class Chain:
     def noted(self, dispatch: Dispatch, kind: str) -> Note | None:
         notes = reversed(self.notes)
         return next((x for x in notes if (x.dispatch_id, x.kind) == (dispatch.id, kind)), None)
+
+    def answers(self, task: Task) -> bool:
+        """Whether this is the same work, as first given or with the checks that `verify` gave."""
+        if self.fingerprint == task.fingerprint:
+            return True
+        now = self.latest.task
+        rechecked = any((x.kind, x.detail) == ("verified", NEW_CHECKS) for x in self.notes)
+        if not (rechecked and task.checks and now.question == task.question):
+            return False
+        return all(x in now.checks.get(name, ()) for name, xs in task.checks.items() for x in xs)
+
+    @property
+    def decided_by_operator(self) -> bool:
+        """A person has judged its latest answer, or dropped its climb."""
+        latest = self.latest
+        judged = any(self.noted(latest, kind) for kind in ("accepted", "rejected", "audited"))
+        by_hand = self.waiting and self.noted(self.waiting, "staged")
+        return judged or bool(by_hand) or latest.status == Status.DISCARDED
 
     @property
     def cost(self) -> int:
@@ -208,8 +238,8 @@ class Chain:
         return _best(self.attempts)
 
     def position(self, dispatch: Dispatch, in_run: int = 0) -> Position:
-        costs = tuple(Decimal(each.tier_cost) for each in self.attempts if each.tier_cost)
-        here = sum(1 for each in self.attempts_of(dispatch) if each.tier_cost)
+        costs = tuple(Decimal(each.tier_cost or 0) for each in self.attempts if each.counts)
+        here = sum(each.counts for each in self.attempts_of(dispatch))
         return Position(dispatch.tier, costs, here, in_run)
 
 

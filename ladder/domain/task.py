@@ -164,8 +164,16 @@ class Task(Strict):
         Keys are stored with this. So it takes the task as it was given, and a new field may count
         only when it is set, or an upgrade would buy every row again.
         """
+        return self._digest_with(self.checks)
+
+    @property
+    def question(self) -> str:
+        """The fingerprint, less the checks."""
+        return self._digest_with({})
+
+    def _digest_with(self, checks: dict[str, list[Any]]) -> str:
         files = [(file.path, file.content) for file in self.files]
-        work = [self.prompt, self.system, files, self.checks, self.repo, self.write]
+        work = [self.prompt, self.system, files, checks, self.repo, self.write]
         return _digest(work)[:32]
 
 

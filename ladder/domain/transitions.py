@@ -1,7 +1,9 @@
 """How a chain's records change. Pure: the caller saves the chain, and the bundles follow."""
 
+from collections.abc import Container
+
 from ladder.domain.records import DELIVERED, Attempt, Chain, Dispatch, Status
-from ladder.escalation import Failure
+from ladder.escalation import STRIKES, Failure
 
 
 def is_unfinished(dispatch: Dispatch) -> bool:
@@ -10,14 +12,41 @@ def is_unfinished(dispatch: Dispatch) -> bool:
     return stopped or (dispatch.status == Status.HALTED and dispatch.failure == Failure.INTERRUPTED)
 
 
-def can_resume(chain: Chain) -> bool:
+def can_resume(chain: Chain, retry_halted: bool = False) -> bool:
     """Whether dispatching the same key runs the chain again. That never promotes a bundle."""
     latest = chain.latest
     if chain.owner or chain.pruned or latest.bundle in ("staged", "discarded"):
         return False
     if latest.status == Status.STAGED:
         return latest.failure == Failure.CREDIT_EXHAUSTED
-    return is_unfinished(latest) or latest.failure == Failure.UNVERIFIABLE
+    halted = latest.status == Status.HALTED
+    return is_unfinished(latest) or (
+        halted and (retry_halted or latest.failure == Failure.UNVERIFIABLE)
+    )
+
+
+def refund_attempts(chain: Chain, dispatch: Dispatch, failures: Container[str | None]) -> None:
+    """Stop counting the attempts that ended in these ways. What they cost stays on record."""
+    for attempt in chain.attempts_of(dispatch):
+        if attempt.failure in failures:
+            attempt.tier_cost = None
+
+
+def blame_the_lane(chain: Chain, dispatch: Dispatch, reason: str) -> None:
+    """Its strikes have turned out to be an outage. The note lets that happen only once."""
+    refund_attempts(chain, dispatch, STRIKES)
+    if not chain.noted(dispatch, "struck"):
+        chain.note(dispatch, "struck", reason)
+
+
+def end_as_outage(chain: Chain, reason: str) -> None:
+    """For a chain that had ended before its lane was found to be down."""
+    dispatch = chain.latest
+    if dispatch.failure in STRIKES and not (chain.pruned or chain.decided_by_operator):
+        blame_the_lane(chain, dispatch, reason)
+        if chain.waiting:
+            drop_followup(chain, "the lane was down")
+        end(chain, dispatch, Status.UNAVAILABLE, Failure.LANE_DOWN, (reason,))
 
 
 def end(
@@ -72,7 +101,6 @@ def abandon(chain: Chain) -> None:
             continue
         number = len(chain.attempts_of(dispatch)) + 1
         if cut := [call for call in chain.calls_of(dispatch) if call.attempt == number]:
-            cost = None if cut[-1].could_not_run else dispatch.tier_cost
-            attempt = Attempt(dispatch.id, number, cost, cut[-1].lane, failure=Failure.INTERRUPTED)
+            attempt = Attempt(dispatch.id, number, None, cut[-1].lane, failure=Failure.INTERRUPTED)
             chain.attempts.append(attempt)
         end(chain, dispatch, Status.HALTED, Failure.INTERRUPTED, reasons)

@@ -58,6 +58,8 @@ class Attempts:
         if refusal:
             return AttemptResult(None, reasons, refusal=refusal)
         attempt = Attempt(dispatch.id, number, str(tier.cost) if lane else None)
+        if reply.failure == Failure.INTERRUPTED:
+            attempt.tier_cost = None
         attempt.failure, attempt.reasons = reply.failure, reasons
         chain.attempts.append(attempt)
         if lane:

@@ -11,7 +11,8 @@ from ladder.engine.calls import Calls, Purpose
 from ladder.engine.concurrency import Concurrency
 from ladder.engine.job import Job, RunOptions
 from ladder.engine.notifications import Notifier
-from ladder.escalation import Failure, goes_sideways
+from ladder.engine.outages import Outages
+from ladder.escalation import STRIKES, Failure, goes_sideways
 from ladder.lanes import pricing
 from ladder.lanes.drivers import driver_type, obstacle, worst_case
 from ladder.lanes.messages import Reply, Request
@@ -43,13 +44,14 @@ class Fallback:
         registry: Registry,
         cooldowns: Cooldowns,
         concurrency: Concurrency,
+        outages: Outages,
         notifier: Notifier,
         stop: Stop,
         options: RunOptions,
     ) -> None:
         self._calls, self._registry, self._cooldowns = calls, registry, cooldowns
         self._concurrency, self._notifier = concurrency, notifier
-        self._stop, self._options = stop, options
+        self._outages, self._stop, self._options = outages, stop, options
 
     def ask(
         self, purpose: Purpose, request: Request, after_failure: Callable[[], None] = lambda: None
@@ -109,7 +111,7 @@ class Fallback:
     ) -> Reply | Refusal:
         """Call one lane until it runs, or the waiting time or its share of the quote is used up."""
         job, many = purpose.job, self._options.many
-        if blocked := obstacle(lane):
+        if blocked := obstacle(lane) or self._outages.of(lane):
             return _skipped(job, lane, blocked)
         longest = job.policy.max_wait_s
         backoff = Backoff(longest, longest * (_BATCH_WAIT_FACTOR if many and not rest else 1))
@@ -121,7 +123,12 @@ class Fallback:
                 worth_waiting = many and cooling.failure == Failure.RATE_LIMITED
                 if not (worth_waiting and (wait := backoff.next_wait(cooling))):
                     return _skipped(job, lane, cooling)
-            elif isinstance(reply, Refusal) or not goes_sideways(reply.failure):
+            elif isinstance(reply, Refusal):
+                return reply
+            elif reply.failure in STRIKES and (outage := self._outages.strike(job, lane, reply)):
+                after_failure()
+                return outage
+            elif not goes_sideways(reply.failure):
                 return reply
             else:
                 after_failure()

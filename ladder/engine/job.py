@@ -18,6 +18,8 @@ class RunOptions(NamedTuple):
     jobs: int = 1
     has_budget: bool = False
     auto_climb: bool = False
+    retry_halted: bool = False
+    stop_after_rejections: int = 0
 
     @property
     def many(self) -> bool:

@@ -3,11 +3,13 @@
 import json
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from ladder.domain.progress import Progress
-from ladder.provider_registry.registry import Registry
+from ladder.provider_registry.registry import Lane, Registry
+from ladder.store.announcements import Unannounced
 from ladder.support.plural import counted
 from ladder.support.stop import Stop
 
@@ -17,7 +19,10 @@ _TOTALS = {
     "staged": "staged a climb for {tasks}; see `ladder queue`",
     "needs_review": "your review is needed on {tasks}; see `ladder review`",
     "unmet": "gave up on {tasks}",
+    "unavailable": "no lane could run {tasks}; the same command resumes them",
 }
+# Once one of these has been sent, the tasks that it left unavailable are no further news.
+_OUTAGES = ("credit_exhausted", "auth_rejected", "unknown", "lane_down")
 
 
 @dataclass(eq=False, repr=False)
@@ -51,6 +56,12 @@ class Notifier:
                 self._urgent[cause].ids[dispatch_id] = None
                 self._urgent[cause].messages.append(message)
 
+    def lane_down(self, lane: Lane, message: str, dispatch_id: str) -> None:
+        if f"unknown {lane.provider_name}" in self._told:  # the first strike has been notified
+            self.warn_once(message, f"lane_down {lane.name}")
+        else:
+            self.alert("lane_down", message, dispatch_id, lane.name)
+
     def count(self, cause: str, dispatch_id: str, reason: str) -> None:
         """Sent as a total when the run ends. The command's own summary says it on stderr."""
         with self._lock:
@@ -62,13 +73,25 @@ class Notifier:
         with self._lock:
             events, self._urgent = self._urgent, defaultdict(_Event)
         for cause, event in events.items():
-            self._send(cause, "\n".join(event.messages), list(event.ids))
+            self._send(cause, "\n".join(event.messages), list(event.ids), self._batch)
 
-    def close(self) -> None:
+    def close(self, staged: Sequence[Unannounced]) -> None:
         self.flush()
+        by_batch: defaultdict[str, list[Unannounced]] = defaultdict(list)
+        for bundle in staged:
+            by_batch[bundle.batch].append(bundle)
+        for batch, bundles in by_batch.items():
+            self._send_total(
+                "staged", [x.id for x in bundles], "; ".join(bundles[0].reasons), batch
+            )
+        if any(subject.startswith(_OUTAGES) for subject in self._told):
+            self._totals.pop("unavailable", None)
         for cause, event in self._totals.items():
-            total = _TOTALS[cause].format(tasks=counted(len(event.ids), "task"))
-            self._send(cause, f"{total}. The first: {event.messages[0]}", list(event.ids))
+            self._send_total(cause, list(event.ids), event.messages[0], self._batch)
+
+    def _send_total(self, cause: str, ids: list[str], first: str, batch: str) -> None:
+        total = _TOTALS[cause].format(tasks=counted(len(ids), "task"))
+        self._send(cause, f"{total}. The first: {first}", ids, batch)
 
     def _is_new(self, subject: str) -> bool:
         with self._lock:
@@ -76,7 +99,7 @@ class Notifier:
             self._told.add(subject)
         return new
 
-    def _send(self, cause: str, message: str, ids: list[str]) -> None:
+    def _send(self, cause: str, message: str, ids: list[str], batch: str) -> None:
         if not (command := self._registry.file.notify.command):
             return
         from ladder.support import processes
@@ -87,7 +110,7 @@ class Notifier:
             "message": secrets.excerpt(message),
             "count": len(ids),
             "ids": ids[:_MOST_IDS],
-            "batch": self._batch or None,
+            "batch": batch or None,
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         try:

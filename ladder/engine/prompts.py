@@ -8,7 +8,7 @@ from ladder.domain.fences import in_fence
 from ladder.domain.records import Chain, Dispatch
 from ladder.domain.schemas import unwrapped
 from ladder.domain.task import Task
-from ladder.escalation import Failure, goes_sideways
+from ladder.escalation import goes_sideways
 from ladder.lanes.messages import Request
 from ladder.provider_registry.schema import Policy
 from ladder.support.redact import shorten
@@ -66,7 +66,7 @@ def feedback(reasons: Sequence[str]) -> str:
 def latest_reasons(chain: Chain, dispatch: Dispatch) -> tuple[str, ...]:
     """The feedback for the next attempt. Outages and stops are skipped: a model can't mend them."""
     for attempt in reversed(chain.attempts_of(dispatch)):
-        if attempt.tier_cost and attempt.failure not in (None, Failure.INTERRUPTED):
+        if attempt.counts and attempt.failure:
             return attempt.reasons
     if goes_sideways(dispatch.cause):
         return latest_reasons(chain, chain.dispatch(dispatch.parent_id)) or dispatch.cause_reasons

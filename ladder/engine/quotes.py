@@ -58,12 +58,18 @@ def of_attempt(
     registry: Registry, policy: Policy, task: Task, tier: Tier, *, feedback: bool = True
 ) -> int:
     request = prompts.request(task, policy)
+    answer = PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES if feedback else 0)
+    setting = Setting(task, registry, policy, request)
+    return _on_every_lane(setting, answer) + (of_checks(registry, policy, task) or 0)
+
+
+def of_checks(registry: Registry, policy: Policy, task: Task) -> int | None:
+    """The worst case of checking one answer. None if that makes no call."""
     if "grader" in registry.file.review.demands and not task.rubric:
         task = task.changed(rubric=rubric.DEFAULT)
-    setting = Setting(task, registry, policy, request)
-    calls = [PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES if feedback else 0)]
-    calls += [call for check in gate.checks_of(task) for call in check.calls(setting)]
-    return sum(_on_every_lane(setting, call) for call in calls)
+    setting = Setting(task, registry, policy, prompts.request(task, policy))
+    calls = [call for check in gate.checks_of(task) for call in check.calls(setting)]
+    return sum(_on_every_lane(setting, call) for call in calls) if calls else None
 
 
 def with_doubled_cap(task: Task, policy: Policy, tier: Tier) -> Task:

@@ -1,11 +1,14 @@
 """What `--key` means the second time: the present result, or another go at an unfinished chain."""
 
+from collections.abc import Callable
+
 from ladder.domain import transitions
 from ladder.domain.guards import require_judgeable
 from ladder.domain.records import DELIVERED, Chain, Dispatch, Status
 from ladder.domain.submission import Submission
 from ladder.domain.task import BLANK, Task
 from ladder.engine.delivery import Delivery
+from ladder.engine.job import RunOptions
 from ladder.engine.notifications import Notifier
 from ladder.errors import UsageError
 from ladder.escalation import Failure
@@ -27,18 +30,28 @@ class Resume:
         self._registry, self._store, self._owner = registry, store, owner
         self._delivery, self._notifier = delivery, notifier
 
-    def look_up(self, batch: str, submission: Submission) -> Chain | None:
+    def look_up(
+        self, options: RunOptions, submission: Submission, may_start: Callable[[], bool]
+    ) -> Chain | None:
         """The key's chain, if it has one. This run holds it if it is to be resumed."""
+        batch = options.batch
         key, given = submission.key, submission.task
         if key is None or not (chain := self._store.by_key(batch, key)):
             return None
         require_same_work(chain, submission)
         # A new tag must restrict whatever the chain still sends, even if it is not resumed now.
         stricter = not chain.pruned and chain.latest.task != chain.latest.task.bound_by(given)
-        if stricter or transitions.can_resume(chain):
-            chain = self._store.claim_by_key(
-                batch, key, self._owner, lambda chain: self._prepare(chain, submission)
-            )
+        resuming = transitions.can_resume(chain, options.retry_halted) and may_start()
+
+        def admit(chain: Chain) -> bool:
+            for dispatch in chain.dispatches:
+                dispatch.task = dispatch.task.bound_by(given)
+            if resumed := resuming and transitions.can_resume(chain, options.retry_halted):
+                self._prepare(chain, submission)
+            return resumed
+
+        if stricter or resuming:
+            chain = self._store.claim_by_key(batch, key, self._owner, admit)
         if chain:
             self._warn_of_unused_options(chain, submission)
         if chain and chain.latest.status in DELIVERED and not chain.owner:
@@ -58,12 +71,7 @@ class Resume:
                 f"--mode {submission.mode} was not used where the key has a result already"
             )
 
-    def _prepare(self, chain: Chain, submission: Submission) -> bool:
-        """Returns whether the chain is to run again."""
-        for dispatch in chain.dispatches:
-            dispatch.task = dispatch.task.bound_by(submission.task)
-        if not transitions.can_resume(chain):
-            return False
+    def _prepare(self, chain: Chain, submission: Submission) -> None:
         dispatch, registry = chain.latest, self._registry
         task, tier = _with_new_limits(dispatch, submission.task), registry.tiers.get(dispatch.tier)
         if not tier or not registry.is_open(tier, task):
@@ -71,9 +79,10 @@ class Resume:
                 f"{dispatch.id} would resume on {dispatch.tier}, which {registry.path} lacks or "
                 "closes to it. Give the registry that it began with, or use a new key."
             )
+        if dispatch.status == Status.HALTED and dispatch.failure != Failure.UNVERIFIABLE:
+            transitions.refund_attempts(chain, dispatch, [dispatch.failure])
         dispatch.task, dispatch.status, chain.mode = task, Status.PENDING, submission.mode
         chain.note(dispatch, "resumed", "by its key", self._owner.label)
-        return True
 
     def _deliver_again(self, chain: Chain, given: Task) -> None:
         latest = chain.latest
@@ -95,7 +104,7 @@ class Resume:
 
 
 def require_same_work(chain: Chain, submission: Submission) -> None:
-    if chain.fingerprint != submission.task.fingerprint:
+    if not chain.answers(submission.task):
         raise UsageError(
             f"the key {submission.key!r} belongs to another prompt, system text, files or checks "
             f"(`ladder show {chain.latest.id}`). Use a new key."

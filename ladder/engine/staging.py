@@ -32,6 +32,7 @@ class Staging:
         if old:
             same = (old.tier, old.cause, old.task.checks) == (tier, failure, task.checks)
             if same and not (by_hand and old.cause_reasons != reasons):
+                old.cause_reasons = reasons  # a mended check may have more to tell the next model
                 return None
             task = self._with_edits(task, chain, old)
             transitions.drop_followup(chain, "replaced by a newer followup")

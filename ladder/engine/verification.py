@@ -6,21 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from ladder.checks import gate
-from ladder.domain.records import Attempt, Status
+from ladder.domain.records import NEW_CHECKS, Attempt, Status
 from ladder.domain.task import BLANK, CHECK_FIELDS, CHECKS, check_id
 from ladder.engine.attempt import Attempts
 from ladder.engine.conclusion import Conclusion
 from ladder.engine.job import AttemptResult, Job
-from ladder.engine.notifications import Notifier
 from ladder.engine.staging import Staging
 from ladder.errors import UsageError
 from ladder.escalation import Action, Failure, next_action
 from ladder.provider_registry.registry import Registry
 from ladder.support.documents import suggestion
 from ladder.support.files import require_writable
-
-# After any other failure, such as `truncated`, the text is only part of an answer.
-_WHOLE_ANSWERS = (None, Failure.VERIFICATION_FAILED, Failure.UNVERIFIABLE)
 
 
 class Verification:
@@ -33,11 +29,10 @@ class Verification:
         attempts: Attempts,
         conclusion: Conclusion,
         staging: Staging,
-        notifier: Notifier,
         who: str,
     ) -> None:
         self._registry, self._attempts, self._conclusion = registry, attempts, conclusion
-        self._staging, self._notifier, self._who = staging, notifier, who
+        self._staging, self._who = staging, who
 
     def accept(self, job: Job) -> None:
         attempt = _answer(job)
@@ -56,11 +51,13 @@ class Verification:
         attempt.reasons = (reason,)
         self._decide(job, AttemptResult(attempt.failure, attempt.reasons, attempt), by_hand=True)
 
-    def recheck(self, job: Job, checks: Mapping[str, Any]) -> AttemptResult | None:
+    def recheck(
+        self, job: Job, checks: Mapping[str, Any], *, every_answer: bool = False
+    ) -> AttemptResult | None:
         """If a check cannot run, the earlier verdict stands, and the failure is returned."""
         attempt, task = _answer(job), job.task
         before = dataclasses.asdict(attempt)
-        if attempt.failure not in _WHOLE_ANSWERS:
+        if not attempt.is_whole:
             raise UsageError(
                 f"{job.dispatch.id} has no whole answer to check ({attempt.failure}). "
                 "Promote its followup, or take it as it is with --accept."
@@ -72,8 +69,10 @@ class Verification:
                 f"{job.dispatch.id} has no checks that could pass it. Give one, or --accept, or "
                 "--reject."
             )
-        job.note("verified", "with new checks" if checks else "", self._who)
+        job.note("verified", NEW_CHECKS if checks else "", self._who)
         result = self._attempts.recheck(job, attempt)
+        if every_answer and result.failure == Failure.VERIFICATION_FAILED:
+            result = self._another_that_passes(job, attempt) or result
         undecided = job.dispatch.status in (Status.HALTED, Status.OVER_BUDGET, Status.UNAVAILABLE)
         if (result.refusal or result.failure == Failure.UNVERIFIABLE) and not undecided:
             vars(attempt).update(before)
@@ -106,7 +105,6 @@ class Verification:
             overrides = [f"--to {to}"] if to else []
             overrides += [] if action.tier else [f"--force, past: {action.stop_reason or failure}"]
             chain.note(followup, "staged", "; ".join(["by hand", *overrides]), self._who)
-            self._notifier.count("staged", followup.id, reasons[0])
         if (answer := chain.answer_of(dispatch)) and answer.failure is None:
             answer.verdict, answer.failure, answer.reasons = "failed", failure, reasons
         return Action("escalate", tier=tier)
@@ -114,8 +112,18 @@ class Verification:
     def _decide(self, job: Job, result: AttemptResult, by_hand: bool) -> None:
         position = job.chain.position(job.dispatch)
         action = next_action(position, result.failure, job.rules, retry=False)
-        if followup := self._conclusion.conclude(job, result, action, by_hand=by_hand):
-            self._notifier.count("staged", followup.id, "; ".join(result.reasons))
+        self._conclusion.conclude(job, result, action, by_hand=by_hand)
+
+    def _another_that_passes(self, job: Job, failed: Attempt) -> AttemptResult | None:
+        """A broken check's output was fed to the retry, so the earlier answer may be the better."""
+        for attempt in reversed(job.chain.attempts_of(job.dispatch)):
+            if attempt.is_whole and (attempt.text, attempt.patch) != (failed.text, failed.patch):
+                before = dataclasses.asdict(attempt)
+                result = self._attempts.recheck(job, attempt)
+                if not (result.failure or result.refusal):
+                    return result
+                vars(attempt).update(before)
+        return None
 
     def _take_checks(self, job: Job, attempt: Attempt, checks: Mapping[str, Any]) -> None:
         """New checks replace the ones that rejected the answer or broke. The rest stay.

@@ -4,14 +4,16 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from ladder.domain.progress import Progress
+from ladder.domain.task import MAX_TASK_BYTES
 from ladder.errors import UsageError
 from ladder.intake.fields import Fields, Reader, combine
-from ladder.intake.rows import MAX_INPUT_BYTES, Row
+from ladder.intake.rows import MAX_INPUT_BYTES, Row, require_few_enough
 from ladder.intake.template import Template
 from ladder.support.documents import Document
-from ladder.support.files import MB
+from ladder.support.files import MB, read_text
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -24,13 +26,14 @@ def rows_of_paths(
     A file keeps the path that it first ran under, so `$PWD/docs` does not buy `docs` again.
     """
     template, total, paths = Template(base), 0, _paths(pattern)
+    require_few_enough(len(paths), pattern)
     spelling = {known[key]: key for key in known.keys() - paths}
     for found in paths:
         origin = os.path.realpath(found)
         if _UNDECODED.search(origin + found):
             raise UsageError(f"the path {found!a} is not UTF-8. Rename it.")
         path = found if found in known else spelling.pop(origin, found)
-        content = reader.attachment(found)["content"]
+        content = read_text(Path(found), MAX_TASK_BYTES)
         if (total := total + len(content)) > MAX_INPUT_BYTES:
             raise UsageError(
                 f"{pattern} is over the limit of {MAX_INPUT_BYTES // MB} MB. Split it."

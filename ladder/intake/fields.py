@@ -71,6 +71,7 @@ class Reader:
 
     def __init__(self) -> None:
         self._files: dict[str, str] = {}
+        self._held: set[int] = set()
 
     def task_file(self, path: Path) -> Fields:
         return self.layer(documents.load(path, MAX_TASK_BYTES))
@@ -121,9 +122,14 @@ class Reader:
             values["system"] = self.attachment(path)["content"]
         return values
 
+    def is_shared(self, value: object) -> bool:
+        """Whether this is the content of a file that the reader holds."""
+        return id(value) in self._held
+
     def attachment(self, path: str) -> dict[str, str]:
         if path not in self._files:
             self._files[path] = read_text(Path(os.path.expanduser(path)), MAX_TASK_BYTES)
+            self._held.add(id(self._files[path]))
         return {"path": path, "content": self._files[path]}
 
     def _resolved(self, name: str, value: Any) -> Any:

@@ -1,8 +1,9 @@
 """The rows of a batch: from JSON Lines, from CSV, or from a Python program."""
 
+import contextlib
 import difflib
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from ladder.intake.fields import FLAGS_ONLY, NAMES, Fields, Reader, as_written, 
 from ladder.intake.template import Template
 from ladder.support import tables
 from ladder.support.documents import Document, parse_json
-from ladder.support.files import MB, read_source
+from ladder.support.files import MB
 from ladder.support.plural import counted
+from ladder.support.text_files import TextFile
 
 Records = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
 MAX_INPUT_BYTES = 256 * MB
@@ -34,6 +36,8 @@ def rows_of_mappings(
 ) -> Iterator[Row]:
     """With a prompt the rows are only data, except for the columns that can only restrict."""
     template = _template(combine(shared, flags))
+    if isinstance(mappings, Sized):
+        require_few_enough(len(mappings), "the batch")
     for number, mapping in enumerate(mappings, start=1):
         place = f"row {number}"
         if not isinstance(mapping, Mapping):
@@ -50,6 +54,11 @@ def rows_of_mappings(
         own = {x: as_written(values[x]) for x in values if field_name(x) in _RESTRICTIONS}
         own = {name: value for name, value in own.items() if value != ""}
         yield Row(place, combine(template.fill(values, place), reader.layer(Document(place, own))))
+
+
+def require_few_enough(count: int, name: str) -> None:
+    if count > MAX_ROWS:
+        raise UsageError(f"{name} is over the limit of {MAX_ROWS:,} tasks. Split the batch.")
 
 
 def _is_missing(value: Any) -> bool:
@@ -70,22 +79,18 @@ def rows_of_file(
     source: str, shared: Fields, flags: Fields, reader: Reader, say: Callable[[str], None]
 ) -> Iterator[Row]:
     """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
-    name = "stdin" if source == "-" else source
-    text = read_source(source, MAX_INPUT_BYTES)
-    template = _template(combine(shared, flags))
-    suffix = Path(source).suffix.lower()
-    if suffix in (".csv", ".tsv") or not (
-        suffix.endswith(("json", "jsonl")) or text.lstrip().startswith("{")
-    ):
-        records = _csv(text, name, template, say)
-    else:
-        records = _json_lines(text, name)
-    if template:
-        return _as_data(records, template, reader, lambda text: say(f"{name}: {text}"))
-    return (
-        Row(place, combine(shared, reader.layer(Document(place, data)), flags))
-        for place, data in records
-    )
+    with contextlib.closing(TextFile(source, MAX_INPUT_BYTES)) as file:
+        template, suffix = _template(combine(shared, flags)), Path(source).suffix.lower()
+        first = next(filter(str.strip, file.lines()), "").lstrip()[:1]
+        if suffix in (".csv", ".tsv") or not (suffix.endswith(("json", "jsonl")) or first == "{"):
+            records = _csv(file, template, say)
+        else:
+            records = _json_lines(file)
+        if template:
+            yield from _as_data(records, template, reader, lambda x: say(f"{file.name}: {x}"))
+        else:
+            for place, data in records:
+                yield Row(place, combine(shared, reader.layer(Document(place, data)), flags))
 
 
 def _as_data(
@@ -109,12 +114,13 @@ def _as_data(
         yield Row(place, combine(filled, reader.layer(Document(place, own))))
 
 
-def _json_lines(text: str, name: str) -> Records:
-    # Not `splitlines`, which also breaks at characters that JSON allows inside a string.
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
+def _json_lines(file: TextFile) -> Records:
+    # Counting is far quicker than validating, so a batch that is too long is refused at once.
+    require_few_enough(sum(not line.isspace() for line in file.lines()), file.name)
+    for number, line in enumerate(file.lines(), start=1):
+        if line.isspace():
             continue
-        place = f"{name}, line {number}"
+        place, line = f"{file.name}, line {number}", line.removesuffix("\n")
         data = None if line.strip() in ("[", "{") else parse_json(line, place)
         if not isinstance(data, dict):
             raise UsageError(
@@ -123,8 +129,10 @@ def _json_lines(text: str, name: str) -> Records:
         yield place, data
 
 
-def _csv(text: str, name: str, template: Template | None, say: Callable[[str], None]) -> Records:
-    table = tables.read(text, name, template.required if template else {"prompt"})
+def _csv(file: TextFile, template: Template | None, say: Callable[[str], None]) -> Records:
+    name = file.name
+    table = tables.read(file, template.required if template else {"prompt"}, MAX_ROWS + 1)
+    require_few_enough(table.size, name)
     if table.title_rows:
         say(f"{name}: skipped {counted(table.title_rows, 'row')} above the header")
     if template and "check" in set(table.columns) - template.columns:

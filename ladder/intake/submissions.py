@@ -1,9 +1,10 @@
 """From the arguments of one `dispatch` or `batch` to the submissions that they ask for."""
 
+import contextlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ladder.domain.fields import as_list
 from ladder.domain.progress import Progress
@@ -14,7 +15,9 @@ from ladder.intake.preflight import require_runnable
 from ladder.provider_registry.registry import Registry
 from ladder.routing.entry import EntryRouter
 from ladder.store.store import Store
-from ladder.support.globs import matches
+
+if TYPE_CHECKING:
+    from ladder.intake.batch import Batch
 
 FilePath = str | os.PathLike[str]
 Rows = FilePath | Iterable[Mapping[Any, Any]]
@@ -43,6 +46,7 @@ class Intake:
         self._fields = combine(self._from_file, self._given)
         self._instruction: str | None = self._fields.get("prompt")
         self.key: str | None = self._fields.get("key")
+        self.mode: str | None = self._fields.get("mode")
         self._warn_of_likely_slips()
 
     def _warn_of_likely_slips(self) -> None:
@@ -62,9 +66,10 @@ class Intake:
             fields["prompt"] = f"{text.rstrip()}\n\n{instruction}" if instruction else text
         return self._submission(fields)
 
-    def batch(self, rows: Rows | None, each: FilePath | None) -> list[Submission]:
+    @contextlib.contextmanager
+    def batch(self, rows: Rows | None, each: FilePath | None) -> Iterator["Batch"]:
         """Every row is validated before the first is run. The key names the batch, not a row."""
-        from ladder.intake import batch
+        from ladder.intake.batch import Batch
         from ladder.intake.each import rows_of_paths
         from ladder.intake.rows import rows_of_file, rows_of_mappings
 
@@ -92,9 +97,11 @@ class Intake:
             found = rows_of_paths(name, combine(shared, flags), self._reader, known, self._progress)
         else:
             raise UsageError("--each needs a PROMPT that says what to do with each file.")
-        if not (submissions := batch.validated(found, self._submission)) and name:
-            raise UsageError(f"{name} has no tasks. Check the path.")
-        return submissions
+        with contextlib.closing(Batch(self._reader.is_shared)) as batch:
+            batch.fill(found, self._submission, self._progress)
+            if name and not batch:
+                raise UsageError(f"{name} has no tasks. Check the path.")
+            yield batch
 
     def _submission(self, fields: Fields) -> Submission:
         task, mode = task_of(fields, self._instruction), fields.get("mode")
@@ -102,18 +109,3 @@ class Intake:
         asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
         tier, route = self._router.choose(task, asked, mode, auto_route)
         return Submission(task, tier, fields.get("key"), mode, route, tier_was_asked=bool(asked))
-
-
-def pinned(submissions: list[Submission], progress: Progress) -> list[Submission]:
-    """Pins each repository as it is now, once for all the tasks that work on it."""
-    if not (repos := {each.task.repo for each in submissions if each.task.repo}):
-        return submissions
-    from ladder.workspace.repository import files, pin
-
-    bases: dict[str | None, str] = {repo: pin(repo) for repo in repos}
-    for repo, glob in {(x.task.repo or "", glob) for x in submissions for glob in x.task.protect}:
-        if not any(matches(path, glob) for path in files(repo, bases[repo])):
-            progress.note(
-                f"--protect {glob} matches no file, so it only keeps one from being added"
-            )
-    return [x._replace(task=x.task.changed(base=bases.get(x.task.repo))) for x in submissions]

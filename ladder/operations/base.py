@@ -17,6 +17,7 @@ from ladder.operations.events import Emitter, Event
 from ladder.provider_registry.load import RegistryError, find, load
 from ladder.provider_registry.registry import Registry
 from ladder.reports.results import Result, result_of
+from ladder.reports.summary import Summary
 from ladder.store.store import LEDGER_NAME, Store, find_folder
 from ladder.support.redact import Secrets
 from ladder.support.stop import Stop
@@ -69,7 +70,10 @@ class Operations:
         self._resources.close()
 
     def stop(self) -> bool:
-        """Stop the tasks that are running, from any thread. Returns whether there were any."""
+        """Start no more tasks, and give calls in flight ten seconds; called again, cut them off.
+
+        It can be called from any thread. Returns whether anything was running.
+        """
         running = list(self._running)
         for each in running:
             each.request()
@@ -109,28 +113,27 @@ class Operations:
         return result_of(outcome, store.bundles, self._secrets)
 
     @contextlib.contextmanager
-    def _run(
-        self,
-        budget: CommandBudget,
-        *,
-        tasks: int = 1,
-        batch: str = "",
-        jobs: int = 1,
-        auto_climb: bool = False,
-    ) -> Iterator["Run"]:
+    def _run(self, budget: CommandBudget, **options: Any) -> Iterator["Run"]:
+        """`options` are the fields of `RunOptions`."""
         from ladder.engine.job import RunOptions
+        from ladder.operations.assembly import Engine
         from ladder.operations.run import Run
 
-        options = RunOptions(tasks, batch, jobs, budget.cap is not None, auto_climb)
-        registry, store = self._registry, self._store(create=True)
-        run = Run(registry, store, *self._connect(), self._progress(), budget, options)
+        chosen = RunOptions(has_budget=budget.cap is not None, **options)
+        registry, store, progress = self._registry, self._store(create=True), self._progress()
+        engine = Engine(registry, store, *self._connect(), progress, budget, chosen)
+        run = Run(engine, registry, store, progress, Summary(chosen.tasks, chosen.batch, budget))
         with contextlib.closing(run):
-            self._running.add(run.stop)
+            self._running.add(engine.stop)
             try:
                 yield run
             finally:
-                self._running.discard(run.stop)
+                self._running.discard(engine.stop)
         run.raise_failures()
+
+    def _rejection_limit(self, given: int | None, mode: str | None) -> int:
+        require_count(given, "--stop-after-rejections", least=0)
+        return (self._registry.policy(mode).stop_after_rejections or 0) if given is None else given
 
     def _connect(self) -> tuple[Drivers, Matcher]:
         with self._lock:
@@ -177,6 +180,11 @@ def command_budget(usd: float | None, auto_climb: bool = False, jobs: int = 1) -
     if not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):
         raise UsageError(f"--jobs should be a whole number from 1 to {MAX_JOBS}.")
     return CommandBudget(usd)
+
+
+def require_count(value: int | None, flag: str, least: int = 1) -> None:
+    if value is not None and not (isinstance(value, int) and value >= least):
+        raise UsageError(f"{flag} should be a whole number, {least} or more.")
 
 
 def require_approval(quote: str, approve: Approve | None, declined: str) -> None:

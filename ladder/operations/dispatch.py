@@ -4,8 +4,18 @@ import os
 import time
 from typing import TYPE_CHECKING, Any
 
-from ladder.intake.submissions import Intake, Piped, Rows, pinned
-from ladder.operations.base import DEFAULT_JOBS, FilePath, Operations, command_budget, operation
+from ladder.errors import Declined, UsageError
+from ladder.intake.pins import pinned
+from ladder.intake.submissions import Intake, Piped, Rows
+from ladder.operations.base import (
+    DEFAULT_JOBS,
+    Approve,
+    FilePath,
+    Operations,
+    command_budget,
+    operation,
+    require_count,
+)
 from ladder.reports.results import Result
 
 if TYPE_CHECKING:
@@ -22,6 +32,7 @@ class DispatchOperations(Operations):
         piped: Piped | None = None,
         budget: float | None = None,
         auto_climb: bool = False,
+        retry_halted: bool = False,
         **fields: Any,
     ) -> Result:
         """Start one task on a cheap tier, and check the answer.
@@ -30,12 +41,12 @@ class DispatchOperations(Operations):
         ones in the file `task`. `piped` is text to put before the prompt.
         """
         spending, progress = command_budget(budget, auto_climb), self._progress()
-        submission = self._intake(task, prompt, fields).single(piped)
-        submissions = pinned([submission], progress)
+        intake = self._intake(task, prompt, fields, retry_halted)
+        submission = pinned(intake.single(piped), progress)
         if submission.route:
             progress.note(submission.route)
-        with self._run(spending, auto_climb=auto_climb) as run:
-            results = run.results(submissions, run.dispatcher.submit)
+        with self._run(spending, auto_climb=auto_climb, retry_halted=retry_halted) as run:
+            results = run.results([submission], run.engine.dispatcher.submit)
         return results[0] if results else Result(key=submission.key)
 
     @operation
@@ -49,6 +60,10 @@ class DispatchOperations(Operations):
         budget: float | None = None,
         auto_climb: bool = False,
         jobs: int = DEFAULT_JOBS,
+        limit: int | None = None,
+        retry_halted: bool = False,
+        stop_after_rejections: int | None = None,
+        approve: Approve | None = None,
         keep: bool = True,
         **fields: Any,
     ) -> list[Result]:
@@ -58,18 +73,39 @@ class DispatchOperations(Operations):
         its `{{column}}`s; without one, each row has a task's fields. `key` names the batch.
         With `keep=False` the results go only to `progress`, which saves memory.
         """
-        spending = command_budget(budget, auto_climb, jobs)
-        intake = self._intake(task, prompt, fields)
-        if not (submissions := pinned(intake.batch(rows, each), self._progress())):
-            return []
-        name, count = intake.key or _new_batch_name(), len(submissions)
-        with self._run(spending, tasks=count, batch=name, jobs=jobs, auto_climb=auto_climb) as run:
-            new = run.store.batches.register(
-                name, {each.key or "": each.task.fingerprint for each in submissions}
-            )
-            return run.results(
-                submissions, lambda x: run.dispatcher.submit(x, is_new=x.key in new), keep=keep
-            )
+        from ladder.operations.reruns import Rerun
+
+        spending, progress = command_budget(budget, auto_climb, jobs), self._progress()
+        require_count(limit, "--limit")
+        intake = self._intake(task, prompt, fields, retry_halted)
+        brake = self._rejection_limit(stop_after_rejections, intake.mode)
+        with intake.batch(rows, each) as batch:
+            if not batch:
+                return []
+            rerun = Rerun(self._store(), intake.key, batch)
+            if rerun.warning and not approve:
+                progress.warn(rerun.warning)
+            elif rerun.warning and approve and not approve(rerun.warning):
+                raise Declined("nothing was run")
+            batch.pins.take(progress)
+            name = intake.key or _new_batch_name()
+            with self._run(
+                spending,
+                tasks=len(batch),
+                batch=name,
+                jobs=jobs,
+                auto_climb=auto_climb,
+                retry_halted=retry_halted,
+                stop_after_rejections=brake,
+            ) as run:
+                new = run.store.batches.register(name, rerun.fingerprints)
+                return run.results_by_place(
+                    rerun.rows(limit, retry_halted),
+                    lambda row: run.engine.dispatcher.submit(
+                        row.submission, is_new=row.submission.key in new, start=row.may_start
+                    ),
+                    keep=keep,
+                )
 
     @operation
     def plan(
@@ -82,21 +118,30 @@ class DispatchOperations(Operations):
         piped: Piped | None = None,
         budget: float | None = None,
         auto_climb: bool = False,
+        limit: int | None = None,
+        retry_halted: bool = False,
         **fields: Any,
     ) -> "Plan":
         """Quote a `dispatch` or, given `rows` or `each`, a `batch`. Nothing is sent or stored."""
         from ladder.operations.planning import Planner
 
         command_budget(budget, auto_climb)  # so that a dry run refuses what the real one would
-        intake = self._intake(task, prompt, fields)
-        planner = Planner(self._registry, self._store(), self._progress())
+        require_count(limit, "--limit")
+        intake = self._intake(task, prompt, fields, retry_halted)
+        planner = Planner(self._registry, self._store(), self._progress(), retry_halted)
         if rows is None and each is None:
             return planner.single(intake.single(piped))
-        return planner.batch(intake.batch(rows, each), intake.key)
+        with intake.batch(rows, each) as batch:
+            return planner.batch(batch, intake.key, limit)
 
-    def _intake(self, task: FilePath | None, prompt: str | None, fields: dict[str, Any]) -> Intake:
+    def _intake(
+        self, task: FilePath | None, prompt: str | None, fields: dict[str, Any], retry_halted: bool
+    ) -> Intake:
         given = fields | {"prompt": prompt}
-        return Intake(self._registry, self._store(), self._progress(), task, given)
+        intake = Intake(self._registry, self._store(), self._progress(), task, given)
+        if retry_halted and intake.key is None:
+            raise UsageError("--retry-halted runs a key's halted tasks again. Give their --key.")
+        return intake
 
 
 def _new_batch_name() -> str:

@@ -23,7 +23,7 @@ class Event:
     total: int = 0
     # For the command's own messages. Not public.
     summary: Summary | None = field(default=None, repr=False)
-    explain: Callable[[], Explanation] | None = field(default=None, repr=False)
+    explanation: Explanation | None = field(default=None, repr=False)
 
 
 class Emitter:

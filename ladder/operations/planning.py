@@ -1,6 +1,7 @@
 """A dry run: what would run, and what it might cost."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,9 @@ from ladder.engine import quotes
 from ladder.engine.resume import require_same_work
 from ladder.errors import UsageError
 from ladder.escalation import Position
+from ladder.intake.batch import Batch
 from ladder.lanes.drivers import obstacle
+from ladder.operations.reruns import Rerun
 from ladder.provider_registry.registry import Registry
 from ladder.reports.data import Data
 from ladder.store.store import Store
@@ -44,57 +47,68 @@ def _without_counts(data: dict[str, Any]) -> dict[str, Any]:
 
 
 class Planner:
-    def __init__(self, registry: Registry, store: Store, progress: Progress) -> None:
+    def __init__(
+        self, registry: Registry, store: Store, progress: Progress, retry_halted: bool
+    ) -> None:
         self._registry, self._store, self._progress = registry, store, progress
+        self._retry_halted = retry_halted
 
     def single(self, submission: Submission) -> Plan:
-        if known := self._known("", submission):
+        if known := submission.key is not None and self._store.by_key("", submission.key):
             require_same_work(known, submission)
         if submission.route:
             self._progress.note(submission.route)
-        return self._plan([submission], "", is_batch=False)
+        return self._plan([(submission, known or None, True)], submission, is_batch=False)
 
-    def batch(self, submissions: list[Submission], name: str | None) -> Plan:
-        if not submissions:
+    def batch(self, batch: Batch, name: str | None, limit: int | None) -> Plan:
+        if not batch:
             raise UsageError("there are no rows to quote.")
-        return self._plan(submissions, name, is_batch=True)
+        rerun = Rerun(self._store, name, batch)
+        if rerun.warning:
+            self._progress.warn(rerun.warning)
+        turns = (turn for _, turn in rerun.rows(limit, self._retry_halted))
+        rows = ((each, rerun.chain_of(each), may_start) for each, may_start in turns)
+        return self._plan(rows, batch[0], is_batch=True)
 
-    def _plan(self, submissions: list[Submission], batch: str | None, is_batch: bool) -> Plan:
-        found = [quote for each in submissions if (quote := self._quote(each, batch))]
-        shown = found[0] if found else self._quote(submissions[0], None)
-        assert shown
-        for tier in dict.fromkeys(quote.tier for quote in found):
+    def _plan(
+        self,
+        rows: Iterable[tuple[Submission, Chain | None, bool]],
+        first: Submission,
+        is_batch: bool,
+    ) -> Plan:
+        classes: Counter[str] = Counter()
+        shown: dict[str, quotes.Quote] = {}  # the first for each tier
+        likely = now = worst = to_run = 0
+        for submission, known, may_start in rows:
+            classes[submission.task.task_class] += 1
+            if may_start and (not known or transitions.can_resume(known, self._retry_halted)):
+                quote = self._quote(submission, known)
+                shown.setdefault(quote.tier, quote)
+                likely, now = likely + quote.likely, now + quote.dispatch
+                worst, to_run = worst + quote.chain, to_run + 1
+        for tier in shown:
             if blocked := obstacle(lane := self._registry.tiers[tier].primary):
                 self._progress.warn(f"{lane.name} could not run: {blocked.reason}")
-        classes = Counter(each.task.task_class for each in submissions)
+        example = next(iter(shown.values()), None) or self._quote(first, None)
         return Plan(
             "planned",
-            shown.tier,
+            example.tier,
             classes.most_common(1)[0][0],
-            shown.attempts,
-            shown.stop_reason,
-            likely_cost_usd=to_usd(sum(quote.likely for quote in found)),
-            max_cost_usd=to_usd(sum(quote.chain for quote in found)),
-            tasks=len(submissions),
-            to_run=len(found),
-            max_cost_now_usd=to_usd(sum(quote.dispatch for quote in found)),
+            example.attempts,
+            example.stop_reason,
+            likely_cost_usd=to_usd(likely),
+            max_cost_usd=to_usd(worst),
+            tasks=classes.total(),
+            to_run=to_run,
+            max_cost_now_usd=to_usd(now),
             task_classes=list(classes),
             _is_batch=is_batch,
         )
 
-    def _known(self, batch: str | None, submission: Submission) -> Chain | None:
-        key = submission.key
-        return None if batch is None or key is None else self._store.by_key(batch, key)
-
-    def _quote(self, submission: Submission, batch: str | None) -> quotes.Quote | None:
-        """None for a task whose key has a result already."""
+    def _quote(self, submission: Submission, known: Chain | None) -> quotes.Quote:
         registry, position = self._registry, Position(submission.tier)
-        known = self._known(batch, submission)
-        if known and known.fingerprint == submission.task.fingerprint:
-            if not transitions.can_resume(known):
-                return None
-            if known.latest.tier in registry.tiers:
-                position = known.position(known.latest)
+        if known and known.latest.tier in registry.tiers:
+            position = known.position(known.latest)
         return quotes.of_chain(
             registry, registry.policy(submission.mode), submission.task, position
         )

@@ -22,12 +22,14 @@ from ladder.operations.base import (
 )
 from ladder.reports.queue import Bundle, Queue
 from ladder.reports.results import Result
+from ladder.reports.summary import points_at_the_check
 from ladder.store.listings import StagedRow
 from ladder.store.store import Store
 from ladder.support.documents import suggestion
 from ladder.support.plural import counted
 
 if TYPE_CHECKING:
+    from ladder.dispatch import Steps
     from ladder.engine.promotion import ReadyBundle
 
 Names = FilePath | Iterable[FilePath]
@@ -47,7 +49,13 @@ class PromoteOperations(Operations):
         store = self._store()
         rows = self._staged(store, batch, class_, to)
         bundles = [Bundle.of(row, store.bundles.path(row.id)) for row in rows]
-        return Queue(bundles, store.listings.needing_review(batch))
+        queue = Queue(bundles, store.listings.needing_review(batch))
+        for name in {row.batch for row in rows if row.batch}:
+            reasons = ["\n".join(row.reasons) for row in rows if row.batch == name]
+            suspect = points_at_the_check(set(reasons), len(reasons))
+            if suspect and len(reasons) >= len(store.batches.fingerprints(name)):
+                queue.doubtful_checks.append(name)
+        return queue
 
     @operation
     def promote(
@@ -61,6 +69,7 @@ class PromoteOperations(Operations):
         budget: float | None = None,
         auto_climb: bool = False,
         jobs: int = DEFAULT_JOBS,
+        stop_after_rejections: int | None = None,
         approve: Approve | None = None,
         keep: bool = True,
         _via: str | None = None,
@@ -85,17 +94,25 @@ class PromoteOperations(Operations):
             require_approval(quote, approve, "nothing was promoted")
         approval = _via or ("promote" if named else "promote --all")
 
-        def promote(bundle: "ReadyBundle") -> Outcome:
+        def promote(bundle: "ReadyBundle") -> "Steps[Outcome]":
+            dispatcher = run.engine.dispatcher
             try:
-                return run.dispatcher.promote(bundle, approval)
+                if not dispatcher.brake.holds_back():
+                    return (yield from dispatcher.promote(bundle, approval))
             except AlreadyClaimed:
+                # Another command got there first. Someone who asked for all will not mind.
                 if approval == "promote":
                     raise
-            # Another command got there first. Someone who asked for all of them will not mind.
             chain, _ = store.find(bundle.id)
             return Outcome(chain, chain.present)
 
-        with self._run(spending, tasks=len(bundles), jobs=jobs, auto_climb=auto_climb) as run:
+        with self._run(
+            spending,
+            tasks=len(bundles),
+            jobs=jobs,
+            auto_climb=auto_climb,
+            stop_after_rejections=self._rejection_limit(stop_after_rejections, None),
+        ) as run:
             return run.results(bundles, promote, keep=keep)
 
     @operation

@@ -1,176 +1,118 @@
-"""One operation's run of tasks. This is where the engine's parts are put together."""
+"""One operation's run of tasks: starting them, releasing their chains and reporting each result."""
 
 import contextlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
-from functools import partial
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ladder.checks.matcher import Matcher
-from ladder.dispatch import Dispatcher
-from ladder.domain.budgets import CommandBudget
-from ladder.domain.records import Chain, Outcome
-from ladder.engine.attempt import Attempts
-from ladder.engine.calls import Calls
-from ladder.engine.checking import Checker
-from ladder.engine.conclusion import Conclusion
-from ladder.engine.concurrency import Concurrency
-from ladder.engine.delivery import Delivery
-from ladder.engine.fallback import Fallback
-from ladder.engine.job import RunOptions
-from ladder.engine.notifications import Notifier
-from ladder.engine.promotion import Promotion
-from ladder.engine.resume import Resume
-from ladder.engine.staging import Staging
-from ladder.engine.verification import Verification
-from ladder.engine.workspaces import Workspaces
+from ladder.dispatch import Steps
+from ladder.domain.guards import require_judgeable
+from ladder.domain.records import Chain, Outcome, Status
+from ladder.engine.job import Job
 from ladder.errors import IncompleteRun, Stopped, UsageError
-from ladder.lanes.drivers import Drivers
+from ladder.operations.assembly import Engine
 from ladder.operations.events import Emitter, Event
 from ladder.operations.scheduler import Scheduler
 from ladder.provider_registry.registry import Registry
-from ladder.reports.explanation import explain
+from ladder.reports.explanation import Explanation, explain
 from ladder.reports.results import Result, result_of
 from ladder.reports.summary import Summary
 from ladder.store.store import Store
-from ladder.support.stop import Stop
 
 Item = TypeVar("Item")
+Work = Callable[[Item], Outcome | Steps[Outcome]]
+
+
+class _Finished(NamedTuple):
+    """All that is kept of a task while it waits for its turn to be reported."""
+
+    chain_id: int | None
+    result: Result
+    explanation: Explanation | None
+    saving: Future[None] | None
 
 
 class Run:
     def __init__(
-        self,
-        registry: Registry,
-        store: Store,
-        drivers: Drivers,
-        matcher: Matcher,
-        progress: Emitter,
-        budget: CommandBudget,
-        options: RunOptions,
+        self, engine: Engine, registry: Registry, store: Store, progress: Emitter, summary: Summary
     ) -> None:
-        self.store, self._registry, self._progress = store, registry, progress
-        self.summary = Summary(options.tasks, options.batch, budget)
+        self.engine, self.store, self.summary = engine, store, summary
+        self._registry, self._progress = registry, progress
         self._began = time.time()
-        self._saving: dict[int, Future[None]] = {}
-        self._results: list[Result] = []
+        self._saving: set[Future[None]] = set()
+        self._results: dict[object, Result] = {}
         self._refused: list[UsageError] = []
-
-        stop = self.stop = Stop()
-        progress.on_failure = stop.request
-        owner = self.owner = store.new_owner()
-        notifier = self._notifier = Notifier(registry, progress, options.batch)
-        concurrency = self._concurrency = Concurrency(options.jobs, stop)
-        calls = Calls(
-            store=store,
-            drivers=drivers,
-            concurrency=concurrency,
-            notifier=notifier,
-            limits=registry.file.budget,
-            budget=budget,
-            stop=stop,
-            scratch=owner.scratch,
-            many=options.many,
-        )
-        fallback = Fallback(
-            calls=calls,
-            registry=registry,
-            cooldowns=store.cooldowns,
-            concurrency=concurrency,
-            notifier=notifier,
-            stop=stop,
-            options=options,
-        )
-        checker = Checker(
-            registry=registry,
-            store=store,
-            fallback=fallback,
-            notifier=notifier,
-            matcher=matcher,
-            stop=stop,
-            scratch=owner.scratch,
-        )
-        workspaces = Workspaces(owner.scratch, registry.secrets, notifier, stop)
-        attempts = self.attempts = Attempts(fallback, checker, workspaces, registry.secrets)
-        staging = Staging(registry, store.bundles)
-        delivery = self._delivery = Delivery(store.outputs, progress, owner.label)
-        conclusion = self.conclusion = Conclusion(registry.file.review, staging, delivery, notifier)
-        promotion = Promotion(registry, store, owner, notifier)
-        resume = Resume(registry, store, owner, delivery, notifier)
-        self.dispatcher = Dispatcher(
-            registry, owner, attempts, conclusion, promotion, resume, notifier, stop, options
-        )
-        self.verification = Verification(
-            registry=registry,
-            attempts=attempts,
-            conclusion=conclusion,
-            staging=staging,
-            notifier=notifier,
-            who=owner.label,
-        )
+        progress.on_failure = engine.stop.drain
 
     def results(
-        self, items: Iterable[Item], work: Callable[[Item], Outcome], *, keep: bool = True
+        self, items: Iterable[Item], work: Work[Item], *, keep: bool = True
     ) -> list[Result]:
-        """Run every item, and tell the caller each result once it is on disk."""
+        return self.results_by_place(enumerate(items), work, keep=keep)
 
-        def report(outcome: Outcome) -> None:
-            result = result_of(outcome, self.store.bundles, self._registry.secrets)
+    def results_by_place(
+        self, items: Iterable[tuple[int, Item]], work: Work[Item], *, keep: bool = True
+    ) -> list[Result]:
+        """Run every item, and report each result in the order of their places, once it is on disk.
+
+        `work` runs on a worker thread, and may leave its chain held.
+        """
+        summary, progress = self.summary, self._progress
+
+        def report(task: _Finished) -> None:
+            if task.saving:
+                task.saving.result()
+                self._saving.discard(task.saving)
             if keep:
-                self._results.append(result)
-            facts = partial(explain, outcome, self._registry, self._is_reused(outcome.chain))
-            counts = (self.summary.done, self.summary.total)
-            self._progress.emit(Event("result", "", result, *counts, explain=facts))
+                self._results[task.chain_id or object()] = task.result
+            counts = (summary.done, summary.total)
+            progress.emit(Event("result", "", task.result, *counts, explanation=task.explanation))
 
-        self.execute(items, work, report)
-        return self._results
-
-    def execute(
-        self,
-        items: Iterable[Item],
-        work: Callable[[Item], Outcome],
-        on_saved: Callable[[Outcome], None],
-    ) -> None:
-        """`work` runs on a worker thread, and may leave its chain held."""
-
-        def emit(outcome: Outcome) -> None:
-            if saving := self._saving.pop(id(outcome.chain), None):
-                saving.result()
-            on_saved(outcome)
-
-        summary = self.summary
-        self._progress.emit(Event("started", total=summary.total, summary=summary))
+        progress.emit(Event("started", total=summary.total, summary=summary))
         try:
-            scheduler = Scheduler(partial(self._work, work), emit, self.stop)
-            scheduler.run(items, self._concurrency.workers)
+            scheduler = Scheduler(report, self.engine.stop, self.engine.concurrency.workers)
+            scheduler.run((place, self._steps(work, item)) for place, item in items)
+            if summary.many:
+                self._catch_up()
         finally:
-            self._progress.emit(Event("finished", done=summary.done, total=summary.total))
+            progress.emit(Event("finished", done=summary.done, total=summary.total))
+        return list(self._results.values())
 
-    def release(self, chain: Chain) -> None:
-        if self.summary.many and chain.id and not any(x.bundle for x in chain.dispatches):
-            self._saving[id(chain)] = self.store.release_soon(chain)
-        else:
+    @contextlib.contextmanager
+    def holding(self, name: str) -> Iterator[Job]:
+        """A chain's latest dispatch, which nobody else can change until the block ends."""
+        chain, dispatch = self.store.claim(name, self.engine.owner, require_judgeable)
+        try:
+            yield Job(self._registry, chain, dispatch)
+        except (UsageError, Stopped):
+            # These come before any change. After another error, the next operation repairs.
             self.store.release(chain)
-        self._notifier.flush()
+            raise
+        self.store.release(chain)
 
     def close(self) -> None:
-        with contextlib.closing(self.owner):
-            wait(self._saving.values())
-            self._notifier.close()
+        owner, announcements = self.engine.owner, self.store.announcements
+        with contextlib.closing(owner):
+            wait(self._saving)
+            staged = announcements.take(owner)
+            self.engine.notifier.close(staged or [])
+            if staged is not None:
+                announcements.finish(owner)
 
     def raise_failures(self) -> None:
         """What went wrong along the way, but was no reason to stop the other tasks."""
         self._progress.raise_failure()
-        if faults := self._delivery.faults or self._refused:
+        undelivered = self.engine.delivery.faults
+        if faults := undelivered or self._refused:
             error = IncompleteRun(str(faults[0]))
-            error.exit_code = 1 if self._delivery.faults else UsageError.exit_code
-            error.results = self._results
+            error.exit_code = 1 if undelivered else UsageError.exit_code
+            error.results = list(self._results.values())
             raise error
 
-    def _work(self, work: Callable[[Item], Outcome], item: Item) -> Outcome | None:
+    def _steps(self, work: Work[Any], item: Any) -> Steps[_Finished | None]:
         try:
-            outcome = work(item)
+            started = work(item)
+            outcome = started if isinstance(started, Outcome) else (yield from started)
         except Stopped:
             return None
         except UsageError as error:
@@ -180,10 +122,36 @@ class Run:
             self._refused.append(error)
             self._progress.emit(Event("error", str(error)))
             return None
-        if outcome.chain.owner == self.owner.id:
-            self.release(outcome.chain)
-        self.summary.add(outcome, self._is_reused(outcome.chain))
-        return outcome
+        chain, saving = outcome.chain, None
+        if chain.owner == self.engine.owner.id:
+            saving = self._release(chain)
+        elif chain.owner and self.summary.many:  # another run has it, and may soon be done with it
+            yield lambda: not self.store.is_owned(chain)
+            found = self.store.find(outcome.dispatch.id).chain
+            outcome = Outcome(found, found.present)
+        self.engine.notifier.flush()
+        reused = self._is_reused(outcome.chain)
+        self.summary.add(outcome, reused)
+        explained = not self.summary.many or outcome.status == Status.UNMET
+        explanation = explain(outcome, self._registry, reused) if explained else None
+        return _Finished(chain.id, self._result(outcome), explanation, saving)
+
+    def _release(self, chain: Chain) -> Future[None] | None:
+        if not (self.summary.many and chain.id) or any(x.bundle for x in chain.dispatches):
+            self.store.release(chain)
+            return None
+        self._saving.add(saving := self.store.release_soon(chain))
+        return saving
+
+    def _catch_up(self) -> None:
+        """Other runs may have moved some of our chains on. The summary is of the ledger now."""
+        for chain in self.store.changed_since(self.summary.stamps):
+            self.summary.update(outcome := Outcome(chain, chain.present))
+            if chain.id in self._results:
+                self._results[chain.id] = self._result(outcome)
+
+    def _result(self, outcome: Outcome) -> Result:
+        return result_of(outcome, self.store.bundles, self._registry.secrets)
 
     def _is_reused(self, chain: Chain) -> bool:
         return max([chain.created_at, *(note.at for note in chain.notes)]) < self._began

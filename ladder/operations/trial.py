@@ -66,8 +66,8 @@ class TrialOperations(Operations):
         tried = lanes_named(
             registry, [lanes] if isinstance(lanes, str) else lanes or registry.order
         )
-        submissions = Intake(registry, self._store(), progress, task, given).batch(rows, each)
-        trial = Trial(registry, submissions, tried, sample, seed)
+        with Intake(registry, self._store(), progress, task, given).batch(rows, each) as batch:
+            trial = Trial(registry, batch, tried, sample, seed)
         if dry_run:
             return trial
         if spending.cap is None:

@@ -13,7 +13,7 @@ from ladder.domain.submission import Submission
 from ladder.engine import quotes
 from ladder.engine.job import Job
 from ladder.errors import Stopped, UsageError
-from ladder.intake.submissions import pinned
+from ladder.intake.batch import Batch
 from ladder.operations.run import Run
 from ladder.provider_registry.registry import Lane, Registry, Tier
 from ladder.reports.data import Data
@@ -40,15 +40,18 @@ class Trial:
     def __init__(
         self,
         registry: Registry,
-        submissions: list[Submission],
+        batch: Batch,
         lanes: list[Lane],
         sample: int,
         seed: int,
     ) -> None:
         self._registry, self._lanes = registry, lanes
-        self._names = {x.key: shown_key(x.key) or f"row-{n}" for n, x in enumerate(submissions, 1)}
+        self._names: dict[str | None, str] = {
+            key: shown_key(key) or f"row-{n}" for n, key in enumerate(batch.fingerprints, start=1)
+        }
         # Shuffled, and run task by task, so that a budget that runs out leaves a fair sample.
-        self._sample = random.Random(seed).sample(submissions, min(sample, len(submissions)))
+        places = random.Random(seed).sample(range(len(batch)), min(sample, len(batch)))
+        self._sample, self._pins = [batch[place] for place in places], batch.pins
         for submission in self._sample:
             self._require_fit(submission)
         worst = sum(self._worst_case(each, lane) for each in self._sample for lane in lanes)
@@ -65,7 +68,8 @@ class Trial:
         return ",".join(COLUMNS) + "\n" + "".join(map(tables.line, rows))
 
     def attempts(self, progress: Progress) -> list[tuple[Submission, Lane]]:
-        return [(each, lane) for each in pinned(self._sample, progress) for lane in self._lanes]
+        self._pins.take(progress)
+        return [(self._pins.applied_to(x), lane) for x in self._sample for lane in self._lanes]
 
     def conduct(self, run: Run, attempts: list[tuple[Submission, Lane]]) -> None:
         shared = Counter(lane.model_name for lane in self._lanes)
@@ -82,11 +86,7 @@ class Trial:
                 )
             return outcome
 
-        def keep(outcome: Outcome) -> None:
-            if row := rows.pop(outcome.dispatch.id, None):
-                self.outcomes.append(row)
-
-        run.execute(attempts, attempt, keep)
+        self.outcomes = [rows[x.id] for x in run.results(attempts, attempt) if x.id in rows]
         summary = run.summary
         self.cost_usd = to_usd(summary.budget.spent)
         # A failed check is an outcome like any other. Only an attempt with no verdict is a fault.
@@ -98,11 +98,11 @@ class Trial:
     def _attempt(self, run: Run, submission: Submission, lane: Lane) -> Outcome:
         alone = Submission(submission.task, "trial", mode=submission.mode, kind="trial")
         job = Job(self._registry, *alone.new_chain(self._registry.path))
-        run.owner.hold(job.chain)
+        run.engine.owner.hold(job.chain)
         try:
-            run.conclusion.record_only(job, run.attempts.make(job, _tier_of(lane)))
+            run.engine.conclusion.record_only(job, run.engine.attempts.make(job, _tier_of(lane)))
         except Stopped:
-            run.conclusion.interrupted(job)
+            run.engine.conclusion.interrupted(job)
         return Outcome(job.chain, job.dispatch)
 
     def _worst_case(self, submission: Submission, lane: Lane) -> int:

@@ -1,11 +1,10 @@
 """Judging answers that exist already. No operation here buys a new one."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
+import copy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ladder.domain.guards import require_judgeable
 from ladder.domain.money import to_usd
 from ladder.domain.records import Attempt, Outcome, Status
 from ladder.domain.submission import Submission
@@ -13,14 +12,20 @@ from ladder.domain.task import CHECKS
 from ladder.errors import Stopped, UsageError
 from ladder.escalation import TABLE, Failure, row_for
 from ladder.intake.fields import Fields, Reader, field_name, task_of
-from ladder.operations.base import Operations, command_budget, operation
+from ladder.operations.base import (
+    DEFAULT_JOBS,
+    Approve,
+    Operations,
+    command_budget,
+    operation,
+    require_approval,
+)
 from ladder.reports.data import Data
 from ladder.reports.results import EXIT_CODES, Result
 from ladder.store.owners import user
 from ladder.support.documents import suggestion
 
 if TYPE_CHECKING:
-    from ladder.engine.job import Job
     from ladder.operations.run import Run
 
 _OUTSIDE_WORK = "This work was done elsewhere, and its task is not known."
@@ -66,24 +71,38 @@ class VerifyOperations(Operations):
         store.find(id)  # before a run creates the state folder
 
         def judge(name: str) -> Outcome:
-            unfinished = None
-            with self._holding(run, name) as job:
-                if accept:
-                    run.verification.accept(job)
-                elif reject:
-                    run.verification.reject(job, reject, new)
-                else:
-                    unfinished = run.verification.recheck(job, new)
-            if unfinished:  # only for this command's result: the chain has been saved as it was
-                dispatch, still = job.dispatch, f"it is still {job.dispatch.status}"
-                dispatch.reasons = (*unfinished.reasons, f"nothing changed: {still}")
-                dispatch.status = Status.OVER_BUDGET if unfinished.refusal else Status.HALTED
-                dispatch.failure, dispatch.stop_reason = unfinished.failure, None
+            if not (accept or reject):
+                return recheck(run, name, new)
+            with run.holding(name) as job:
+                verification = run.engine.verification
+                verification.reject(job, reject, new) if reject else verification.accept(job)
             return Outcome(job.chain, job.dispatch)
 
         with self._run(spending) as run:
             results = run.results([id], judge)
         return results[0] if results else self._result(store, store.find(id))
+
+    @operation
+    def verify_batch(
+        self,
+        key: str,
+        *,
+        budget: float | None = None,
+        jobs: int = DEFAULT_JOBS,
+        approve: Approve | None = None,
+        keep: bool = True,
+        **checks: Any,
+    ) -> list[Result]:
+        """Judge all of a batch's stored answers again, by their own checks or by new ones."""
+        from ladder.operations.batch_recheck import BatchRecheck
+
+        spending = command_budget(budget, jobs=jobs)
+        plan = BatchRecheck(self._registry, self._store(), key, _checks(checks))
+        if plan.quote and spending.cap is None:
+            require_approval(plan.quote, approve, "nothing was checked")
+        with self._run(spending, tasks=len(plan.keys), batch=key, jobs=jobs) as run:
+            run.summary.remarks += plan.remarks
+            return run.results(plan.keys, lambda row: plan.judge(run, row), keep=keep)
 
     @operation
     def verify_answer(self, text: str, *, budget: float | None = None, **checks: Any) -> Verdict:
@@ -102,17 +121,17 @@ class VerifyOperations(Operations):
         chain.attempts.append(attempt := Attempt(dispatch.id, 1, None, text=text))
 
         def judge(job: Job) -> Outcome:
-            run.owner.hold(chain)
+            run.engine.owner.hold(chain)
             try:
-                run.conclusion.record_only(job, run.attempts.recheck(job, attempt))
+                run.engine.conclusion.record_only(job, run.engine.attempts.recheck(job, attempt))
             except Stopped:
-                run.conclusion.interrupted(job)
+                run.engine.conclusion.interrupted(job)
             if chain.id is None:
                 chain.owner = None  # it has never been saved, and releasing it would save it
             return Outcome(chain, dispatch)
 
         with self._run(spending) as run:
-            run.execute([Job(registry, chain, dispatch)], judge, lambda outcome: None)
+            run.results([Job(registry, chain, dispatch)], judge)
         verdict = attempt.verdict or "unverifiable"
         return Verdict(dispatch.status.value, verdict, list(dispatch.reasons), to_usd(chain.cost))
 
@@ -132,8 +151,8 @@ class VerifyOperations(Operations):
         except ValueError as error:
             raise UsageError(f"{error}. {suggestion(class_, map(str, TABLE))}") from None
         self._store().find(id)  # before a run creates the state folder
-        with self._run(command_budget(None)) as run, self._holding(run, id) as job:
-            action = run.verification.stage(job, class_, reason, to, force)
+        with self._run(command_budget(None)) as run, run.holding(id) as job:
+            action = run.engine.verification.stage(job, class_, reason, to, force)
         result = self._result(run.store, Outcome(job.chain, job.dispatch))
         staged = StageResult(*(getattr(result, name) for name in result.__dataclass_fields__))
         staged.stop_reason = action.stop_reason
@@ -150,27 +169,28 @@ class VerifyOperations(Operations):
     @operation
     def audit(self, id: str, *, correct: bool) -> None:
         """Record whether an accepted answer is right. A wrong one is rejected, as by `verify`."""
-        with self._run(command_budget(None)) as run, self._holding(run, id) as job:
+        with self._run(command_budget(None)) as run, run.holding(id) as job:
             if job.dispatch.status != Status.ACCEPTED:
                 raise UsageError(f"{id} is {job.dispatch.status}; only an accepted one is audited.")
             run.store.evidence.audit(job.chain.id, correct, user())
-            job.note("audited", "right" if correct else "wrong", run.owner.label)
+            job.note("audited", "right" if correct else "wrong", run.engine.owner.label)
             if not correct:
-                run.verification.reject(job, "a person read the answer and found it wrong", {})
+                run.engine.verification.reject(
+                    job, "a person read the answer and found it wrong", {}
+                )
 
-    @contextlib.contextmanager
-    def _holding(self, run: "Run", name: str) -> Iterator["Job"]:
-        """A chain's latest dispatch, which nobody else can change until the block ends."""
-        from ladder.engine.job import Job
 
-        chain, dispatch = run.store.claim(name, run.owner, require_judgeable)
-        try:
-            yield Job(self._registry, chain, dispatch)
-        except (UsageError, Stopped):
-            # These come before any change. After another error, the next operation repairs.
-            run.release(chain)
-            raise
-        run.release(chain)
+def recheck(run: "Run", name: str, checks: Fields, *, every_answer: bool = False) -> Outcome:
+    with run.holding(name) as job:
+        unfinished = run.engine.verification.recheck(job, checks, every_answer=every_answer)
+    if not unfinished:
+        return Outcome(job.chain, job.dispatch)
+    # Only this command's result says so. The chain has been saved as it was.
+    shown = copy.copy(job.dispatch)
+    shown.reasons = (*unfinished.reasons, f"nothing changed: it is still {shown.status}")
+    shown.status = Status.OVER_BUDGET if unfinished.refusal else Status.HALTED
+    shown.failure, shown.stop_reason = unfinished.failure, None
+    return Outcome(job.chain, shown)
 
 
 def _checks(given: Mapping[str, Any]) -> Fields:

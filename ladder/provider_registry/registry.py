@@ -69,6 +69,12 @@ class Lane:
         identity = repr((self.provider.base_url, self.provider.command, self.key.value))
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
+    @cached_property
+    def settings(self) -> str:
+        """A digest of all that the registry says of the lane, so that any edit changes it."""
+        provider = {name: value for name, value in vars(self.provider).items() if name != "models"}
+        return hashlib.sha256(repr((self.account, provider, self.model)).encode()).hexdigest()[:16]
+
 
 class Tier(NamedTuple):
     name: str

@@ -175,6 +175,7 @@ class Policy(Strict):
     timeout_s: Seconds = 600
     max_wait_s: Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)] = 30
     max_fallback_cost_ratio: Amount | None = None
+    stop_after_rejections: Annotated[int, Field(ge=0, le=1_000_000_000)] | None = None
     guard: Literal["enforce", "warn"] = "enforce"
     max_tool_calls: Count | None = 200
     max_repeated_calls: Count | None = 10

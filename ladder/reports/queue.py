@@ -39,6 +39,7 @@ class Queue:
     def __init__(self, bundles: list[Bundle], needs_review: list[str]) -> None:
         self.bundles, self.needs_review = bundles, needs_review
         self.count, self.max_cost_usd = len(bundles), to_usd(worst_case(bundles))
+        self.doubtful_checks: list[str] = []  # batches whose every row failed in the same way
 
     def __iter__(self) -> Iterator[Bundle]:
         return iter(self.bundles)

@@ -73,6 +73,8 @@ class Result(Data):
 
 def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
     (chain, dispatch), status = outcome, outcome.status
+    if chain.id is None and status == Status.PENDING:
+        return Result(key=shown_key(chain.key))
     calls, task, followup = chain.calls_of(dispatch), dispatch.task, chain.waiting
     answer, best = chain.answer_of(dispatch), None
     if status not in DELIVERED:

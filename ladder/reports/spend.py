@@ -54,10 +54,15 @@ class Report:
             "fallbacks": spend.fallbacks,
             "the grader": spend.grader,
             "trials and advice, which the table leaves out": spend.trials_and_advice,
-            "calls whose cost is an estimate": spend.estimated,
         }
         listed = "; ".join(f"{dollars(cost)} on {name}" for name, cost in parts.items() if cost)
         lines = [f"Spent {dollars(spend.total)}" + (f", with {listed}." if listed else ".")]
+        if spend.estimated:
+            lines.append(
+                f"Of that, {dollars(spend.total - spend.estimated)} was measured. "
+                f"{dollars(spend.estimated)} is estimated, for calls that were cut off or "
+                "reported no usage, and your bill for those may be far lower."
+            )
         if unverified := figures.total.unverified:
             lines.append(
                 f"The pass rate and the cost per accepted task leave out "
@@ -88,11 +93,14 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         figures, wrong, audited = self.figures, self.figures.false_accepts, self.figures.audited
+        spend = figures.spend._asdict() | {
+            "measured": figures.spend.total - figures.spend.estimated
+        }
         return {
             "by": self.by,
             "groups": [_group_data(group) for group in figures.groups],
             "total": _group_data(figures.total),
-            "spend_usd": {name: to_usd(cost) for name, cost in figures.spend._asdict().items()},
+            "spend_usd": {name: to_usd(cost) for name, cost in spend.items()},
             "climbs": [climb._asdict() for climb in figures.climbs],
             "budget_left_usd": {
                 x.name.removeprefix("budget."): to_usd(x.left) for x in self.limits

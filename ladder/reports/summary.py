@@ -1,11 +1,28 @@
 """How the tasks of one command have ended so far."""
 
+import re
+import sys
 import threading
 from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
 
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.records import Outcome, Status
+from ladder.escalation import REJECTIONS
 from ladder.reports.results import EXIT_CODES
+from ladder.store.store import stamp
+
+WAITING = (Status.STAGED, Status.NEEDS_REVIEW, Status.PENDING)
+_COMMAND_WITH_OUTPUT = re.compile(r"(?s)the check `.*` (?:exited|could not run) .*?:\n")
+# Without a command's output to go by, it takes this many equal rejections to doubt the check.
+_MANY_EQUAL = 20
+
+
+class _Row(NamedTuple):
+    status: Status
+    quote: int = 0
+    rejection: str | None = None
 
 
 class Summary:
@@ -14,22 +31,30 @@ class Summary:
     def __init__(self, total: int, batch: str, budget: CommandBudget) -> None:
         self.total, self.budget, self._batch = total, budget, batch
         self.many = total > 1 or bool(batch)
-        self.done = self.reused = self.staged_quote = 0
+        self.done = self.reused = self.not_started = self.old_rejections = self.staged_quote = 0
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
+        self.stamps: dict[int, str] = {}  # by chain
+        self.remarks: list[str] = []  # the operation's own
+        self._rejections: Counter[str] = Counter()
+        self._rows: dict[int, _Row] = {}
         self._batches: set[str] = set()
         self._lock = threading.Lock()
 
     def add(self, outcome: Outcome, reused: bool) -> None:
-        (chain, dispatch), status = outcome, outcome.status
         with self._lock:
             self.done += 1
             self.reused += reused
-            self.statuses[status] += 1
-            self.reasons.setdefault(status, next(iter(dispatch.reasons), ""))
-            self._batches.add(chain.batch)
-            if status == Status.STAGED and chain.waiting:
-                self.staged_quote += chain.waiting.quote
+            self.not_started += outcome.chain.id is None
+            self.old_rejections += reused and outcome.dispatch.failure in REJECTIONS
+            self._batches.add(outcome.chain.batch)
+            self._put(outcome)
+
+    def update(self, outcome: Outcome) -> None:
+        """For a task that has been added, and that another run has changed since."""
+        with self._lock:
+            self._count(self._rows[outcome.chain.id or 0], -1)
+            self._put(outcome)
 
     @property
     def batch(self) -> str:
@@ -42,4 +67,42 @@ class Summary:
 
     @property
     def exit_code(self) -> int:
-        return max((EXIT_CODES[status] for status in self.statuses), default=0)
+        return max((EXIT_CODES[status] for status in +self.statuses), default=0)
+
+    @property
+    def is_news(self) -> bool:
+        """Whether someone who asked for quiet should still hear of this run."""
+        waits = any(self.statuses[status] for status in WAITING)
+        went_wrong = self.exit_code and self.reused < self.done
+        return bool(waits or went_wrong or self.done < self.total or self.budget.fallback_calls)
+
+    @property
+    def check_is_suspect(self) -> bool:
+        rejections = +self._rejections
+        ran = self.done - self.statuses[Status.PENDING]
+        return rejections.total() == ran and points_at_the_check(rejections, ran)
+
+    def _put(self, outcome: Outcome) -> None:
+        (chain, dispatch), status = outcome, outcome.status
+        quote = chain.waiting.quote if chain.waiting and status == Status.STAGED else 0
+        rejected = dispatch.failure in REJECTIONS and status != Status.PENDING
+        # A sample is enough to tell that the reasons differ, and holding all would take memory.
+        reason = "\n".join(dispatch.reasons) if len(self._rejections) < _MANY_EQUAL else ""
+        row = _Row(status, quote, sys.intern(reason) if rejected else None)
+        self._count(row, 1)
+        self.reasons.setdefault(status, next(iter(dispatch.reasons), ""))
+        if chain.id:
+            self._rows[chain.id], self.stamps[chain.id] = row, stamp(chain)
+
+    def _count(self, row: _Row, sign: int) -> None:
+        self.statuses[row.status] += sign
+        self.staged_quote += sign * row.quote
+        if row.rejection is not None:
+            self._rejections[row.rejection] += sign
+
+
+def points_at_the_check(reasons: Collection[str], rows: int) -> bool:
+    """Given the distinct reasons for which all of `rows` were rejected."""
+    if len(reasons) != 1:
+        return False
+    return rows >= (2 if _COMMAND_WITH_OUTPUT.match(min(reasons)) else _MANY_EQUAL)

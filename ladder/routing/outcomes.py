@@ -1,5 +1,6 @@
 """An outcome table: for every task and model, whether it passed and what it cost."""
 
+import contextlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from typing import NamedTuple
 from ladder.domain.money import MAX_USD
 from ladder.errors import UsageError
 from ladder.support import tables
-from ladder.support.files import MB, read_text
+from ladder.support.files import MB
+from ladder.support.text_files import TextFile
 
 COLUMNS = ("task", "task_class", "model", "passed", "cost_usd")
 MAX_BYTES = 32 * MB
@@ -36,9 +38,10 @@ class Outcomes:
 
 
 def read(path: Path) -> Outcomes:
-    table = tables.read(read_text(path, MAX_BYTES), str(path), set(COLUMNS) - {"task_class"})
+    with contextlib.closing(TextFile(str(path), MAX_BYTES)) as file:
+        rows = list(tables.read(file, set(COLUMNS) - {"task_class"}).rows)
     by_task: defaultdict[str, dict[str, tuple[bool, float]]] = defaultdict(dict)
-    for line, row in table.rows:
+    for line, row in rows:
         task, model, place = row["task"].strip(), row["model"].strip(), f"{path}, line {line}"
         if not (task and model):
             raise UsageError(f"{place}: task and model must both be filled in.")

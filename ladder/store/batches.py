@@ -17,6 +17,20 @@ class Batches:
     def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles) -> None:
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
 
+    def fingerprints(self, batch: str) -> dict[str, str]:
+        """By key, for every row that has a chain."""
+        return dict(self._ledger.rows(f"SELECT key, fingerprint {_LIVE}", (batch,)))
+
+    def struck(self, batch: str) -> set[str]:
+        """The keys of rows that were once caught in an outage of their lane's own making."""
+        noted = "EXISTS (SELECT 1 FROM notes WHERE chain_id = chains.id AND kind = 'struck')"
+        return {key for (key,) in self._ledger.rows(f"SELECT key {_LIVE} AND {noted}", (batch,))}
+
+    def keys(self, batch: str) -> list[str]:
+        """Of its latest input, in order."""
+        query = "SELECT key FROM batch_rows WHERE batch = ? ORDER BY position"
+        return [key for (key,) in self._ledger.rows(query, (batch,))]
+
     def register(self, batch: str, fingerprints: Mapping[str, str]) -> set[str]:
         """Record the present input, and retire the chains of changed rows. Returns the new keys."""
 
@@ -37,8 +51,7 @@ class Batches:
         `earlier` adds the rows that ran under this name, but are not in its latest input.
         """
         self.require(batch)
-        query = "SELECT key FROM batch_rows WHERE batch = ? ORDER BY position"
-        keys = [key for (key,) in self._ledger.rows(query, (batch,))]
+        keys = self.keys(batch)
         if earlier:
             keys += [key for (key,) in self._ledger.rows(f"{_EARLIER} ORDER BY id", (batch,))]
 

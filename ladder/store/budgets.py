@@ -8,7 +8,10 @@ from ladder.domain.records import Chain
 from ladder.provider_registry.schema import Budget
 from ladder.store.ledger import Db
 
-_TOTALS = "SELECT ifnull(sum(spent), 0), ifnull(sum(held), 0) FROM days WHERE day BETWEEN ? AND ?"
+_TOTALS = """
+SELECT ifnull(sum(spent), 0), ifnull(sum(held), 0), ifnull(sum(estimated), 0)
+FROM days WHERE day BETWEEN ? AND ?
+"""
 
 
 def calendar_limits(db: Db, budget: Budget, now: float) -> list[Limit]:
@@ -26,5 +29,9 @@ def calendar_limits(db: Db, budget: Budget, now: float) -> list[Limit]:
 def limits_on(db: Db, chain: Chain, budget: Budget, now: float) -> list[Limit]:
     limits = calendar_limits(db, budget, now)
     if budget.per_chain_usd is not None:
-        limits.append(Limit("budget.per_chain_usd", from_usd(budget.per_chain_usd), chain.cost))
+        cap, estimated = (
+            from_usd(budget.per_chain_usd),
+            sum(x.cost * x.estimated for x in chain.calls),
+        )
+        limits.append(Limit("budget.per_chain_usd", cap, chain.cost, 0, estimated))
     return limits

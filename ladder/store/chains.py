@@ -53,7 +53,9 @@ _PARTS = (
     _Table("calls", Call),
     _Table("notes", Note),
 )
-_CHAINS = _Table("chains", Chain, leave_out=(*(part.name for part in _PARTS), "id", "saved"))
+_CHAINS = _Table(
+    "chains", Chain, leave_out=(*(part.name for part in _PARTS), "id", "last_owner", "saved")
+)
 
 
 class Chains:
@@ -161,6 +163,8 @@ def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) ->
             raise KeyTaken(f"another run has just taken the key {chain.key!r}") from None
     else:
         db.execute(table.insert, (*values, chain.id, seq))
+    if table.record is Dispatch and (followup := chain.dispatches[seq]).bundle:
+        db.execute("INSERT INTO unannounced VALUES (?, ?)", (followup.id, chain.last_owner or "-"))
 
 
 def _stored(value: Any, secrets: Secrets) -> Any:

@@ -30,8 +30,7 @@ class Cooldowns:
             scope, seconds = lane.provider_name, float(PROVIDER_S)
         else:
             scope, seconds = lane.name, LANE_S if retry_after is None else retry_after
-        row = (scope, lane.account, str(failure), reason, time.time() + min(seconds, LONGEST_S))
-        self._ledger.write(lambda db: db.execute("REPLACE INTO cooldowns VALUES (?,?,?,?,?)", row))
+        self._ledger.write(lambda db: start(db, scope, lane.account, str(failure), reason, seconds))
 
     def active(self, lane: Lane) -> Cooldown | None:
         return self._ledger.read(lambda db: active(db, lane))
@@ -42,10 +41,23 @@ class Cooldowns:
         return self._ledger.write(lambda db: db.executemany(statement, scopes).rowcount)
 
 
+def start(
+    db: Db, scope: str, account: str, failure: str, reason: str, seconds: float = LANE_S
+) -> None:
+    """`scope` is a lane or a provider. `account` is the lane's `account` or its `settings`."""
+    row = (scope, account, failure, reason, time.time() + min(seconds, LONGEST_S))
+    db.execute("REPLACE INTO cooldowns VALUES (?, ?, ?, ?, ?)", row)
+
+
 def active(db: Db, lane: Lane) -> Cooldown | None:
     row = db.execute(
         "SELECT failure, reason, until FROM cooldowns "
-        "WHERE scope IN (?, ?) AND account = ? AND until > ? ORDER BY until DESC",
-        (lane.name, lane.provider_name, lane.account, time.time()),
+        "WHERE scope IN (?, ?) AND account IN (?, ?) AND until > ? ORDER BY until DESC",
+        (lane.name, lane.provider_name, lane.account, lane.settings, time.time()),
     ).fetchone()
     return Cooldown(*row) if row else None
+
+
+def is_struck_out(db: Db, lane: Lane) -> bool:
+    query = "SELECT 1 FROM cooldowns WHERE scope = ? AND account = ? AND until > ?"
+    return db.execute(query, (lane.name, lane.settings, time.time())).fetchone() is not None

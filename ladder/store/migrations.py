@@ -104,6 +104,38 @@ CREATE TABLE audits (
 _SECOND = """
 -- What ladder last wrote to each `--output`, to tell whether a person has edited it since.
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
+
+ALTER TABLE days ADD COLUMN estimated INTEGER NOT NULL DEFAULT 0;
+UPDATE days SET estimated = found.cost
+FROM (SELECT date(started_at, 'unixepoch') AS day, sum(cost) AS cost FROM calls
+      WHERE estimated GROUP BY 1) AS found
+WHERE days.day = found.day;
+DROP TRIGGER call_reserved;
+CREATE TRIGGER call_reserved AFTER INSERT ON calls BEGIN
+    INSERT INTO days VALUES (
+        date(new.started_at, 'unixepoch'), new.cost, (new.outcome IS NULL) * new.reserved,
+        new.cost * new.estimated
+    ) ON CONFLICT (day) DO UPDATE SET spent = spent + excluded.spent, held = held + excluded.held,
+        estimated = estimated + excluded.estimated;
+END;
+CREATE TRIGGER call_estimated AFTER UPDATE ON calls WHEN new.estimated OR old.estimated BEGIN
+    UPDATE days SET estimated = estimated + new.cost * new.estimated - old.cost * old.estimated
+    WHERE day = date(old.started_at, 'unixepoch');
+END;
+
+-- The tasks that each lane has struck since it last gave an answer of any kind.
+CREATE TABLE strikes (
+    chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
+    counts INTEGER NOT NULL, outage TEXT
+);
+CREATE TRIGGER lane_answered AFTER UPDATE OF outcome ON calls WHEN new.outcome IN (
+    'answered', 'truncated', 'refused', 'empty_completion', 'model_error', 'context_overflow'
+) BEGIN
+    DELETE FROM strikes WHERE lane = new.provider || '/' || new.model AND outage IS NULL;
+END;
+
+-- Bundles that `notify.command` has yet to hear of, and the run that is to tell it.
+CREATE TABLE unannounced (dispatch_id TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID;
 """
 
 MIGRATIONS = (_FIRST, _SECOND)

@@ -25,7 +25,7 @@ class Owner:
         self._scratch = work / self.id
 
     def hold(self, chain: Chain) -> None:
-        chain.owner, chain.holder = self.id, self.label
+        chain.owner, chain.last_owner, chain.holder = self.id, self.id, self.label
 
     def scratch(self) -> Path:
         """A folder named after the owner, so that the next command can remove it after a crash."""

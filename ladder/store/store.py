@@ -4,10 +4,13 @@ A run claims a chain, reserves and settles its calls, and releases it. Callbacks
 transaction, under the write lock, so they may only look at and change the records they are given.
 """
 
+import json
 import os
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
 from ladder.domain import transitions
@@ -18,6 +21,7 @@ from ladder.errors import StorageError
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Budget
 from ladder.store import budgets, cooldowns, ledger
+from ladder.store.announcements import Announcements
 from ladder.store.batches import Batches
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
@@ -29,11 +33,24 @@ from ladder.store.outputs import Outputs
 from ladder.store.owners import Owner, user
 from ladder.store.pruning import Pruning
 from ladder.store.spend import SpendQueries
+from ladder.store.strikes import Strikes
 from ladder.support import locks
 from ladder.support.files import remove_tree
 from ladder.support.redact import Secrets
 
 LEDGER_NAME = "ledger.sqlite3"
+_PAGE = 1000
+_STAMPS = """
+SELECT id, (owner IS NOT NULL) || (SELECT group_concat(status || ifnull(bundle, ''), '')
+    FROM (SELECT status, bundle FROM dispatches WHERE chain_id = c.id ORDER BY seq))
+FROM chains AS c WHERE id IN (SELECT value FROM json_each(?))
+"""
+
+
+def stamp(chain: Chain) -> str:
+    """Changes whenever the chain's result does. `_STAMPS` works out the same in SQL."""
+    states = (f"{each.status}{each.bundle or ''}" for each in chain.dispatches)
+    return sys.intern(f"{int(bool(chain.owner))}{''.join(states)}")
 
 
 def find_folder(choice: str | os.PathLike[str] | None) -> Path:
@@ -58,6 +75,8 @@ class Store:
         self.evidence = Evidence(self._ledger)
         self.listings = Listings(self._ledger)
         self.outputs = Outputs(self._ledger)
+        self.strikes = Strikes(self._ledger, self._chains, self.bundles)
+        self.announcements = Announcements(self._ledger, self._owners)
         self.spend = SpendQueries(self._ledger)
 
     def close(self) -> None:
@@ -72,6 +91,20 @@ class Store:
 
     def by_key(self, batch: str, key: str) -> Chain | None:
         return self._ledger.read(lambda db: self._chains.by_key(db, batch, key))
+
+    def is_owned(self, chain: Chain) -> bool:
+        query = "SELECT 1 FROM chains WHERE id = ? AND owner IS NOT NULL"
+        return bool(self._ledger.rows(query, (chain.id,)))
+
+    def changed_since(self, stamps: Mapping[int, str]) -> Iterator[Chain]:
+        """Those of the chains whose `stamp` is no longer the one given."""
+        ids = list(stamps)
+        for start in range(0, len(ids), _PAGE):
+            for chain_id, now in self._ledger.rows(
+                _STAMPS, (json.dumps(ids[start : start + _PAGE]),)
+            ):
+                if now != stamps[chain_id]:
+                    yield self._ledger.read(partial(self._chains.load, chain_id=chain_id))
 
     def claim(self, name: str, owner: Owner, admit: Callable[[Chain, Dispatch], None]) -> Outcome:
         """Take a chain unless `admit` raises. Of any number of racers, exactly one gets it."""

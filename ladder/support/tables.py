@@ -5,24 +5,25 @@ import importlib.util
 import io
 import sys
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ladder.errors import UsageError
 from ladder.support.documents import suggestion
 from ladder.support.plural import counted
+from ladder.support.text_files import TextFile
 
 _DELIMITERS = ",;\t"
 _MOST_TITLE_ROWS = 20
+_LONGEST_NAME = 500
 _FORMULA_SIGNS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
 
 
-@dataclass
-class Table:
+class Table(NamedTuple):
     columns: list[str]
-    rows: list[tuple[int, dict[str, str]]]  # each with the line on which it starts
+    rows: Iterator[tuple[int, dict[str, str]]]  # each with the line on which it starts
+    size: int
     title_rows: int
 
 
@@ -30,23 +31,27 @@ def column_name(written: str) -> str:
     return "_".join(written.casefold().replace("-", " ").split())
 
 
-def read(text: str, name: str, wanted: Set[str]) -> Table:
-    """The header is the first row that has every wanted column, and that settles the delimiter."""
-    headers = {each: _find_header(text, name, each, wanted) for each in _DELIMITERS}
+def read(file: TextFile, wanted: Set[str], most_rows: int | None = None) -> Table:
+    """The header is the first row that has every wanted column, and that settles the delimiter.
+
+    The shape of every row is checked first. The count stops at `most_rows`.
+    """
+    headers = {each: _find_header(file, each, wanted) for each in _DELIMITERS}
     found = [(each, *header) for each, header in headers.items() if header]
     if not found:
-        raise _no_header(text, name, wanted)
+        raise _no_header(file, wanted)
     widest = max(len(columns) for _, _, columns in found)
     # A header of one column shows no delimiter, so any that splits no row will do.
     faults = []
     for delimiter, above, columns in found:
         if len(columns) == widest:
             try:
-                return _table(
-                    islice(_records(text, name, delimiter), above + 1, None), name, columns, above
-                )
+                size = sum(1 for _ in islice(_rows(file, delimiter, columns, above), most_rows))
             except UsageError as fault:
                 faults.append(fault)
+                continue
+            named = [column for column in columns if column]
+            return Table(named, _rows(file, delimiter, columns, above), size, above)
     raise faults[0]
 
 
@@ -77,31 +82,27 @@ def _unlimited_csv() -> Any:
 
 
 def _records(
-    text: str, name: str, delimiter: str, strict: bool = True
+    file: TextFile, delimiter: str, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
-    lines = io.StringIO(text, newline=None)
-    reader = _unlimited_csv().reader(
-        lines, delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
+    name, parser = file.name, _unlimited_csv()
+    reader = parser.reader(file.lines(), delimiter=delimiter, skipinitialspace=True, strict=strict)
     start = 1
     try:
         for cells in reader:
             if any(each.strip() for each in cells):
                 yield start, cells
             start = reader.line_num + 1
-    except _unlimited_csv().Error as error:
+    except parser.Error as error:
         raise UsageError(
             f"{name}, line {start}: a quoted cell is not closed properly ({error}). "
             'Write a quote inside a cell as "".'
         ) from None
 
 
-def _find_header(
-    text: str, name: str, delimiter: str, wanted: Set[str]
-) -> tuple[int, list[str]] | None:
-    first = islice(_records(text, name, delimiter, strict=False), _MOST_TITLE_ROWS + 1)
+def _find_header(file: TextFile, delimiter: str, wanted: Set[str]) -> tuple[int, list[str]] | None:
+    name, first = file.name, islice(_records(file, delimiter, strict=False), _MOST_TITLE_ROWS + 1)
     rows = (
-        (above, number, list(map(column_name, cells)))
+        (above, number, [column_name(cell[:_LONGEST_NAME]) for cell in cells])
         for above, (number, cells) in enumerate(first)
     )
     fitting = [row for row in rows if wanted <= set(row[2])]
@@ -117,35 +118,33 @@ def _find_header(
     return above, columns
 
 
-def _table(
-    records: Iterator[tuple[int, list[str]]], name: str, columns: list[str], above: int
-) -> Table:
+def _rows(
+    file: TextFile, delimiter: str, columns: list[str], above: int
+) -> Iterator[tuple[int, dict[str, str]]]:
+    name, records = file.name, islice(_records(file, delimiter), above + 1, None)
     named = [column for column in columns if column]
     if twice := next((column for column in named if named.count(column) > 1), None):
         raise UsageError(f"{name}: the header has the column {twice!r} twice. Rename one.")
     width = columns.index(named[-1]) + 1
-    rows = []
     for number, cells in records:
         if len(cells) < width or any(each.strip() for each in cells[width:]):
             raise UsageError(
                 f"{name}, line {number}: {counted(len(cells), 'cell')}, but the header has "
                 f"{width}. Quote a cell with a delimiter or a line break, and remove any footer."
             )
-        if column_name(cells[width - 1]) == named[-1] and set(named) <= set(
+        if column_name(cells[width - 1][:_LONGEST_NAME]) == named[-1] and set(named) <= set(
             map(column_name, cells)
         ):
             raise UsageError(f"{name}, line {number}: the header is repeated. Remove it.")
-        rows.append(
-            (number, {key: value for key, value in zip(columns, cells, strict=False) if key})
-        )
-    return Table(named, rows, above)
+        yield number, {key: value for key, value in zip(columns, cells, strict=False) if key}
 
 
-def _no_header(text: str, name: str, wanted: Set[str]) -> UsageError:
+def _no_header(file: TextFile, wanted: Set[str]) -> UsageError:
+    name = file.name
     rows = (
-        [column_name(each) for each in cells]
+        [column_name(each[:_LONGEST_NAME]) for each in cells]
         for delimiter in _DELIMITERS
-        for _, cells in islice(_records(text, name, delimiter, strict=False), _MOST_TITLE_ROWS)
+        for _, cells in islice(_records(file, delimiter, strict=False), _MOST_TITLE_ROWS)
     )
     likeliest = max(rows, key=lambda row: (len(wanted & set(row)), len(row)), default=[])
     if not likeliest:

@@ -27,13 +27,13 @@ def serving(delay):
             server.kill()
 
 
-def measure(ladder, *words, program=BIN / "ladder"):
+def measure(ladder, *words, program=BIN / "ladder", code=0):
     """The seconds and the peak megabytes of one whole process."""
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     started = time.perf_counter()
     process = subprocess.Popen([program, *map(str, words)], env=ladder.env, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"{words} ended with status {status}"
+    assert os.waitstatus_to_exitcode(status) == code, f"{words} ended with status {status}"
     megabyte = 1e6 if sys.platform == "darwin" else 1e3
     return time.perf_counter() - started, usage.ru_maxrss / megabyte
 
@@ -49,6 +49,11 @@ def row(work, ours, theirs, against, target=None):
         "" if target is None else f"target {target:g}: {'met' if ratio <= target else 'MISSED'}"
     )
     print(f"{work:<30}{ours:6.2f} s = {ratio:5.2f} x {against} ({theirs:.2f} s)  {verdict}")
+
+
+def memory(work, megabytes, target):
+    verdict = "met" if megabytes < target else "MISSED"
+    print(f"{work:<30}{megabytes:6.0f} MB  target {target}: {verdict}")
 
 
 def batch(ladder, count, *checks):
@@ -97,11 +102,23 @@ def throughput(ladder, url):
     return ours
 
 
+def large_inputs(ladder):
+    def write(count, text):
+        with (path := ladder.folder / "large.jsonl").open("w") as file:
+            file.writelines(f'{{"prompt": "{n} {text}"}}\n' for n in range(count))
+        return "dispatch", "--batch", path, "--dry-run"
+
+    words = write(200_001, "Which city does this letter come from?")
+    runs = (lambda: measure(ladder, *words, code=2), lambda: measure(ladder, *ONE))
+    row("200,001 rows, refused", *side_by_side(5, *runs), "one dispatch", 10)
+    words = write(200_000, "\N{GRINNING FACE}" + "x" * 1250)
+    memory("255 MB of rows, checked", measure(ladder, *words)[1], 500)
+
+
 def large_ledger(small, large, two_thousand):
     seconds, megabytes = zip(*(batch(large, 20_000) for _ in range(5)), strict=True)
     row("20,000 tasks", median(seconds), two_thousand, "2,000 tasks", 11)
-    verdict = "met" if max(megabytes) < 150 else "MISSED"
-    print(f"{'20,000 tasks, peak memory':<30}{max(megabytes):6.0f} MB  target 150: {verdict}")
+    memory("20,000 tasks, peak memory", max(megabytes), 150)
     ids = {
         each: each.json("dispatch", "Go", "--equals", "No", code=3)["id"] for each in (large, small)
     }
@@ -125,6 +142,7 @@ def main(llm):
             return ladder
 
         start_up(operator("one"), url, llm)
+        large_inputs(operator("inputs"))
         two_thousand = throughput(operator("many"), url)
         slow = operator("slow", slow_url)
         seconds = median(batch(slow, 2000)[0] for _ in range(3))

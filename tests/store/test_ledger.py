@@ -11,7 +11,7 @@ def test_a_refusal_in_a_shared_commit_undoes_only_its_own_change(tmp_path):
     book, go = ledger.Ledger(path), threading.Event()
 
     def add(db, day):
-        db.execute("INSERT INTO days VALUES (?, 0, 0)", (day,))
+        db.execute("INSERT INTO days VALUES (?, 0, 0, 0)", (day,))
         if day == "refused":
             raise UsageError("no")
 
@@ -29,9 +29,9 @@ def test_a_refusal_in_a_shared_commit_undoes_only_its_own_change(tmp_path):
 
 def test_an_older_ledger_is_migrated_in_place(tmp_path, monkeypatch):
     ledger.create(path := tmp_path / "ledger.sqlite3")
-    ledger.Ledger(path).write(lambda db: db.execute("INSERT INTO days VALUES ('day', 7, 0)"))
+    ledger.Ledger(path).write(lambda db: db.execute("INSERT INTO days VALUES ('day', 7, 0, 0)"))
     later = "ALTER TABLE days ADD COLUMN note TEXT;\nUPDATE days SET note = 'kept; whole';\n"
     monkeypatch.setattr(ledger, "MIGRATIONS", (*ledger.MIGRATIONS, later))
     for _ in range(2):
         rows = ledger.Ledger(path).read(lambda db: db.execute("SELECT * FROM days").fetchall())
-        assert rows == [("day", 7, 0, "kept; whole")]
+        assert rows == [("day", 7, 0, 0, "kept; whole")]

@@ -41,6 +41,7 @@ def choices(ladder, key, chance):
         (*KEYED, key, "--auto-climb", "--budget", chance.choice([0.005, 1])),
         ("promote", newest, "--budget", chance.choice([0, 0.011])),
         ("verify", name),
+        ("verify", name, "--contains", "Paris"),
         ("verify", name, "--accept"),
         ("verify", name, "--reject", "no"),
         ("stage", name),

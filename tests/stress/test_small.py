@@ -11,6 +11,10 @@ def test_random_kills(ladder, server):
     assert trials.random_kills(ladder, server, 8).startswith("8 kills: 0 of")
 
 
+def test_batch_kills(ladder, server):
+    assert ": 0 of" in trials.batch_kills(ladder, server, 4)
+
+
 def test_a_crowded_budget(ladder, server):
     assert trials.crowded_budget(ladder, server, 8).endswith("$0.00406 billed")
 

@@ -3,6 +3,7 @@
 import random
 import re
 import signal
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -32,6 +33,50 @@ def racing_promotions(ladder, server, bundles, racers):
     return f"{racers} processes raced for each of {bundles} bundles: {len(sent)} ran, {twice} twice"
 
 
+def killed(ladder, words, chance, within=0.15):
+    owners = ladder.state / "owners"
+    before, victim = set(owners.iterdir()), ladder.start(*words)
+    # Counted from the moment that it opens the books; a kill during imports would test nothing.
+    while victim.poll() is None and set(owners.iterdir()) <= before:
+        time.sleep(0.001)
+    time.sleep(chance.uniform(0, within))
+    victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
+    ran = finish(victim)
+    assert ran.code in (0, 3, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM), ran
+    return ran
+
+
+def unrecorded(ladder, server):
+    ladder("queue")
+    recorded = ladder.sql(
+        "SELECT body, model FROM calls JOIN tasks USING (chain_id) WHERE tasks.seq = 0"
+    )
+    sent = Counter((task_of(seen.prompt), seen.model) for seen in server.seen)
+    return sent - Counter((task_of(body), model) for body, model in recorded)
+
+
+def batch_kills(ladder, server, kills, seed=0):
+    """Half of each batch climbs. Its dispatch and its promotion are killed until both finish."""
+    server.on("small", lambda seen: "Lyon" if task_of(seen.prompt)[-1] in "13579" else "Paris")
+    chance, landed, rows = random.Random(seed), 0, 0
+    ladder("dispatch", "Task 0")
+    while landed < kills:
+        numbers, rows = range(rows + 1, rows + 41), rows + 40
+        tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in numbers)
+        dispatch = ("dispatch", "--batch", tasks, "--key", f"b{rows}")
+        for words in (dispatch, ("promote", "--all", "--budget", 1000)):
+            while killed(ladder, words, chance, within=0.3).code not in (0, 3):
+                landed += 1
+    lost = unrecorded(ladder, server)
+    ((accepted,),) = ladder.sql("SELECT count(*) FROM dispatches WHERE status = 'accepted'")
+    assert (lost.total(), accepted, ladder.bundles()) == (0, rows, [])
+    assert ladder.sql("SELECT sum(held) FROM days") == [(0,)]
+    return (
+        f"{landed} kills of batches and promotions: {lost.total()} of {len(server.seen)} requests "
+        f"missing from the ledger; {accepted} of {rows} chains went on to be accepted"
+    )
+
+
 def random_kills(ladder, server, kills, seed=0):
     ladder.configure(policy={"max_total_attempts": 1000, "cost_ceiling_multiple": None})
     server.on("small", "Lyon")
@@ -48,24 +93,11 @@ def random_kills(ladder, server, kills, seed=0):
 
     ladder(*keyed(0), code=3)
     while landed < kills:
-        before, victim = set((ladder.state / "owners").iterdir()), ladder.start(*next_step(tasks))
-        # Counted from the moment that it opens the books; a kill during imports would test nothing.
-        while victim.poll() is None and set((ladder.state / "owners").iterdir()) <= before:
-            time.sleep(0.001)
-        time.sleep(chance.uniform(0, 0.15))
-        victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
-        ran = finish(victim)
-        assert ran.code in (0, 3, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM), ran
+        ran = killed(ladder, next_step(tasks), chance)
         landed += ran.code not in (0, 3)
         tasks += ran.code == 0 or chance.random() < 0.2
 
-    ladder("queue")
-    recorded = ladder.sql(
-        "SELECT body, model FROM calls JOIN tasks USING (chain_id) WHERE tasks.seq = 0"
-    )
-    lost = Counter((task_of(seen.prompt), seen.model) for seen in server.seen)
-    lost -= Counter((task_of(body), model) for body, model in recorded)
-    requests = len(server.seen)
+    lost, requests = unrecorded(ladder, server), len(server.seen)
     for task in range(tasks + 1):
         ladder(*keyed(task), code=None)
     ladder("promote", "--all", "--budget", 100)
@@ -107,7 +139,10 @@ if __name__ == "__main__":
         (crowded_budget, 32),
         (random_commands, 500),
         (random_kills, 300),
+        (batch_kills, 1000),
         (racing_promotions, 100, 16),
     ]:
+        if sys.argv[1:] and trial.__name__ not in sys.argv:
+            continue
         with Server() as server, tempfile.TemporaryDirectory() as home:
             print(trial(Operator(Path(home), server.url), server, *size), flush=True)

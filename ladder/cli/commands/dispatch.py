@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from ladder.cli import stdin, terminal
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, AutoClimb, Budget, Jobs, option
+from ladder.cli.options import DEFAULT_JOBS, AutoClimb, Budget, Jobs, StopAfter, option
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks, Handling, Source, Work
 from ladder.domain.money import usd_text
+from ladder.errors import UsageError
 from ladder.support.plural import counted
 
 if TYPE_CHECKING:
@@ -26,14 +27,23 @@ def command(
     auto_climb: AutoClimb = False,
     dry_run: Annotated[bool, option("--dry-run", help="Quote it; send and store nothing.")] = False,
     jobs: Jobs = DEFAULT_JOBS,
+    limit: Annotated[
+        int | None, option(value="N", help="Run only a batch's first N unfinished rows.")
+    ] = None,
+    retry_halted: Annotated[
+        bool, option("--retry-halted", help="Run the key's halted tasks again.")
+    ] = False,
+    stop_after_rejections: StopAfter = None,
 ) -> int:
     """Start a task, or a batch, on a cheap tier and check the answer."""
     ladder = context.ladder
     given = asdict(work) | asdict(checks) | asdict(handling)
     given |= {"prompt": source.prompt, "task": source.task}
-    given |= {"budget": budget, "auto_climb": auto_climb}
+    given |= {"budget": budget, "auto_climb": auto_climb, "retry_halted": retry_halted}
     if source.is_batch:
-        given |= {"rows": source.batch, "each": source.each}
+        given |= {"rows": source.batch, "each": source.each, "limit": limit}
+    elif limit is not None:
+        raise UsageError("--limit counts the rows of a batch. Add --batch or --each.")
     elif not (source.no_stdin or source.task or work.file):
         given["piped"] = partial(stdin.piped, context)
     if dry_run:
@@ -41,13 +51,20 @@ def command(
         return 0
     with Watch(context) as watch:
         if source.is_batch:
-            ladder.batch(**given, jobs=jobs, keep=False)
+            ladder.batch(
+                **given,
+                jobs=jobs,
+                stop_after_rejections=stop_after_rejections,
+                approve=context.approve,
+                keep=False,
+            )
         else:
             ladder.dispatch(**given)
     return watch.exit_code
 
 
 def _show(context: Context, plan: "Plan") -> None:
+    context.hide_progress()
     if context.json:
         context.print_json(plan.to_dict())
         return

@@ -2,7 +2,16 @@ from dataclasses import asdict
 from typing import Annotated
 
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, AutoClimb, Budget, Filters, Ids, Jobs, option
+from ladder.cli.options import (
+    DEFAULT_JOBS,
+    AutoClimb,
+    Budget,
+    Filters,
+    Ids,
+    Jobs,
+    StopAfter,
+    option,
+)
 from ladder.cli.running import Watch
 
 EXAMPLE = "ladder promote --all --batch nightly --budget 2"
@@ -16,6 +25,7 @@ def command(
     budget: Budget = None,
     auto_climb: AutoClimb = False,
     jobs: Jobs = DEFAULT_JOBS,
+    stop_after_rejections: StopAfter = None,
 ) -> int:
     """Run staged bundles: the only way up the ladder."""
     with Watch(context) as watch:
@@ -26,6 +36,7 @@ def command(
             budget=budget,
             auto_climb=auto_climb,
             jobs=jobs,
+            stop_after_rejections=stop_after_rejections,
             approve=context.approve,
             keep=False,
         )

@@ -2,6 +2,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
+from ladder.cli import messages
 from ladder.cli.context import Context
 from ladder.cli.options import Filters, option
 from ladder.domain.money import usd_text
@@ -32,7 +33,10 @@ def command(
         chosen = [word for flag, value in flags.items() if value for word in (flag, value)]
         total = usd_text(queue.max_cost_usd)
         context.say(f"{counted(queue.count, 'bundle')} in all, at most {total}")
-        context.say(f"next: {context.command('promote', '--all', *chosen)}")
+        for batch in queue.doubtful_checks:
+            context.say("\n".join(messages.suspect_check(context, batch)))
+        if not queue.doubtful_checks:
+            context.say(f"next: {context.command('promote', '--all', *chosen)}")
     else:
         context.say("nothing is staged")
     if queue.needs_review:

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from ladder.cli.context import Context
-from ladder.cli.options import Budget, option
+from ladder.cli.options import DEFAULT_JOBS, Budget, Jobs, option
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks
 from ladder.domain.records import Status
@@ -29,15 +29,26 @@ def command(
     answer: Annotated[
         str | None, option(value="FILE", help="Check work done elsewhere; - is stdin.")
     ] = None,
+    batch: Annotated[
+        str | None, option(value="KEY", help="Judge all of a batch's stored answers again.")
+    ] = None,
     budget: Budget = None,
+    jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Judge a stored answer, or check one from elsewhere. No answer is produced."""
-    if answer is not None and not (name or accept or reject is not None):
+    by_hand = accept or reject is not None
+    if sum(each is not None for each in (name, answer, batch)) != 1 or (by_hand and not name):
+        raise UsageError("give either an ID, or --batch KEY, or --answer FILE with checks.")
+    if answer is not None:
         return _verify_file(context, answer, checks, budget)
-    if not name or answer is not None:
-        raise UsageError("give either an ID, or --answer FILE with checks.")
+    ladder, given = context.ladder, asdict(checks) | {"budget": budget}
     with Watch(context) as watch:
-        context.ladder.verify(name, accept=accept, reject=reject, budget=budget, **asdict(checks))
+        if name:
+            ladder.verify(name, accept=accept, reject=reject, **given)
+        else:
+            ladder.verify_batch(
+                batch or "", jobs=jobs, approve=context.approve, keep=False, **given
+            )
     return watch.exit_code
 
 

@@ -1,0 +1,99 @@
+"""Puts the engine's parts together for one run. Each part is given only what it uses."""
+
+from ladder.checks.matcher import Matcher
+from ladder.dispatch import Dispatcher
+from ladder.domain.budgets import CommandBudget
+from ladder.domain.progress import Progress
+from ladder.engine.attempt import Attempts
+from ladder.engine.calls import Calls
+from ladder.engine.checking import Checker
+from ladder.engine.conclusion import Conclusion
+from ladder.engine.concurrency import Concurrency
+from ladder.engine.delivery import Delivery
+from ladder.engine.fallback import Fallback
+from ladder.engine.job import RunOptions
+from ladder.engine.notifications import Notifier
+from ladder.engine.outages import Outages
+from ladder.engine.promotion import Promotion
+from ladder.engine.rejection_brake import RejectionBrake
+from ladder.engine.resume import Resume
+from ladder.engine.staging import Staging
+from ladder.engine.verification import Verification
+from ladder.engine.workspaces import Workspaces
+from ladder.lanes.drivers import Drivers
+from ladder.provider_registry.registry import Registry
+from ladder.store.store import Store
+from ladder.support.stop import Stop
+
+
+class Engine:
+    def __init__(
+        self,
+        registry: Registry,
+        store: Store,
+        drivers: Drivers,
+        matcher: Matcher,
+        progress: Progress,
+        budget: CommandBudget,
+        options: RunOptions,
+    ) -> None:
+        stop = self.stop = Stop()
+        owner = self.owner = store.new_owner()
+        notifier = self.notifier = Notifier(registry, progress, options.batch)
+        concurrency = self.concurrency = Concurrency(options.jobs, stop)
+        outages = Outages(store.strikes, notifier)
+        calls = self.calls = Calls(
+            store=store,
+            drivers=drivers,
+            concurrency=concurrency,
+            notifier=notifier,
+            limits=registry.file.budget,
+            budget=budget,
+            stop=stop,
+            scratch=owner.scratch,
+            many=options.many,
+        )
+        fallback = Fallback(
+            calls=calls,
+            registry=registry,
+            cooldowns=store.cooldowns,
+            concurrency=concurrency,
+            outages=outages,
+            notifier=notifier,
+            stop=stop,
+            options=options,
+        )
+        checker = Checker(
+            registry=registry,
+            store=store,
+            fallback=fallback,
+            notifier=notifier,
+            matcher=matcher,
+            stop=stop,
+            scratch=owner.scratch,
+        )
+        workspaces = Workspaces(owner.scratch, registry.secrets, notifier, stop)
+        attempts = self.attempts = Attempts(fallback, checker, workspaces, registry.secrets)
+        staging = self.staging = Staging(registry, store.bundles)
+        delivery = self.delivery = Delivery(store.outputs, progress, owner.label)
+        conclusion = self.conclusion = Conclusion(registry.file.review, staging, delivery, notifier)
+        self.dispatcher = Dispatcher(
+            registry,
+            owner,
+            attempts,
+            conclusion,
+            Promotion(registry, store, owner, notifier),
+            Resume(registry, store, owner, delivery, notifier),
+            outages,
+            RejectionBrake(options.stop_after_rejections, notifier),
+            notifier,
+            stop,
+            options,
+        )
+        self.verification = Verification(
+            registry=registry,
+            attempts=attempts,
+            conclusion=conclusion,
+            staging=staging,
+            who=owner.label,
+        )

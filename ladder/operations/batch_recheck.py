@@ -1,0 +1,67 @@
+"""`verify --batch`: which of a batch's rows are judged again, and which are left."""
+
+from collections import Counter
+
+from ladder.checks import gate
+from ladder.domain.money import dollars
+from ladder.domain.records import Chain, Outcome
+from ladder.domain.submission import Submission
+from ladder.domain.task import BLANK
+from ladder.engine import quotes
+from ladder.errors import AlreadyClaimed, UsageError
+from ladder.intake.fields import Fields
+from ladder.intake.template import Template
+from ladder.operations.run import Run
+from ladder.operations.verify import recheck
+from ladder.provider_registry.registry import Registry
+from ladder.store.store import Store
+from ladder.support.plural import counted
+
+
+class BatchRecheck:
+    def __init__(self, registry: Registry, store: Store, batch: str, checks: Fields) -> None:
+        self._registry, self._store, self._batch, self._checks = registry, store, batch, checks
+        if Template(checks).required:
+            raise UsageError(
+                "a new check cannot use a {{column}}. Dispatch the batch again for it."
+            )
+        self.keys: list[str] = []
+        left: Counter[str] = Counter()
+        paid: list[int] = []
+        for key, chain in store.batches.rows(batch):
+            self.keys.append(key)
+            if not chain:
+                continue
+            if why := self._why_left(chain):
+                left[why] += 1
+            elif (cost := self._worst_case(chain)) is not None:
+                paid.append(cost)
+        self.remarks = [f"left {counted(count, 'row')} {why}" for why, count in left.items()]
+        rows = counted(len(paid), "row")
+        self.quote = paid and f"checking {rows} makes calls, at most {dollars(sum(paid))}"
+
+    def judge(self, run: Run, key: str) -> Outcome:
+        if not (chain := self._store.by_key(self._batch, key)):
+            return Outcome(*Submission(BLANK, "", key).new_chain(self._registry.path, self._batch))
+        if not self._why_left(chain):
+            try:
+                return recheck(run, chain.latest.id, self._checks, every_answer=not self.quote)
+            except AlreadyClaimed:
+                chain = self._store.find(chain.latest.id).chain
+        return Outcome(chain, chain.present)
+
+    def _why_left(self, chain: Chain) -> str | None:
+        answer = chain.answer_of(chain.latest)
+        if chain.decided_by_operator:
+            return "that you have decided"
+        if chain.owner or not (answer and answer.is_whole):
+            return "with no whole answer to check"
+        return None if chain.latest.task.changed(**self._checks).is_checked else "with no check"
+
+    def _worst_case(self, chain: Chain) -> int | None:
+        """Also refuses a check that could not run, before any row has been changed."""
+        task = chain.latest.task
+        gate.validate(task.changed(**self._checks), self._registry)
+        added = {x: (*getattr(task, x), *new) for x, new in self._checks.items() if x == "rubric"}
+        policy = self._registry.policy(chain.mode)
+        return quotes.of_checks(self._registry, policy, task.changed(**self._checks | added))
