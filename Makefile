@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ANSWERS ?= $(if $(OUTCOMES),$(wildcard $(OUTCOMES)/../answers))
+DRAWS ?= 3
 
 .PHONY: test test-live lint demo stress bench bench-savings features sample docs
 
@@ -25,7 +27,9 @@ bench: .venv/dev .tools/llm/ready
 	$(BIN)/python -m tests.benchmarks.speed .tools/llm/bin/llm
 
 bench-savings: .venv/dev
-	$(BIN)/python -m tests.benchmarks.savings $(OUTCOMES)
+	@test -n "$(OUTCOMES)$(ANSWERS)" || { echo "Give OUTCOMES=DIR, ANSWERS=DIR or both" >&2; exit 2; }
+	$(if $(OUTCOMES),$(BIN)/python -m tests.benchmarks.savings $(OUTCOMES))
+	$(if $(ANSWERS),$(BIN)/python -m tests.benchmarks.calibration $(ANSWERS) $(DRAWS))
 
 features: .venv/dev
 	$(BIN)/python -m tests.routing.count_features

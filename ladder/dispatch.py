@@ -15,7 +15,7 @@ from ladder.engine.promotion import Promotion, ReadyBundle
 from ladder.engine.rejection_brake import RejectionBrake
 from ladder.engine.resume import Resume
 from ladder.errors import KeyTaken, Stopped, UsageError
-from ladder.escalation import STRIKES, next_action
+from ladder.escalation import STRIKES
 from ladder.provider_registry.registry import Registry
 from ladder.store.owners import Owner
 from ladder.support.stop import Stop
@@ -65,6 +65,9 @@ class Dispatcher:
     def promote(self, bundle: ReadyBundle, approval: str) -> Steps[Outcome]:
         return (yield from self._run(*self.promotion.claim(bundle, approval)))
 
+    def resume_held(self, chain: Chain) -> Steps[Outcome]:
+        return (yield from self._run(chain, chain.latest))
+
     def _run(self, chain: Chain, dispatch: Dispatch) -> Steps[Outcome]:
         counted_before, first = len(chain.position(dispatch).costs), dispatch
         while followup := (yield from self._until_decided(chain, dispatch, counted_before)):
@@ -87,7 +90,8 @@ class Dispatcher:
         self, chain: Chain, dispatch: Dispatch, counted_before: int
     ) -> Steps[Dispatch | None]:
         """Returns the followup, if the dispatch ends by staging one."""
-        job, tier = Job(self.registry, chain, dispatch), self.registry.tiers[dispatch.tier]
+        job = Job(self.registry, chain, dispatch)
+        tier = job.tier or self.registry.tiers[dispatch.tier]
         dispatch.tier_cost = str(tier.cost)
         saved = chain.answer_of(dispatch)
         try:
@@ -97,9 +101,8 @@ class Dispatcher:
                 result = self.attempts.make(job, tier)
             while not result.refusal:
                 if not (yield from self._was_the_lanes_fault(job, result)):
-                    position = chain.position(dispatch)
-                    position = position._replace(in_run=len(position.costs) - counted_before)
-                    action = next_action(position, result.failure, job.rules)
+                    in_run = sum(each.counts for each in chain.attempts) - counted_before
+                    action = job.next_action(result.failure, in_run)
                     if action.kind != "retry":
                         return self.conclusion.conclude(job, result, action)
                     self._comment(f"{tier.name}: {_first_line(result)}; trying again")

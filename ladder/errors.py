@@ -18,6 +18,15 @@ class UsageError(LadderError):
     exit_code = 2
 
 
+class Unreadable(UsageError):
+    """Files that are damaged, encrypted or past a limit, or that no tier can read."""
+
+    def __init__(self, faults: Sequence[str]) -> None:
+        self.faults = list(dict.fromkeys(faults))
+        remedy = f"--skip-unreadable goes on without {'them' if self.faults[1:] else 'it'}."
+        super().__init__("\n  ".join([*self.faults, remedy]))
+
+
 class AlreadyClaimed(UsageError):
     """Another command has promoted or discarded the bundle, or is working on its chain."""
 

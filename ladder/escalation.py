@@ -1,6 +1,6 @@
 """The failure table and the next action. Pure: no clock, disk or network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -8,12 +8,14 @@ from typing import Literal, NamedTuple
 
 class Failure(StrEnum):
     VERIFICATION_FAILED = "verification_failed"
+    UNCERTAIN = "uncertain"
     TIMEOUT = "timeout"
     EMPTY_COMPLETION = "empty_completion"
     NO_VERDICT = "no_verdict"
     MODEL_ERROR = "model_error"
     TRUNCATED = "truncated"
     CONTEXT_OVERFLOW = "context_overflow"
+    UNSUPPORTED_INPUT = "unsupported_input"
     COMPLETION_WITHOUT_EXECUTION = "completion_without_execution"
     CREDIT_EXHAUSTED = "credit_exhausted"
     AUTH_REJECTED = "auth_rejected"
@@ -35,12 +37,14 @@ class Row(NamedTuple):
 
 TABLE: Mapping[str, Row] = {
     Failure.VERIFICATION_FAILED: Row(sideways=False, climbs=True, retries="policy"),
+    Failure.UNCERTAIN: Row(sideways=False, climbs=True),
     Failure.TIMEOUT: Row(sideways=False, climbs=True, retries=1),
     Failure.EMPTY_COMPLETION: Row(sideways=False, climbs=True, retries=1),
     Failure.NO_VERDICT: Row(sideways=False, climbs=True, retries=1),
     Failure.MODEL_ERROR: Row(sideways=False, climbs=True),
     Failure.TRUNCATED: Row(sideways=False, climbs=True),
     Failure.CONTEXT_OVERFLOW: Row(sideways=False, climbs=True),
+    Failure.UNSUPPORTED_INPUT: Row(sideways=False, climbs=True),
     Failure.COMPLETION_WITHOUT_EXECUTION: Row(sideways=False, climbs=True),
     Failure.CREDIT_EXHAUSTED: Row(sideways=True, climbs=True),
     Failure.AUTH_REJECTED: Row(sideways=True, climbs=False),
@@ -80,11 +84,13 @@ class Rules(NamedTuple):
     retries_per_tier: int
     max_total_attempts: int
     cost_ceiling_multiple: Decimal | None
+    passed_over: Container[str] = ()  # rungs that could not serve this task
 
     def above(self, tier: str) -> str | None:
         if tier not in self.order[:-1]:
             return None
-        return self.order[self.order.index(tier) + 1]
+        higher = self.order[self.order.index(tier) + 1 :]
+        return next((name for name in higher if name not in self.passed_over), None)
 
     @property
     def iteration_cap(self) -> int:
@@ -134,6 +140,15 @@ def next_action(
     else:
         return Action("give_up", "no higher tier")
     return action if position.in_run < rules.iteration_cap else Action("give_up", "iteration cap")
+
+
+def reference_action(failure: str | None) -> Action:
+    """A calibration's reference gets one attempt, and nothing is above it."""
+    if failure is None:
+        return Action("accept")
+    row = row_for(failure)
+    final = row.climbs and not row.sideways
+    return Action("give_up", "the reference gets one attempt") if final else Action("stop")
 
 
 def _over_ceiling(costs: Sequence[Decimal], multiple: Decimal | None) -> bool:

@@ -12,6 +12,8 @@ providers:
         cost_output_per_mtok: 0
         context_window: 8192
         supports_json_schema: true
+        supports_logprobs: true
+        thinks: false
       smollm2-360m: {<<: *free, api_name: HuggingFaceTB/SmolLM2-360M-Instruct}
       # Takes about 10 GB of memory.
       smollm2-1.7b: {<<: *free, api_name: HuggingFaceTB/SmolLM2-1.7B-Instruct}

@@ -39,6 +39,7 @@ def test_a_rejection_is_retried_and_then_only_staged(ladder, server, staged):
         "failure_class": "verification_failed",
         "reasons": ["expected exactly 'Paris', got 'Lyon'"],
         "stop_reason": None,
+        "confidence": None,
         "staged": {**bundle, "tier_to": "medium"},
         "cost_usd": 2 * SMALL,
         "chain_cost_usd": 2 * SMALL,

@@ -38,7 +38,14 @@ def test_every_class_has_its_own_row():
     assert {row: " ".join(failures) for row, failures in found.items()} == {
         (False, 3, True): "verification_failed",
         (False, 1, True): "timeout empty_completion no_verdict",
-        (False, 0, True): "model_error truncated context_overflow completion_without_execution",
+        (
+            False,
+            0,
+            True,
+        ): (
+            "uncertain model_error truncated context_overflow unsupported_input "
+            "completion_without_execution"
+        ),
         (True, 0, True): "credit_exhausted",
         (True, 0, False): "auth_rejected tool_missing rate_limited lane_down",
         (False, 0, False): "refused bad_request unverifiable interrupted unknown",

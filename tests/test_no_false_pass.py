@@ -24,6 +24,8 @@ RULES = {
     "regex": (["^P", r"\d"], lambda rule, text: re.search(rule, text)),
     "schema": ([{"type": "object"}], lambda rule, text: text.startswith("{")),
     "check": (["grep -q i", "exit 127"], lambda rule, text: rule != "exit 127" and "i" in text),
+    "choices": (["Paris,Nice"], lambda rule, text: text in rule),
+    "agree": ([2], None),  # judged in `why_accepted`, from the calls
     "file_exists": (["gone.txt"], lambda rule, text: False),
     "protect": (["x"], None),  # it can reject, but passes nothing
 }
@@ -66,6 +68,10 @@ def why_accepted(receipt):
         if (judge := RULES[name][1])
         for rule in rules
     ]
+    # The top rung's waiver. The only other is calibrate's, which tests/operations covers.
+    waived = present.tier == "heavy" and receipt.chain.noted(present, "waived")
+    if present.task.agree and not waived:
+        passes.append(any(x.role == "opinion" for x in receipt.chain.calls_of(present)))
     assert passes and all(passes), json.dumps(receipt.to_dict(), indent=1)
     return "checks"
 

@@ -10,7 +10,8 @@ from ladder.domain.findings import Finding
 from ladder.domain.records import Attempt, Role
 from ladder.domain.task import Task, check_id
 from ladder.errors import UsageError
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane, Registry, Tier
 from ladder.provider_registry.schema import Policy
 from ladder.support.stop import Stop
@@ -33,6 +34,7 @@ class Setting(NamedTuple):
     registry: Registry
     policy: Policy
     request: Request  # what the answering lane is asked, without any feedback
+    tier: Tier | None  # None for work that was done elsewhere
 
 
 class PlannedCall(NamedTuple):
@@ -57,6 +59,7 @@ class Context(Protocol):
     changed: Sequence[str]  # the files that the attempt changed, relative to `folder`
     variables: dict[str, str]  # added to a command's environment
     key: str | None
+    row: str | None  # in a batch, the task's own columns as JSON
     stop: Stop
     matcher: Matcher
     scratch: Callable[[], Path]

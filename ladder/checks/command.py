@@ -43,6 +43,9 @@ class Command(Check[str]):
             (file := Path(own, "answer")).write_bytes(answer := context.answer.encode())
             env = context.setting.registry.secrets.environment() | context.variables
             env |= {"LADDER_ANSWER_FILE": str(file), "LADDER_KEY": context.key or ""}
+            if context.row:
+                (row := Path(own, "row.json")).write_text(context.row, encoding="utf-8")
+                env["LADDER_ROW_FILE"] = str(row)
             found = run("check", rule, context.folder, env, timeout, context.stop, context.answer)
             if found == PASSED and file.is_file() and file.read_bytes() != answer:
                 return Finding("unverifiable", edited(f"`{rule}`", "$LADDER_ANSWER_FILE"))

@@ -4,8 +4,11 @@ from operator import attrgetter
 from typing import Any
 
 from ladder.checks.base import Check
+from ladder.checks.certainty import Agree, MinConfidence
+from ladder.checks.choices import Choices
 from ladder.checks.command import Command
 from ladder.checks.files import FileExists, Protect
+from ladder.checks.in_source import InSource
 from ladder.checks.patterns import Regex, Schema
 from ladder.checks.rubric import Rubric
 from ladder.checks.text import Contains, Equals, NotContains
@@ -15,7 +18,10 @@ from ladder.provider_registry.registry import Registry
 
 KINDS: dict[str, type[Check[Any]]] = {
     kind.name: kind
-    for kind in (Equals, Contains, NotContains, Regex, Schema, Command, FileExists, Protect, Rubric)
+    for kind in (
+        *(Equals, Contains, NotContains, Regex, Schema, Choices, InSource),
+        *(MinConfidence, Agree, Command, FileExists, Protect, Rubric),
+    )
 }
 
 

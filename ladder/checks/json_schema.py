@@ -18,7 +18,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from ladder.domain.fences import fenced
+from ladder.domain import answers
 from ladder.domain.findings import Finding, unless
 from ladder.domain.schemas import Schema, unwrapped
 
@@ -55,7 +55,7 @@ def fault(given: Schema) -> str | None:
 
 def check(schema: Schema, answer: str) -> Finding:
     try:
-        data = parse_answer(answer)
+        data = answers.parse(answer)
     except (ValueError, RecursionError) as error:
         return Finding("failed", f"the answer is not JSON: {error}")
     try:
@@ -64,11 +64,6 @@ def check(schema: Schema, answer: str) -> Finding:
         return Finding("unverifiable", f"the schema cannot be applied: {str(error)[:200]}")
     faults = "; ".join(f"{error.json_path}: {error.message}" for error in errors)
     return unless(not errors, f"the answer does not fit the schema: {faults}")
-
-
-def parse_answer(answer: str) -> Any:
-    text = (fenced(answer) or answer).removeprefix("\N{BYTE ORDER MARK}")
-    return json.loads(text, parse_constant=_not_json, object_pairs_hook=_without_duplicates)
 
 
 @lru_cache(maxsize=16)
@@ -167,17 +162,3 @@ def _bad_pattern(part: Schema) -> str | None:
             "Python's regex dialect, which lacks \\p{...}; pattern takes JavaScript's too"
         )
     return None
-
-
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Readers disagree on which value wins, so the one that was checked may not be the one used."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} appears twice")
-        found[key] = value
-    return found
-
-
-def _not_json(word: str) -> None:
-    raise ValueError(f"{word} is not a JSON value")

@@ -2,14 +2,17 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ladder.checks.base import Check, Context, Phase, PlannedCall, Setting
+from ladder.domain.attachments import Attachment
 from ladder.domain.fences import fenced
 from ladder.domain.findings import Finding, Verdict
 from ladder.domain.task import Task
 from ladder.errors import UsageError
 from ladder.escalation import Failure
-from ladder.lanes.messages import Request, dig, items, parse_json
+from ladder.lanes.messages import dig, items, parse_json
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Registry, Tier
 
 ASKS = 2
@@ -46,6 +49,10 @@ class Rubric(Check[str]):
             work += f"\n\nThe patch:\n{attempt.patch.decode(errors='replace')}"
         if len(work.encode()) > MAX_WORK_BYTES:
             return _ungraded(f"the work is over its limit of {MAX_WORK_BYTES:,} bytes")
+        if unseen := setting.registry.first_lane(_grader(setting), setting.task).cannot_read(
+            setting.task.files
+        ):
+            context.warn(f"the grader cannot see {unseen[0].path}", about="blind grader")
         request = _request(setting, self.rules, secrets.hide(work))
         for _ in range(ASKS):
             reply, lane, reasons = context.ask(_grader(setting), request, "grader")
@@ -79,7 +86,11 @@ def _ungraded(why: str) -> list[Finding]:
 
 def _request(setting: Setting, criteria: Sequence[str], work: str) -> Request:
     policy = setting.policy
-    asked = "\n\n".join(filter(None, (setting.request.system, setting.request.prompt)))
+    # An image or a scan is shown beside the task, to a grader that can take it.
+    seen = tuple(file for file in setting.request.files if file.needs_sight)
+    read = (x for x in setting.request.files if not x.needs_sight)
+    texts = tuple(Attachment(path=file.path, content=file.content) for file in read)
+    asked = replace(setting.request, files=texts).as_one_text
     # A text cannot hold its own hash, so the work cannot forge the line that ends it.
     mark = hashlib.sha256((asked + work).encode()).hexdigest()[:16]
     numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(criteria, start=1))
@@ -88,7 +99,9 @@ def _request(setting: Setting, criteria: Sequence[str], work: str) -> Request:
         f"BEGIN WORK {mark}\n{work}\nEND WORK {mark}\n\nCriteria:\n{numbered}"
     )
     system, schema = _SYSTEM.format(mark=mark), _schema(len(criteria))
-    return Request(prompt, system, policy.max_output_tokens, policy.timeout_s, schema=schema)
+    return Request(
+        prompt, system, policy.max_output_tokens, policy.timeout_s, schema=schema, files=seen
+    )
 
 
 def read(reply: str, criteria: Sequence[str]) -> list[Finding] | None:

@@ -13,7 +13,10 @@ from ladder.cli.options import flattened
 from ladder.support.version import VERSION
 
 _PANELS = {
-    "Run work": ("dispatch", "promote", "verify", "stage", "discard", "review", "apply"),
+    "Run work": (
+        *("dispatch", "calibrate", "promote", "verify"),
+        *("stage", "discard", "review", "apply"),
+    ),
     "Look at it": ("queue", "show", "results", "log", "report", "lanes"),
     "Keep the ladder": ("init", "validate-ladder", "trial", "tune", "prices", "prune"),
 }

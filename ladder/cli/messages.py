@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ladder.cli.context import Context
-from ladder.domain.money import dollars, usd_text
+from ladder.domain.money import PER_USD, dollars, usd_text
 from ladder.domain.records import DELIVERED, Status
 from ladder.escalation import Failure
 from ladder.support.plural import counted
@@ -69,6 +69,8 @@ def summary(context: Context, tally: "Summary") -> None:
     ]
     counts = "; ".join(filter(None, [tally.counts, *notes]))
     lines = [f"{counted(tally.total, 'task')}: {counts}. Spent {dollars(budget.spent)}."]
+    if tally.paid_for > 1 and 0 < (each := budget.spent / tally.paid_for) < PER_USD / 100:
+        lines[0] += f" That is {dollars(each * 1000)} per 1,000 rows."
     if budget.fallback_calls:
         calls = counted(budget.fallback_calls, "call")
         lines.append(f"fallbacks served {calls} for {dollars(budget.fallback_cost)}")
@@ -102,6 +104,9 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
         if count := tally.statuses[Status.STAGED]:
             yield f"promoting the {count:,} staged would cost at most {dollars(tally.staged_quote)}"
             yield f"next: {context.command('promote', '--all', *of_batch)}"
+    if tally.form_only and tally.batch:
+        measure = context.command("calibrate", tally.batch, "--match", "0.95", "--dry-run")
+        yield f"the checks test only an answer's form, so some accepted may be wrong: {measure}"
     if tally.statuses[Status.NEEDS_REVIEW]:
         yield f"next: {context.command('review', *of_batch)}"
     if tally.not_started:

@@ -36,6 +36,14 @@ Budget = Annotated[
 AutoClimb = Annotated[
     bool, option("--auto-climb", help="Approve every climb in advance. Needs `--budget`.")
 ]
+BatchKey = Annotated[str, typer.Argument(metavar="KEY", help="The batch's --key.")]
+Sheet = Annotated[str | None, option(value="NAME", help="The workbook's sheet.", panel="Input")]
+Encoding = Annotated[
+    str | None, option(value="NAME", help="Of the input, such as cp1252.", panel="Input")
+]
+ProviderBatch = Annotated[
+    bool, option("--provider-batch", help="Use the provider's batch API; `collect` fetches it.")
+]
 StopAfter = Annotated[
     int | None,
     option(

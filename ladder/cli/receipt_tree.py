@@ -5,7 +5,7 @@ from rich.tree import Tree
 
 from ladder.cli.layout import brief, plain, status, when
 from ladder.domain.money import dollars
-from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, shown_key
+from ladder.domain.records import OPERATOR, Attempt, Call, Chain, Dispatch, Note, Outcome, shown_key
 from ladder.reports.receipt import Receipt
 from ladder.support.plural import counted
 from ladder.support.redact import shorten
@@ -89,7 +89,9 @@ def _attempt(number: int, attempt: Attempt | None) -> Text:
 
 def _add_work(branch: Tree, attempt: Attempt, receipt: Receipt) -> None:
     if attempt.text:
-        branch.add(plain(f"answer: {brief(receipt.scrub(attempt.text[:4000]), 200)}"))
+        sure = "" if attempt.confidence is None else f" (confidence {attempt.confidence:.4g})"
+        whose = "the operator's answer" if attempt.lane == OPERATOR else "answer"
+        branch.add(plain(f"{whose}: {brief(receipt.scrub(attempt.text[:4000]), 200)}{sure}"))
     if attempt.patch:
         files = attempt.patch.count(b"\ndiff --git ") + 1
         branch.add(plain(f"patch: {counted(files, 'file')}; --diff prints it"))
@@ -98,7 +100,7 @@ def _add_work(branch: Tree, attempt: Attempt, receipt: Receipt) -> None:
 
 
 def _call(call: Call) -> Text:
-    role = "grader " if call.role == "grader" else ""
+    role = "" if call.role == "answer" else f"{call.role} "
     cost = dollars(call.cost) if call.outcome else f"{dollars(call.reserved)} held"
     facts = [
         f"{call.input_tokens:,} in, {call.output_tokens:,} out",

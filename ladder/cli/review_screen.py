@@ -74,7 +74,7 @@ def _key() -> str:
 
 
 def _files(task: Task) -> str:
-    return "\n".join(f"{file.path}:\n{file.content}" for file in task.files)
+    return "\n".join(f"{file.path}:\n{file.content or '(no text)'}" for file in task.files)
 
 
 def _start(text: str, receipt: Receipt) -> str:

@@ -5,6 +5,8 @@ import sys
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Self
 
+import typer
+
 from ladder.cli import messages, terminal
 from ladder.cli.context import Context
 from ladder.errors import IncompleteRun, LadderError
@@ -31,7 +33,7 @@ class Watch:
         self.summary: Summary | None = None
         self._only: Event | None = None
         self._handlers: dict[signal.Signals, Any] = {}
-        self._signal = self._error_code = 0
+        self._signal = self._error_code = self._printed = 0
         self._gave_up = False
 
     def __enter__(self) -> Self:
@@ -46,8 +48,11 @@ class Watch:
         if isinstance(error, _ClosedStdout) and self.summary and self.summary.many:
             raise LadderError(f"{error}\n{self._unfinished(self.summary)}") from None
         if error or not (self._print_results and self.summary):
+            if self._error_code and not self._print_results:
+                raise typer.Exit(self._error_code)  # the operation gave nothing to show
             return error is None
         if self.summary.many:
+            self._warn_of_gaps(self.summary)
             messages.summary(self._context, self.summary)
         elif self._only and self._only.result and self._only.explanation:
             # A single result is printed last, once the live line is out of its way.
@@ -109,6 +114,16 @@ class Watch:
                 "A second signal abandons them, and they stay charged."
             )
 
+    def _warn_of_gaps(self, summary: "Summary") -> None:
+        """Plain answers cannot be lined up with their rows if some are missing."""
+        context, missing = self._context, summary.total - self._printed
+        if missing and self._printed and not context.json and summary.batch:
+            table = context.command("results", summary.batch, "--table")
+            (context.tell if summary.is_news else context.say)(
+                f"warning: stdout leaves out {counted(missing, 'row')} with no answer. "
+                f"For every row: {table}"
+            )
+
     def _unfinished(self, summary: "Summary") -> str:
         left = summary.total - summary.done + summary.not_started
         rest = f"; --key {summary.batch} runs the rest" if left and summary.batch else ""
@@ -119,6 +134,7 @@ class Watch:
             if self._context.json:
                 self._context.print_json(result.to_dict())
             elif answer := result.answer:
+                self._printed += 1
                 terminal.write(answer if answer.endswith("\n") else answer + "\n")
         except OSError as error:
             again = self._context.command("show", result.id or "", "--answer")

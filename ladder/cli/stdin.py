@@ -12,14 +12,14 @@ _SILENT_S = 2
 _WAITING = "waiting for piped stdin, which goes before the prompt (--no-stdin skips it)"
 
 
-def piped(context: Context) -> str:
+def piped(context: Context, encoding: str | None) -> str:
     if sys.stdin is None or is_terminal(sys.stdin):
         return ""
     # A parent that leaves its pipe open would otherwise look like a hang.
     notice = threading.Timer(_SILENT_S, context.tell, [_WAITING])
     notice.start()
     try:
-        text = read_source("-", MAX_TASK_BYTES)
+        text = read_source("-", MAX_TASK_BYTES, encoding or "utf-8")
         announced = notice.finished.is_set()
     finally:
         notice.cancel()

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ladder.cli.options import option
+from ladder.cli.options import Encoding, Sheet, option
 
 Text = str | None
 Texts = list[str] | None
@@ -27,10 +27,23 @@ class Source:
         None
     )
     batch: Annotated[
-        Text, _input(value="FILE", help="A task per row of JSON Lines or CSV; - is stdin.")
+        Text, _input(value="FILE", help="A task per row of CSV, xlsx or JSON; - is stdin.")
     ] = None
     each: Annotated[Text, _input(value="PATH", help="A task per file of a folder or glob.")] = None
     no_stdin: Annotated[bool, _input("--no-stdin", help="Do not read piped stdin.")] = False
+
+    sheet: Sheet = None
+    encoding: Encoding = None
+    id_column: Annotated[Text, _input(value="NAME", help="The column that names a row.")] = None
+    data_only: Annotated[bool, _input("--data-only", help="Take no column as an option.")] = False
+    skip_unreadable: Annotated[
+        bool, _input("--skip-unreadable", help="Go on without files that cannot be read.")
+    ] = False
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        names = ("sheet", "encoding", "id_column", "data_only", "skip_unreadable")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def is_batch(self) -> bool:
@@ -44,6 +57,15 @@ class Checks:
     not_contains: Annotated[Texts, _check(value="TEXT", help="Must not be in it.")] = None
     regex: Annotated[Texts, _check(value="PATTERN", help="Must match somewhere in it.")] = None
     schema: Annotated[Texts, _check(value="FILE", help="A JSON Schema that it must fit.")] = None
+    choices: Annotated[Text, _check(value="A,B,C", help="It must be one of these labels.")] = None
+    in_source: Annotated[
+        Texts, _check(value="FIELD", help="Its value must occur in the prompt or files.")
+    ] = None
+    min_confidence: Annotated[
+        float | None, _check(value="P", help="The least probability, from logprobs.")
+    ] = None
+    agree: Annotated[int | None, _check(value="N", help="N answers must be the same.")] = None
+    compare: Annotated[Texts, _check(value="FIELD", help="Agree in these fields only.")] = None
     check: Annotated[
         Texts, _check(value="COMMAND", help="Gets the answer on stdin; exit 0 passes.")
     ] = None
@@ -57,9 +79,17 @@ class Checks:
 
 @dataclass(eq=False, repr=False)
 class Work:
-    file: Annotated[Texts, _input("--file", "-f", value="FILE", help="Attach a text file.")] = None
+    file: Annotated[
+        Texts, _input("--file", "-f", value="FILE", help="Attach text, an image, a PDF or a docx.")
+    ] = None
     system: Annotated[Text, _input("--system", "-s", value="TEXT", help="System text.")] = None
     system_file: Annotated[Text, _input(value="FILE", help="System text, from a file.")] = None
+    examples: Annotated[
+        Text, _input(value="FILE", help="Rows of `input` and `output`, sent as earlier turns.")
+    ] = None
+    effort: Annotated[Text, _call(value="LEVEL", help="Reasoning: none, low, medium or high.")] = (
+        None
+    )
     extract: Annotated[
         bool, _call("--extract", "-x", help="The answer is the first fenced block.")
     ] = False
@@ -80,7 +110,13 @@ class Work:
 @dataclass(eq=False, repr=False)
 class Handling:
     output: Annotated[
-        Text, _call("--output", "-o", value="FILE", help="Write the answer here too.")
+        Text,
+        _call(
+            "--output",
+            "-o",
+            value="FILE",
+            help="Write the answer here; in a batch, `out/{{path}}`.",
+        ),
     ] = None
     key: Annotated[
         Text, _call(value="KEY", help="Makes it repeatable: nothing is paid for twice.")

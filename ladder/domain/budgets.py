@@ -27,6 +27,7 @@ class Refusal(NamedTuple):
     name: str
     message: str
     only_held: bool  # the call would fit if the calls in flight turned out to be free
+    left: int = 0
 
 
 class OverBudget(Exception):
@@ -49,6 +50,7 @@ def refusal(limits: list[Limit], needed: int) -> Refusal | None:
         f"{dollars(limit.spent)} spent{guessed} and {dollars(limit.held)} held; the next call "
         f"needed {dollars(needed)} (its worst case) and was not sent",
         only_held=limit.spent + needed <= limit.amount,
+        left=limit.left,
     )
 
 

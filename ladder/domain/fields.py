@@ -23,6 +23,14 @@ def _tags(value: Any) -> Any:
     return list(dict.fromkeys(re.findall(TAG, " ".join(as_list(value)).lower())))
 
 
+def _labels(value: Any) -> Any:
+    """Commas part the labels of one text. In a list, a label may hold one."""
+    labels = value.split(",") if isinstance(value, str) else as_list(value)
+    return [each.strip() if isinstance(each, str) else each for each in labels]
+
+
+Labels = Annotated[tuple[str, ...], BeforeValidator(_labels)]
+Effort = Literal["none", "low", "medium", "high"]
 TAG = r"[^\s,;|]+"
 Tags = Annotated[tuple[str, ...], BeforeValidator(_tags)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_USD, allow_inf_nan=False)]

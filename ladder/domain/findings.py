@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Verdict = Literal["passed", "failed", "unverifiable", "unchecked"]
+Verdict = Literal["passed", "failed", "uncertain", "unverifiable", "unchecked"]
 
 
 class Finding(NamedTuple):
@@ -22,5 +22,5 @@ def unless(passed: object, reason: str) -> Finding:
 def verdict(findings: Sequence[Finding]) -> Verdict:
     """A broken check outranks a failed one: no dearer answer could pass until it is mended."""
     found = {finding.verdict for finding in findings}
-    ranked: tuple[Verdict, ...] = ("unverifiable", "failed", "passed")
+    ranked: tuple[Verdict, ...] = ("unverifiable", "failed", "uncertain", "passed")
     return next((each for each in ranked if each in found), "unchecked")

@@ -30,6 +30,8 @@ def require_staged(chain: Chain, followup: Dispatch) -> None:
 
 def require_judgeable(chain: Chain, dispatch: Dispatch) -> None:
     require_unowned(chain, dispatch)
+    if chain.latest.submission:
+        raise AlreadyClaimed(f"{dispatch.id} is out in a provider's batch. Run `ladder collect`.")
     if chain.pruned or chain.kind != "task":
         what = "has been pruned" if chain.pruned else f"is part of no ladder ({chain.kind})"
         raise UsageError(f"{dispatch.id} {what}, so it cannot be judged. Dispatch it again.")

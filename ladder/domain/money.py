@@ -29,3 +29,9 @@ def dollars(amount: float) -> str:
     places = max(2, min(9, 2 - math.floor(math.log10(usd))))
     whole, fraction = f"{usd:,.{places}f}".split(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"
+
+
+def cost_of_rows(usd: float, rows: int) -> str:
+    """A sum, and if a row costs under a cent, what a thousand do."""
+    small = rows > 1 and rows != 1000 and 0 < usd / rows < 0.01
+    return usd_text(usd) + (f", or {usd_text(usd / rows * 1000)} per 1,000 rows" if small else "")

@@ -29,7 +29,8 @@ DELIVERED = (Status.ACCEPTED, Status.UNVERIFIED)
 Folder = Literal["staged", "promoted", "discarded"]
 # Trials and checks of outside work are paid for and recorded too, but never climb.
 ChainKind = Literal["task", "trial", "advice"]
-Role = Literal["answer", "grader"]
+Role = Literal["answer", "grader", "opinion"]
+OPERATOR = "operator"  # stands for the lane, in an answer that a person wrote
 # Starts the key of a row that is known only by its content. No typed key can start with it.
 BY_CONTENT = "\x1f"
 NEW_CHECKS = "with new checks"  # the detail of a "verified" note
@@ -70,6 +71,7 @@ class Call:
     prices: str = ""
     accepted: bool = False  # this call's answer is the one that the chain accepted
     unverified: bool = False  # or the one that it delivered with no check
+    cache_saved: int = 0  # negative for a call that paid to write the cache
 
     @property
     def lane(self) -> str:
@@ -94,6 +96,8 @@ class Attempt:
     reasons: tuple[str, ...] = ()
     text: str | None = None
     patch: bytes | None = None
+    confidence: float | None = None
+    agreed: int = 0  # further answers that were the same
 
     @property
     def counts(self) -> bool:
@@ -103,7 +107,7 @@ class Attempt:
     @property
     def is_whole(self) -> bool:
         """After a failure such as `truncated`, the text is only part of an answer."""
-        return self.has_answer and self.failure in (None, *REJECTIONS)
+        return self.has_answer and self.failure in (None, Failure.UNCERTAIN, *REJECTIONS)
 
     @property
     def has_answer(self) -> bool:
@@ -133,6 +137,8 @@ class Dispatch:
     cause_reasons: tuple[str, ...] = ()
     quote: int = 0
     forced: bool = False
+    reference: bool = False  # a climb to a calibration's reference
+    submission: str | None = None  # the provider batch that its call is out in
 
 
 @dataclass(eq=False)

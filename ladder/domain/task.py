@@ -2,16 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 from operator import attrgetter
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from ladder.domain.fences import fenced
+from ladder.domain.attachments import Attachment, Example
+from ladder.domain.fences import fenced, in_fence
 from ladder.domain.fields import (
     Count,
+    Effort,
     FreeForm,
+    Labels,
     Seconds,
     Strict,
     Tags,
@@ -20,25 +23,26 @@ from ladder.domain.fields import (
     as_list,
     explain,
 )
+from ladder.domain.labels import label_in
 from ladder.errors import UsageError
 from ladder.support.documents import Document, Place, suggestion
 from ladder.support.files import MB
 
 MAX_TASK_BYTES = 16 * MB
 CHECKS = (
-    "equals",
-    "contains",
-    "not_contains",
-    "regex",
-    "schema",
-    "check",
-    "file_exists",
-    "protect",
-    "rubric",
+    *("equals", "contains", "not_contains", "regex", "schema", "choices", "in_source"),
+    *("min_confidence", "check", "file_exists", "protect", "agree", "rubric"),
 )
-CHECK_FIELDS = tuple("schemas" if name == "schema" else name for name in CHECKS)
-_NAMES = ("cwd", "output", "repo", "write", "tags", "task_class", "file_exists", "protect")
-_checks_of = attrgetter(*CHECK_FIELDS)
+# Each of these has one rule, which a later value replaces. The rules of the others add up.
+SINGLE_CHECKS = ("choices", "min_confidence", "agree")
+CHECK_FIELDS = {name: "schemas" if name == "schema" else name for name in CHECKS}
+LISTED_FIELDS = tuple(field for field in CHECK_FIELDS.values() if field not in SINGLE_CHECKS)
+_OF_FORM = {"regex", "schema", "choices", "not_contains", "file_exists", "protect"}
+_NAMES = (
+    *("cwd", "output", "output_root", "repo", "write", "edit"),
+    *("tags", "task_class", "file_exists", "protect"),
+)
+_checks_of = attrgetter(*CHECK_FIELDS.values())
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -66,14 +70,10 @@ def _one_command(value: Any) -> Any:
     return value[0] if len(value) == 1 else " && ".join(f"({x}\n)" for x in value) or None
 
 
-class Attachment(Strict):
-    path: str
-    content: str
-
-
 class Task(Strict):
     prompt: str
     system: str | None = None
+    examples: tuple[Example, ...] = ()
     files: tuple[Attachment, ...] = ()
 
     equals: Texts = ()
@@ -85,11 +85,18 @@ class Task(Strict):
     file_exists: Texts = ()
     protect: Texts = ()
     rubric: Texts = ()
+    choices: Labels = ()
+    in_source: Texts = ()
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    agree: Annotated[int, Field(ge=2, le=20)] | None = None
+    compare: Texts = ()
     check_timeout: Seconds = 300
 
     extract: bool = False
     output: str | None = None
+    output_root: str | None = None  # folders are made under it, and `output` may not leave it
     max_tokens: Count | None = None
+    effort: Effort | None = None
     timeout: Seconds | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     cwd: str
@@ -102,6 +109,7 @@ class Task(Strict):
     base: str | None = None  # the commit that pins the repository as it was at dispatch
     setup: Annotated[str | None, BeforeValidator(_one_command)] = None
     write: str | None = None
+    edit: Texts = ()
     read_only: bool = False
     apply: bool = False
 
@@ -136,26 +144,65 @@ class Task(Strict):
         return {name: value for name, value in self if value != getattr(original, name)}
 
     def answer_in(self, reply: str | None) -> str:
-        """What the checks see and the operator gets. With no fence, that is the whole reply."""
+        """What the checks see and the operator gets."""
+        text = self.block_in(reply)
+        return (label_in(text, self.choices) or text) if self.choices else text
+
+    def as_reply(self, answer: str) -> str:
+        """What to store so that `answer_in` gives this text, even if it holds a fenced block."""
+        return answer if self.block_in(answer) == answer else in_fence(answer)
+
+    def block_in(self, reply: str | None) -> str:
+        """The part of the reply that counts. With no fence, that is all of it."""
         reply = reply or ""
         return (fenced(reply) or reply) if self.extract or self.write else reply
 
     @property
     def checks(self) -> dict[str, list[Any]]:
         found = zip(CHECKS, _checks_of(self), strict=True)
-        return {name: list(values) for name, values in found if values}
+        return {
+            name: [value] if name in SINGLE_CHECKS else list(value)
+            for name, value in found
+            if value not in (None, ())
+        }
+
+    @property
+    def checks_form_only(self) -> bool:
+        """Whether a wrong answer of the right shape would pass."""
+        return self.is_checked and self.checks.keys() <= _OF_FORM
+
+    @property
+    def asks_certainty(self) -> bool:
+        return self.min_confidence is not None or self.agree is not None
+
+    def without_certainty(self) -> "Task":
+        return self.changed(min_confidence=None, agree=None) if self.asks_certainty else self
+
+    def with_checks(self, new: Mapping[str, Any]) -> "Task":
+        added = {
+            field: (*getattr(self, field), *(x for x in rules if x not in getattr(self, field)))
+            for field, rules in new.items()
+            if field in LISTED_FIELDS
+        }
+        return self.changed(**{**new, **added})
+
+    def without_checks(self, ids: Container[str]) -> "Task":
+        changes: dict[str, Any] = {}
+        for name, rules in self.checks.items():
+            kept = tuple(rule for rule in rules if check_id(name, rule) not in ids)
+            if len(kept) < len(rules):
+                changes[CHECK_FIELDS[name]] = kept or getattr(BLANK, CHECK_FIELDS[name])
+        return self.changed(**changes)
 
     @property
     def is_checked(self) -> bool:
         """Whether an answer can be accepted. `protect` can only reject one."""
         return bool(self.checks.keys() - {"protect"})
 
-    def with_text(self, rewrite: Callable[[str], str]) -> dict[str, Any]:
-        """`as_data`, with all its text rewritten. Names and paths are left as they are."""
-        return {
-            name: value if name in _NAMES else _rewritten(value, rewrite)
-            for name, value in self.as_data().items()
-        }
+    @staticmethod
+    def rewritten(data: Mapping[str, Any], rewrite: Callable[[str], str]) -> dict[str, Any]:
+        """A task's data, with all its text rewritten. Names and paths are left as they are."""
+        return {name: x if name in _NAMES else _rewritten(x, rewrite) for name, x in data.items()}
 
     @property
     def fingerprint(self) -> str:
@@ -164,7 +211,8 @@ class Task(Strict):
         Keys are stored with this. So it takes the task as it was given, and a new field may count
         only when it is set, or an upgrade would buy every row again.
         """
-        return self._digest_with(self.checks)
+        compared = {"compare": list(self.compare)} if self.agree and self.compare else {}
+        return self._digest_with(self.checks | compared)
 
     @property
     def question(self) -> str:
@@ -172,8 +220,10 @@ class Task(Strict):
         return self._digest_with({})
 
     def _digest_with(self, checks: dict[str, list[Any]]) -> str:
-        files = [(file.path, file.content) for file in self.files]
-        work = [self.prompt, self.system, files, checks, self.repo, self.write]
+        files = [file.identity for file in self.files]
+        work: list[Any] = [self.prompt, self.system, files, checks, self.repo, self.write]
+        if self.examples or self.edit:
+            work += [[(each.input, each.output) for each in self.examples], list(self.edit)]
         return _digest(work)[:32]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from ladder.domain.records import DELIVERED, Attempt, Chain, Dispatch, Status
+from ladder.domain.records import DELIVERED, OPERATOR, Attempt, Chain, Dispatch, Status
 from ladder.escalation import STRIKES, Failure
 
 
@@ -20,6 +20,7 @@ def can_resume(chain: Chain, retry_halted: bool = False) -> bool:
     if latest.status == Status.STAGED:
         return latest.failure == Failure.CREDIT_EXHAUSTED
     halted = latest.status == Status.HALTED
+    retry_halted = retry_halted and not latest.reference  # its refusal is never drawn again
     return is_unfinished(latest) or (
         halted and (retry_halted or latest.failure == Failure.UNVERIFIABLE)
     )
@@ -30,6 +31,13 @@ def refund_attempts(chain: Chain, dispatch: Dispatch, failures: Container[str | 
     for attempt in chain.attempts_of(dispatch):
         if attempt.failure in failures:
             attempt.tier_cost = None
+
+
+def drop_answer_without_logprobs(chain: Chain) -> None:
+    """Checking it again could never pass `--min-confidence`, so a retry must ask again."""
+    answer, wanted = chain.answer_of(chain.latest), chain.latest.task.min_confidence is not None
+    if wanted and answer and answer.failure == Failure.UNVERIFIABLE and answer.confidence is None:
+        answer.failure = Failure.INTERRUPTED
 
 
 def blame_the_lane(chain: Chain, dispatch: Dispatch, reason: str) -> None:
@@ -59,7 +67,7 @@ def end(
 ) -> None:
     """Record how a dispatch ended, and leave the chain's bundles to match."""
     dispatch.status, dispatch.failure = status, failure
-    dispatch.reasons, dispatch.stop_reason = reasons, stop_reason
+    dispatch.reasons, dispatch.stop_reason, dispatch.submission = reasons, stop_reason, None
     if dispatch.bundle:
         dispatch.bundle = "promoted"
     if is_unfinished(dispatch):
@@ -74,6 +82,21 @@ def end(
         gave_it = call in asked[-1:]
         call.accepted = gave_it and status == Status.ACCEPTED
         call.unverified = gave_it and status == Status.UNVERIFIED
+
+
+def set_answer(chain: Chain, text: str, how: str, who: str) -> None:
+    """The operator's text becomes the answer. The model's stays on the receipt, as rejected."""
+    dispatch = chain.latest
+    earlier = chain.attempts_of(dispatch)
+    for attempt in earlier:
+        if attempt.unjudged:
+            attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
+            attempt.reasons = ("the operator corrected it",)
+    own = Attempt(dispatch.id, len(earlier) + 1, None, OPERATOR, "passed")
+    own.text = dispatch.task.as_reply(text)
+    chain.attempts.append(own)
+    chain.note(dispatch, "accepted", f"the operator's own answer, {how}", who)
+    end(chain, dispatch, Status.ACCEPTED)
 
 
 def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ladder.domain.confidence import probability
 from ladder.domain.records import Attempt
 from ladder.engine import prompts
 from ladder.engine.calls import Purpose
@@ -26,6 +27,8 @@ class Attempts:
         self._workspaces, self._secrets = workspaces, secrets
 
     def make(self, job: Job, tier: Tier) -> AttemptResult:
+        if unread := job.unreadable_on(tier):
+            return AttemptResult(Failure.UNSUPPORTED_INPUT, unread)
         try:
             with self._workspaces.open(job) as tree:
                 result = self._ask(job, tier, tree)
@@ -64,6 +67,9 @@ class Attempts:
         chain.attempts.append(attempt)
         if lane:
             attempt.lane, attempt.text = lane.name, reply.text if reply.text.strip() else None
+            if reply.tokens and not reply.failure:
+                spelt = job.task.block_in(reply.text)
+                attempt.confidence = probability(reply.tokens, spelt, job.task.choices)
             if tree:
                 self._workspaces.take_patch(job, attempt, lane, tree)
         return AttemptResult(attempt.failure, attempt.reasons, attempt)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from ladder.errors import Stopped
 from ladder.lanes import pricing
 from ladder.lanes.driver import CallContext
 from ladder.lanes.drivers import Drivers, worst_case
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane, Tier
 from ladder.provider_registry.schema import Budget
 from ladder.provider_registry.warnings import doubtful_price
@@ -63,7 +65,11 @@ class Calls:
         with self._concurrency.slot(lane):
             call = _new_call(purpose, lane, worst_case(lane, request))
             if denied := self._reserve(job, call, lane):
-                return denied
+                return (
+                    _blaming_the_cap(denied, lane, request)
+                    if isinstance(denied, Refusal)
+                    else denied
+                )
             progress.working(f"{call.tier}: {lane.name}, attempt {call.attempt}")
             context = CallContext(job.policy, self._stop, progress, self._scratch)
             with self._concurrency.in_flight:
@@ -102,6 +108,7 @@ class Calls:
         call.cost, call.estimated, call.prices = charge.cost, charge.estimated, charge.prices
         call.input_tokens, call.output_tokens = charge.usage.input, charge.usage.output
         call.cached_input_tokens, call.seconds = charge.usage.cached, now - started
+        call.cache_saved = charge.cache_saved
         self._budget.settle(call)
         if call.cost > call.reserved:
             self._notifier.warn_once(
@@ -109,6 +116,14 @@ class Calls:
                 f"{dollars(call.reserved)}. The ledger has the true cost; a budget may be exceeded",
                 about=f"overrun {lane.name}",
             )
+
+
+def _blaming_the_cap(refusal: Refusal, lane: Lane, request: Request) -> Refusal:
+    input_alone = worst_case(lane, replace(request, max_tokens=1))
+    if input_alone > refusal.left or input_alone > worst_case(lane, request) / 2:
+        return refusal
+    cause = f"Most of that is the output cap of {request.max_tokens:,} tokens: lower --max-tokens"
+    return refusal._replace(message=f"{refusal.message}. {cause}")
 
 
 def _new_call(purpose: Purpose, lane: Lane, reserved: int) -> Call:

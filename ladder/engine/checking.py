@@ -18,7 +18,7 @@ from ladder.engine.job import AttemptResult, Job
 from ladder.engine.notifications import Notifier
 from ladder.errors import Stopped
 from ladder.escalation import Failure
-from ladder.lanes.messages import Request
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Registry, Tier
 from ladder.routing.weight import weight_of
 from ladder.store.store import Store
@@ -27,7 +27,11 @@ from ladder.support.stop import Stop
 if TYPE_CHECKING:
     from ladder.workspace.worktree import Worktree
 
-_FAILURES = {"failed": Failure.VERIFICATION_FAILED, "unverifiable": Failure.UNVERIFIABLE}
+_FAILURES = {
+    "failed": Failure.VERIFICATION_FAILED,
+    "uncertain": Failure.UNCERTAIN,
+    "unverifiable": Failure.UNVERIFIABLE,
+}
 
 
 class Checker:
@@ -52,13 +56,15 @@ class Checker:
         attempt.weight = weight_of(task, tree.from_root(changed) if tree else (), review)
         if getattr(review, attempt.weight) == "grader" and not task.rubric:
             task = task.changed(rubric=rubric.DEFAULT)
-        checks = gate.checks_of(task)
+        checks = gate.checks_of(task.without_certainty() if job.waiver else task)
         if job.chain.calls and any(check.slow for check in checks):
             self._store.settle(job.chain)  # a crash during the checks must not lose a paid answer
             self._notifier.progress.working(
                 f"{job.dispatch.tier}: checking attempt {attempt.number}"
             )
         context = self._context(job, attempt, tree.folder if tree else Path(task.cwd), changed)
+        if task.check:
+            context.row = job.row or self._store.batches.data(job.chain.batch, job.chain.key)
         if tree and task.check:
             context.variables = _imports_from_the_worktree(context, tree)
         findings = [x for check in checks if check.phase < Phase.PAID for x in check.run(context)]
@@ -71,13 +77,17 @@ class Checker:
                     findings += check.run(context)
         except OverBudget as over:
             return AttemptResult(None, (over.reason,), attempt, over.refusal)
+        if job.waiver and task.asks_certainty and verdict(findings) in ("passed", "unchecked"):
+            flags = {"--min-confidence": task.min_confidence, "--agree": task.agree}
+            waived = " and ".join(flag for flag, value in flags.items() if value is not None)
+            job.note("waived", f"{waived} did not apply: {job.waiver}")
         return self._record(attempt, findings)
 
     def _context(
         self, job: Job, attempt: Attempt, folder: Path, changed: Sequence[str]
     ) -> "_Context":
         setting = Setting(
-            job.task, self._registry, job.policy, prompts.request(job.task, job.policy)
+            job.task, self._registry, job.policy, prompts.request(job.task, job.policy), job.tier
         )
         context = _Context(job, attempt, self._fallback, self._notifier)
         context.setting, context.folder, context.changed = setting, folder, changed
@@ -101,6 +111,7 @@ class _Context:
     setting: Setting
     folder: Path
     changed: Sequence[str]
+    row: str | None = None
     stop: Stop
     matcher: Matcher
     scratch: Callable[[], Path]

@@ -6,6 +6,7 @@ from ladder.domain.progress import Progress
 from ladder.domain.records import Attempt, Chain, Dispatch
 from ladder.domain.task import Task
 from ladder.errors import UsageError
+from ladder.intake.outputs import is_inside
 from ladder.store.outputs import Outputs
 from ladder.support.files import write_atomically
 
@@ -37,6 +38,10 @@ class Delivery:
                         "so it was left as it is. Delete it to get the stored answer back"
                     )
                     return
+            if task.output_root:
+                if not is_inside(str(path), task.output_root):
+                    raise OSError(0, f"a link leads out of {task.output_root}")
+                path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, answer)
             self._outputs.record(path, answer.encode())
         except OSError as error:

@@ -15,7 +15,8 @@ from ladder.engine.outages import Outages
 from ladder.escalation import STRIKES, Failure, goes_sideways
 from ladder.lanes import pricing
 from ladder.lanes.drivers import driver_type, obstacle, worst_case
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane, Registry
 from ladder.store.cooldowns import Cooldown, Cooldowns
 from ladder.support.stop import Stop
@@ -91,6 +92,8 @@ class Fallback:
         tier, policy = purpose.tier, purpose.job.policy
         if (forbidden := self._registry.forbids(lane, purpose.job.task)) or lane is tier.primary:
             return forbidden
+        if purpose.role != "grader" and lane.cannot_read(request.files):
+            return "it cannot read images or scans"
         if tier.prices_out(lane, policy):
             ratio = policy.max_fallback_cost_ratio
             return f"it is priced above max_fallback_cost_ratio ({ratio} times the primary)"

@@ -7,7 +7,10 @@ from ladder.domain.budgets import Limit, Refusal
 from ladder.domain.records import Attempt, Chain, Dispatch
 from ladder.domain.task import Task
 from ladder.engine import quotes
-from ladder.provider_registry.registry import Registry
+from ladder.escalation import Action, next_action, reference_action
+from ladder.provider_registry.registry import Registry, Tier
+
+TOP_WAIVER = "this is the top of the climb, with nobody above to ask"
 
 
 class RunOptions(NamedTuple):
@@ -20,6 +23,7 @@ class RunOptions(NamedTuple):
     auto_climb: bool = False
     retry_halted: bool = False
     stop_after_rejections: int = 0
+    provider_batch: bool = False
 
     @property
     def many(self) -> bool:
@@ -40,12 +44,31 @@ class Job:
         self._registry, self.chain, self.dispatch = registry, chain, dispatch
         self.policy = registry.policy(chain.mode)
         self.rules = registry.rules(self.policy, dispatch.task)
+        self.tier = registry.tiers.get(dispatch.tier)
+        if self.tier and dispatch.reference:
+            self.tier = self.tier.only(self.tier.primary)
+        self.row: str | None = None  # its input row, where the ledger does not have that
+        self.waiver: str | None = None  # why `--min-confidence` and `--agree` do not apply
+        if dispatch.reference:
+            self.waiver = "this is the calibration's reference"
+        elif dispatch.task.asks_certainty and registry.is_top(dispatch.tier, dispatch.task):
+            self.waiver = TOP_WAIVER
         self._start, self._calls_before = chain.position(dispatch), len(chain.calls)
         self._attempts_before = len(chain.attempts)
 
     @property
     def task(self) -> Task:
         return self.dispatch.task
+
+    def unreadable_on(self, tier: Tier) -> tuple[str, ...]:
+        lane = self._registry.first_lane(tier, self.task)
+        return tuple(f"{lane.name} cannot read {x.path}" for x in lane.cannot_read(self.task.files))
+
+    def next_action(self, failure: str | None, in_run: int = 0, *, retry: bool = True) -> Action:
+        if self.dispatch.reference:
+            return reference_action(failure)
+        position = self.chain.position(self.dispatch, in_run)
+        return next_action(position, failure, self.rules, retry=retry)
 
     def note(self, kind: str, detail: str = "", who: str | None = None) -> None:
         self.chain.note(self.dispatch, kind, detail, who)
@@ -66,4 +89,5 @@ class Job:
 
     @cached_property
     def _quote(self) -> int:
-        return quotes.of_dispatch(self._registry, self.policy, self.task, self._start)
+        once = self.dispatch.reference
+        return quotes.of_dispatch(self._registry, self.policy, self.task, self._start, once=once)

@@ -21,7 +21,7 @@ from ladder.store.owners import Owner
 from ladder.store.store import Store
 
 # An interrupted promotion may have saved an answer. It is reused unless one of these was edited.
-_THE_QUESTION = ("prompt", "system", "files", "write", "repo", "base")
+_THE_QUESTION = ("prompt", "system", "examples", "files", "write", "edit", "repo", "base")
 
 
 class ReadyBundle(NamedTuple):
@@ -31,9 +31,14 @@ class ReadyBundle(NamedTuple):
     path: Path
     task: Task
     quote: int
+    tier: str
+    batch: str
+    max_tokens: int | None  # from the command, over the bundle's
 
 
-def inspect(registry: Registry, store: Store, name: str) -> ReadyBundle:
+def inspect(
+    registry: Registry, store: Store, name: str, max_tokens: int | None = None
+) -> ReadyBundle:
     """`name` is an id, a unique prefix or a bundle's path. Changes nothing."""
     path = Path(name) if "/" in name or name.endswith(".json") else None
     if path and path.is_file():
@@ -50,7 +55,9 @@ def inspect(registry: Registry, store: Store, name: str) -> ReadyBundle:
     except UsageError:
         require_staged(*store.find(name))  # if a racing command moved the file, say that instead
         raise
-    return ReadyBundle(followup.id, path, task, _quote(registry, chain, followup, task))
+    task = task.changed(max_tokens=max_tokens) if max_tokens else task
+    quote = _quote(registry, chain, followup, task)
+    return ReadyBundle(followup.id, path, task, quote, followup.tier, chain.batch, max_tokens)
 
 
 class Promotion:
@@ -60,7 +67,7 @@ class Promotion:
     def claim(self, bundle: ReadyBundle, approval: str) -> Outcome:
         # Read again, since the file may have been edited while earlier bundles ran.
         name = str(bundle.path) if bundle.path.exists() else bundle.id
-        bundle = inspect(self._registry, self._store, name)
+        bundle = inspect(self._registry, self._store, name, bundle.max_tokens)
 
         def admit(chain: Chain, followup: Dispatch) -> None:
             require_staged(chain, followup)
@@ -105,8 +112,8 @@ class Promotion:
 
 
 def _quote(registry: Registry, chain: Chain, followup: Dispatch, task: Task) -> int:
-    policy = registry.policy(chain.mode)
-    return quotes.of_dispatch(registry, policy, task, chain.position(followup))
+    policy, position = registry.policy(chain.mode), chain.position(followup)
+    return quotes.of_dispatch(registry, policy, task, position, once=followup.reference)
 
 
 def _validated_task(

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ladder.domain.fences import in_fence
+from ladder.domain import labels
 from ladder.domain.records import Chain, Dispatch
 from ladder.domain.schemas import unwrapped
 from ladder.domain.task import Task
-from ladder.escalation import goes_sideways
-from ladder.lanes.messages import Request
+from ladder.escalation import Failure, goes_sideways
+from ladder.lanes.request import Request
 from ladder.provider_registry.schema import Policy
 from ladder.support.redact import shorten
 
@@ -35,12 +35,19 @@ def request(
         schemas[0] if native else None,
         folder,
         agent_prompt=_text_of(task, for_agent=True) + ending if task.write else None,
+        files=task.files,
+        examples=task.examples,
+        logprobs=bool(task.choices) or task.min_confidence is not None,
+        short_cap=labels.output_cap(task.choices) if task.choices and not task.max_tokens else None,
+        effort=task.effort,
     )
 
 
 def _text_of(task: Task, for_agent: bool = False) -> str:
-    parts = [f"{file.path}:\n{in_fence(file.content)}" for file in task.files]
-    parts.append(task.prompt)
+    parts = [task.prompt]
+    if task.choices:
+        listed = "\n".join(task.choices)
+        parts.append(f"Reply with exactly one of these labels, and nothing else:\n{listed}")
     if task.write and for_agent:
         parts.append(f"Write the result to {task.write} yourself. Your reply is not saved.")
     elif task.write:
@@ -68,6 +75,8 @@ def latest_reasons(chain: Chain, dispatch: Dispatch) -> tuple[str, ...]:
     for attempt in reversed(chain.attempts_of(dispatch)):
         if attempt.counts and attempt.failure:
             return attempt.reasons
+    if dispatch.reference or dispatch.cause in (Failure.UNCERTAIN, Failure.UNSUPPORTED_INPUT):
+        return ()  # nothing was found wrong, or the answer must owe nothing to the earlier one
     if goes_sideways(dispatch.cause):
         return latest_reasons(chain, chain.dispatch(dispatch.parent_id)) or dispatch.cause_reasons
     return dispatch.cause_reasons

@@ -9,27 +9,24 @@ from ladder.engine import prompts
 from ladder.escalation import Failure, Position, forecast, most_attempts
 from ladder.lanes import pricing
 from ladder.lanes.drivers import worst_case
-from ladder.lanes.messages import Request, Usage
-from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.provider_registry.registry import Registry, Tier
 from ladder.provider_registry.schema import Policy
-
-# Nothing tells how long an answer will be, so the likely cost assumes a few paragraphs.
-LIKELY_OUTPUT_TOKENS = 500
 
 
 class Quote(NamedTuple):
     tier: str
     attempts: list[str]
     stop_reason: str | None
-    likely: int  # if the first answer passes
     dispatch: int  # the worst case with no promotion
     chain: int  # the worst case if every climb is promoted
 
 
 def of_chain(registry: Registry, policy: Policy, task: Task, position: Position) -> Quote:
     rules, tier = registry.rules(policy, task), registry.tiers[position.tier]
-    lane = next(lane for lane in tier.lanes if not registry.forbids(lane, task))
-    first = likely(lane, prompts.request(task, policy))
+    if registry.first_lane(tier, task).cannot_read(task.files) and (able := rules.above(tier.name)):
+        return of_chain(registry, policy, task, position.on(able))._replace(
+            tier=tier.name, dispatch=0
+        )
     # The quickest climb reaches the most rungs, with the most attempts left on each.
     worst, here = [], position
     for name in forecast(position, rules, Failure.TRUNCATED).attempts:
@@ -37,43 +34,49 @@ def of_chain(registry: Registry, policy: Policy, task: Task, position: Position)
             here = here.after_attempt(rules).on(name)
             task = with_doubled_cap(task, policy, registry.tiers[name])
         worst.append(of_dispatch(registry, policy, task, here))
-    return Quote(tier.name, *forecast(position, rules), first, worst[0], sum(worst))
+    return Quote(tier.name, *forecast(position, rules), worst[0], sum(worst))
 
 
-def likely(lane: Lane, request: Request) -> int:
-    request = request.fitted(lane)
-    if lane.provider.protocol == "command":
-        return worst_case(lane, request)
-    output = min(request.max_tokens, LIKELY_OUTPUT_TOKENS)
-    usage = Usage(pricing.likely_tokens(request.size), output)
-    return pricing.rates(lane.model, usage.input).cost(usage)
-
-
-def of_dispatch(registry: Registry, policy: Policy, task: Task, position: Position) -> int:
+def of_dispatch(
+    registry: Registry, policy: Policy, task: Task, position: Position, *, once: bool = False
+) -> int:
+    """`once` is for a calibration's reference: one attempt, on the primary alone."""
+    tier = registry.tiers[position.tier]
+    if once:
+        alone = tier.only(tier.primary)
+        return of_attempt(registry, policy, task.without_certainty(), alone, feedback=False)
     attempts = most_attempts(position, registry.rules(policy, task))
-    return attempts * of_attempt(registry, policy, task, registry.tiers[position.tier])
+    return attempts * of_attempt(registry, policy, task, tier)
 
 
 def of_attempt(
     registry: Registry, policy: Policy, task: Task, tier: Tier, *, feedback: bool = True
 ) -> int:
+    if registry.first_lane(tier, task).cannot_read(task.files):
+        return 0
     request = prompts.request(task, policy)
     answer = PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES if feedback else 0)
-    setting = Setting(task, registry, policy, request)
-    return _on_every_lane(setting, answer) + (of_checks(registry, policy, task) or 0)
+    setting = Setting(task, registry, policy, request, tier)
+    return _on_every_lane(setting, answer) + (of_checks(registry, policy, task, tier) or 0)
 
 
-def of_checks(registry: Registry, policy: Policy, task: Task) -> int | None:
+def of_checks(registry: Registry, policy: Policy, task: Task, tier: Tier | None) -> int | None:
     """The worst case of checking one answer. None if that makes no call."""
     if "grader" in registry.file.review.demands and not task.rubric:
         task = task.changed(rubric=rubric.DEFAULT)
-    setting = Setting(task, registry, policy, prompts.request(task, policy))
+    if not (task.rubric or task.agree):
+        return None
+    if tier and registry.is_top(tier.name, task):
+        task = task.without_certainty()
+    setting = Setting(task, registry, policy, prompts.request(task, policy), tier)
     calls = [call for check in gate.checks_of(task) for call in check.calls(setting)]
     return sum(_on_every_lane(setting, call) for call in calls) if calls else None
 
 
 def with_doubled_cap(task: Task, policy: Policy, tier: Tier) -> Task:
     """Never below the old cap, even if this tier's model is: a later tier may have more room."""
+    if task.choices and not task.max_tokens and tier.primary.model.thinks is False:
+        return task  # what ran past the labels' cap was no label, and more room would not help
     cap = task.max_tokens or policy.max_output_tokens
     return task.changed(max_tokens=max(cap, pricing.output_cap(tier.primary, cap * 2)))
 
@@ -81,7 +84,7 @@ def with_doubled_cap(task: Task, policy: Policy, tier: Tier) -> Task:
 def _on_every_lane(setting: Setting, call: PlannedCall) -> int:
     """A lane can be cut off after it has been billed, and the next one is then paid too."""
     return sum(
-        worst_case(lane, call.request, call.more_input)
+        worst_case(lane, call.request.fitted(lane), call.more_input)
         for lane in call.tier.lanes
         if not setting.registry.forbids(lane, setting.task)
         and not call.tier.prices_out(lane, setting.policy)

@@ -18,8 +18,8 @@ from ladder.store.store import Store
 
 # The fields that a second run may change. The others are the work itself.
 _CHANGEABLE = (
-    *("max_tokens", "timeout", "temperature", "check_timeout"),
-    *("output", "extract", "setup", "apply", "cwd"),
+    *("max_tokens", "timeout", "temperature", "effort", "check_timeout"),
+    *("output", "output_root", "extract", "setup", "apply", "cwd"),
 )
 
 
@@ -48,6 +48,8 @@ class Resume:
                 dispatch.task = dispatch.task.bound_by(given)
             if resumed := resuming and transitions.can_resume(chain, options.retry_halted):
                 self._prepare(chain, submission)
+                if options.retry_halted:
+                    transitions.drop_answer_without_logprobs(chain)
             return resumed
 
         if stricter or resuming:
@@ -92,7 +94,9 @@ class Resume:
             self._notifier.warn_once(
                 "--extract differs from the key's first run; the answer stays as it was checked"
             )
-        task = latest.task.changed(output=given.output, cwd=given.cwd)
+        task = latest.task.changed(
+            output=given.output, output_root=given.output_root, cwd=given.cwd
+        )
         self._delivery.write_output(
             task, answer, new=False, again=given.output == latest.task.output
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 from ladder.domain import transitions
 from ladder.domain.records import Chain, Dispatch, Status, new_id
-from ladder.domain.task import CHECK_FIELDS, Task
+from ladder.domain.task import LISTED_FIELDS, Task
 from ladder.engine import quotes
 from ladder.engine.job import Job
 from ladder.errors import UsageError
@@ -19,7 +19,14 @@ class Staging:
         self._registry, self._bundles = registry, bundles
 
     def stage(
-        self, job: Job, tier: str, failure: str, reasons: tuple[str, ...], *, by_hand: bool = False
+        self,
+        job: Job,
+        tier: str,
+        failure: str,
+        reasons: tuple[str, ...],
+        *,
+        by_hand: bool = False,
+        reference: bool = False,
     ) -> Dispatch | None:
         """The new followup, or None if the open one already says the same. The caller saves."""
         registry, chain, parent = self._registry, job.chain, job.dispatch
@@ -31,15 +38,21 @@ class Staging:
         transitions.end(chain, parent, Status.STAGED, failure, reasons)
         if old:
             same = (old.tier, old.cause, old.task.checks) == (tier, failure, task.checks)
-            if same and not (by_hand and old.cause_reasons != reasons):
+            if (
+                same
+                and old.reference == reference
+                and not (by_hand and old.cause_reasons != reasons)
+            ):
                 old.cause_reasons = reasons  # a mended check may have more to tell the next model
                 return None
-            task = self._with_edits(task, chain, old)
+            task = task if reference else self._with_edits(task, chain, old)
             transitions.drop_followup(chain, "replaced by a newer followup")
         followup = Dispatch(new_id(), parent.id, tier, task, str(registry.costs[tier]))
         followup.bundle, followup.cause, followup.cause_reasons = "staged", failure, reasons
         chain.dispatches.append(followup)
-        followup.quote = quotes.of_dispatch(registry, job.policy, task, chain.position(followup))
+        followup.reference = followup.forced = reference
+        position = chain.position(followup)
+        followup.quote = quotes.of_dispatch(registry, job.policy, task, position, once=reference)
         return followup
 
     def _with_edits(self, task: Task, chain: Chain, old: Dispatch) -> Task:
@@ -47,7 +60,7 @@ class Staging:
         with contextlib.suppress(UsageError):
             edited = self._bundles.task_in(self._bundles.path(old.id), chain, old)
             edits = edited.differences(old.task)
-            for name in edits.keys() & CHECK_FIELDS:
+            for name in edits.keys() & LISTED_FIELDS:
                 edits[name] = _merged(getattr(old.task, name), edits[name], getattr(task, name))
             return task.changed(**edits)
         return task

@@ -7,10 +7,10 @@ from typing import Any
 
 from ladder.checks import gate
 from ladder.domain.records import NEW_CHECKS, Attempt, Status
-from ladder.domain.task import BLANK, CHECK_FIELDS, CHECKS, check_id
+from ladder.domain.task import BLANK
 from ladder.engine.attempt import Attempts
 from ladder.engine.conclusion import Conclusion
-from ladder.engine.job import AttemptResult, Job
+from ladder.engine.job import TOP_WAIVER, AttemptResult, Job
 from ladder.engine.staging import Staging
 from ladder.errors import UsageError
 from ladder.escalation import Action, Failure, next_action
@@ -37,7 +37,8 @@ class Verification:
     def accept(self, job: Job) -> None:
         attempt = _answer(job)
         if job.task.output:
-            require_writable(Path(job.task.cwd, job.task.output))
+            output = Path(job.task.cwd, job.task.output)
+            require_writable(output, makes_folders=bool(job.task.output_root))
         over = f"over: {'; '.join(attempt.reasons)}" if attempt.failure else ""
         job.note("accepted", over, self._who)
         attempt.verdict, attempt.failure, attempt.reasons = "passed", None, ()
@@ -70,6 +71,8 @@ class Verification:
                 "--reject."
             )
         job.note("verified", NEW_CHECKS if checks else "", self._who)
+        if job.task.asks_certainty and self._registry.is_top(job.dispatch.tier, job.task):
+            job.waiver = job.waiver or TOP_WAIVER
         result = self._attempts.recheck(job, attempt)
         if every_answer and result.failure == Failure.VERIFICATION_FAILED:
             result = self._another_that_passes(job, attempt) or result
@@ -110,8 +113,7 @@ class Verification:
         return Action("escalate", tier=tier)
 
     def _decide(self, job: Job, result: AttemptResult, by_hand: bool) -> None:
-        position = job.chain.position(job.dispatch)
-        action = next_action(position, result.failure, job.rules, retry=False)
+        action = job.next_action(result.failure, retry=False)
         self._conclusion.conclude(job, result, action, by_hand=by_hand)
 
     def _another_that_passes(self, job: Job, failed: Attempt) -> AttemptResult | None:
@@ -130,19 +132,10 @@ class Verification:
 
         `protect` is never replaced, and by itself replaces nothing.
         """
-        task, new = job.task, dict(checks)
-        replacing = BLANK.changed(**new).is_checked
-        if new.keys() & set(CHECK_FIELDS):
-            for name, field in zip(CHECKS, CHECK_FIELDS, strict=True):
-                kept = [
-                    rule
-                    for rule in getattr(task, field)
-                    if not replacing
-                    or name == "protect"
-                    or check_id(name, rule) not in attempt.unmet_checks
-                ]
-                new[field] = (*kept, *(rule for rule in new.get(field, ()) if rule not in kept))
-        task = task.changed(**new)
+        task = job.task
+        if BLANK.changed(**checks).is_checked:
+            task = task.without_checks(attempt.unmet_checks).changed(protect=task.protect)
+        task = task.with_checks(checks)
         gate.validate(task, self._registry)
         job.dispatch.task = task
 

@@ -1,5 +1,7 @@
 """A whole batch, validated before its first call. Only its keys are held in memory."""
 
+import json
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -7,38 +9,47 @@ from collections.abc import Callable, Iterable, Iterator
 from ladder.domain.progress import Progress
 from ladder.domain.records import BY_CONTENT
 from ladder.domain.submission import Submission
-from ladder.errors import UsageError
-from ladder.intake.fields import Fields
+from ladder.errors import Unreadable, UsageError
 from ladder.intake.pins import Pins
-from ladder.intake.rows import Row, require_few_enough
+from ladder.intake.records import require_few_enough
+from ladder.intake.rows import Row
+from ladder.support.documents import typed
 from ladder.support.spool import Spool
 
 _SHOW_EVERY_S = 0.5
+_as_json = json.JSONEncoder(default=str).encode
 
 
 class Batch:
     def __init__(self, is_shared: Callable[[object], bool]) -> None:
         self._spool: Spool[Submission] = Spool(is_shared)
+        self._data: Spool[str] = Spool()
+        self.unreadable: list[str] = []
         self.fingerprints: dict[str, str] = {}  # by key, in input order
         self.pins = Pins()
 
     def fill(
-        self, rows: Iterable[Row], submission_of: Callable[[Fields], Submission], progress: Progress
+        self, rows: Iterable[Row], submission_of: Callable[[Row], Submission], progress: Progress
     ) -> None:
         """Validates each row, and gives it the key that it is known by."""
         places: dict[tuple[str, str], str] = {}
         copies: Counter[str] = Counter()
         shown = time.monotonic()
-        for place, fields, origin in rows:
+        for row in rows:
+            place = row.place
             try:
-                submission = submission_of(fields)._replace(origin=origin)
+                submission = submission_of(row)._replace(origin=row.origin)
+            except Unreadable as error:
+                self.unreadable += error.faults
+                continue
             except UsageError as error:
-                raise UsageError(f"{place}: {error}") from None
+                raise UsageError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from None
             except UnicodeEncodeError:
                 raise UsageError(
                     f"{place}: a value has half of a \\u escape pair. Remove it."
                 ) from None
-            for name, value in (("key", submission.key), ("output", submission.task.output)):
+            output = submission.task.output and os.path.realpath(submission.task.output)
+            for name, value in (("key", submission.key), ("output", output)):
                 if value and (first := places.setdefault((name, value), place)) is not place:
                     raise UsageError(
                         f"{place}: the {name} {value!r} is also at {first}. Give each its own."
@@ -49,6 +60,7 @@ class Batch:
                 key = f"{BY_CONTENT}{content}.{copies[content]}"
             self.fingerprints[key] = content
             self._spool.append(submission._replace(key=key))
+            self._data.append(_as_json(typed(dict(row.data))))
             self.pins.want(submission.task)
             require_few_enough(len(self), "the batch")
             if time.monotonic() > shown + _SHOW_EVERY_S:
@@ -64,5 +76,10 @@ class Batch:
     def __iter__(self) -> Iterator[Submission]:
         return (self[index] for index in range(len(self)))
 
+    def data(self, index: int) -> str:
+        """The row's own columns, as JSON."""
+        return self._data[index]
+
     def close(self) -> None:
+        self._data.close()
         self._spool.close()

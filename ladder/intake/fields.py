@@ -9,19 +9,22 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, ValidationError
 
+from ladder.domain.attachments import Attachment
 from ladder.domain.fields import as_list, explain
-from ladder.domain.task import BLANK, CHECK_FIELDS, CHECKS, MAX_TASK_BYTES, Task
-from ladder.errors import UsageError
+from ladder.domain.task import BLANK, CHECKS, LISTED_FIELDS, MAX_TASK_BYTES, Task
+from ladder.errors import Unreadable, UsageError
+from ladder.intake import attachments
 from ladder.routing.classify import classify
 from ladder.support import documents
 from ladder.support.documents import Document, Unquoted, suggestion
-from ladder.support.files import MB, read_text
+from ladder.support.files import MB
 
 Fields = dict[str, Any]
 _MAX_SCHEMA_BYTES = 1 * MB
+_MOST_HELD_BYTES = 64 * MB
 _SPELLINGS = {"file": "files", "tag": "tags"}
 FLAGS_ONLY = ("auto_climb", "budget")
-_ADDED_UP = (*CHECK_FIELDS, "files", "tags")
+_ADDED_UP = (*LISTED_FIELDS, "files", "tags")
 _PLACEMENT = ("key", "tier", "mode", "auto_route")
 
 
@@ -46,7 +49,7 @@ class _Draft(Task):
 NAMES = tuple(
     field.alias or name
     for name, field in _Draft.model_fields.items()
-    if name not in ("cwd", "base")
+    if name not in ("cwd", "base", "output_root")
 )
 
 
@@ -69,9 +72,12 @@ def combine(*layers: Mapping[str, Any]) -> Fields:
 class Reader:
     """Reads layers of fields. A file that many rows name is read, and held, once."""
 
-    def __init__(self) -> None:
-        self._files: dict[str, str] = {}
-        self._held: set[int] = set()
+    def __init__(self, encoding: str | None = None) -> None:
+        self._encoding = encoding
+        self._files: dict[str, Attachment] = {}
+        self._held: dict[int, object] = {}
+        self._room = _MOST_HELD_BYTES
+        self.unreadable: dict[str, str] = {}  # why, by path
 
     def task_file(self, path: Path) -> Fields:
         return self.layer(documents.load(path, MAX_TASK_BYTES))
@@ -119,24 +125,47 @@ class Reader:
         if path := values.pop("system_file", None):
             if "system" in values:
                 raise fault(("system_file",), "cannot go with system text. Give one of them.")
-            values["system"] = self.attachment(path)["content"]
+            values["system"] = self._system_text(path)
         return values
 
     def is_shared(self, value: object) -> bool:
-        """Whether this is the content of a file that the reader holds."""
+        """Whether many rows may have this very value, so that it is best kept in memory."""
         return id(value) in self._held
 
-    def attachment(self, path: str) -> dict[str, str]:
-        if path not in self._files:
-            self._files[path] = read_text(Path(os.path.expanduser(path)), MAX_TASK_BYTES)
-            self._held.add(id(self._files[path]))
-        return {"path": path, "content": self._files[path]}
+    def share(self, *values: object) -> None:
+        self._held |= {id(value): value for value in values if value}
+
+    def attachment(self, path: str, encoding: str | None = None) -> Attachment:
+        """An unreadable file is noted and comes back empty, so that all can be named at once."""
+        if path in self._files:
+            return self._files[path]
+        try:
+            file = attachments.read(
+                Path(os.path.expanduser(path)), path, encoding or self._encoding
+            )
+        except Unreadable as error:
+            file, self.unreadable[path] = Attachment(path=path), error.faults[0]
+        if not encoding and len(file.content) < self._room:
+            self._files[path], self._room = file, self._room - len(file.content)
+            self.share(file)
+        return file
+
+    def _system_text(self, path: str) -> str:
+        file = self.attachment(path)
+        if path in self.unreadable or file.needs_sight:
+            raise UsageError(self.unreadable.get(path, f"{path} is not text. Attach it with -f."))
+        self.share(file.content)
+        return file.content
 
     def _resolved(self, name: str, value: Any) -> Any:
         if value is None:
             return None
         if name == "files":
             return [self.attachment(x) if isinstance(x, str) else x for x in as_list(value)]
+        if name == "examples" and isinstance(value, str):
+            from ladder.intake.examples import read_examples
+
+            return read_examples(os.path.expanduser(value))
         if name == "schema":
             return [_schema(each) if isinstance(each, str) else each for each in as_list(value)]
         if name in ("output", "repo") and isinstance(value, str):

@@ -7,7 +7,7 @@ from ladder.checks.command import require_valid_syntax
 from ladder.checks.files import require_inside_repository
 from ladder.checks.rubric import require_grader
 from ladder.domain.task import MAX_TASK_BYTES, Task
-from ladder.errors import UsageError
+from ladder.errors import Unreadable, UsageError
 from ladder.provider_registry.registry import Registry
 from ladder.routing.weight import weight_of
 from ladder.support.files import MB, require_writable
@@ -27,13 +27,45 @@ def require_runnable(task: Task, registry: Registry) -> None:
             raise UsageError(f"{flag} works on a repository. Add --repo PATH.")
         _require_demanded_review(task, registry)
     if task.output:
-        require_writable(Path(task.cwd, task.output))
+        require_writable(Path(task.cwd, task.output), makes_folders=bool(task.output_root))
+
+
+def beyond_every_tier(task: Task, registry: Registry) -> list[str]:
+    """Why each file that no rung of the climb can read is a fault."""
+    if not any(file.needs_sight for file in task.files):
+        return []
+    order = registry.rules(registry.file.policy, task).order
+    lanes = [registry.first_lane(registry.tiers[name], task) for name in order]
+    return [
+        f"{file.path} is {'a scan' if file.original.kind == 'pdf' else 'an image'}, and no tier "
+        f"that is open to it has a model with `accepts: [{file.original.kind}]`."
+        for file in task.files
+        if file.original and all(lane.cannot_read([file]) for lane in lanes)
+    ]
+
+
+def require_able(task: Task, registry: Registry, tier: str) -> None:
+    """What depends on the tier where the task starts."""
+    if unread := registry.first_lane(registry.tiers[tier], task).cannot_read(task.files):
+        if registry.is_top(tier, task):
+            raise Unreadable([f"no tier from {tier} up can read {x.path}." for x in unread])
+        return
+    if task.min_confidence is None or registry.is_top(tier, task):
+        return
+    lane = registry.first_lane(registry.tiers[tier], task)
+    if not lane.gives_logprobs(task.effort):
+        effort = f" at --effort {task.effort}" if lane.model.supports_logprobs else ""
+        raise UsageError(
+            f"--min-confidence needs logprobs, and {lane.name} on {tier} gives none{effort}. Start "
+            "on a model with `supports_logprobs: true`, or use --agree 2."
+        )
 
 
 def _require_text(task: Task) -> None:
     if not task.prompt.strip():
         raise UsageError("the prompt is empty. Give one as an argument, on stdin or in the task.")
-    texts = (task.prompt, task.system or "", *(file.content for file in task.files))
+    texts = [task.prompt, task.system or "", *(file.content for file in task.files)]
+    texts += (each.input + each.output for each in task.examples)
     if sum(len(text.encode()) for text in texts) > MAX_TASK_BYTES:
         raise UsageError(f"the task is over the limit of {MAX_TASK_BYTES // MB} MB. Split it.")
 

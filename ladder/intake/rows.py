@@ -1,64 +1,186 @@
-"""The rows of a batch: from JSON Lines, from CSV, or from a Python program."""
+"""The rows of a batch, from a file or from a Python program, as the fields of tasks."""
 
 import contextlib
 import difflib
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
-from ladder.domain.task import CHECKS
+from ladder.domain.progress import Progress
 from ladder.errors import UsageError
 from ladder.intake.fields import FLAGS_ONLY, NAMES, Fields, Reader, as_written, combine, field_name
-from ladder.intake.template import Template
-from ladder.support import tables
-from ladder.support.documents import Document, parse_json
-from ladder.support.files import MB
-from ladder.support.plural import counted
-from ladder.support.text_files import TextFile
+from ladder.intake.records import RecordFile, Records, require_few_enough
+from ladder.intake.template import Template, as_text
+from ladder.support.documents import Document, suggestion
+from ladder.support.tables import column_name
 
-Records = Iterator[tuple[str, dict[str, Any]]]  # each with its place in the file
-MAX_INPUT_BYTES = 256 * MB
-MAX_ROWS = 200_000
-# Beside a PROMPT a row is data, and only these of its columns say anything about the task.
+# The columns that act as options are fixed for good. If a new field joined them, a file that has
+# a column of that name, such as `choices`, would change its meaning and be bought again.
 _RESTRICTIONS = ("tags", "irreversible")
-_OWN = ("key", *_RESTRICTIONS, "task_class", *CHECKS)
+_CHECK_COLUMNS = (
+    *("equals", "contains", "not_contains", "regex", "schema"),
+    *("check", "file_exists", "protect", "rubric"),
+)
+_BESIDE_A_PROMPT = ("key", *_RESTRICTIONS, "task_class", *_CHECK_COLUMNS)
+_NEVER_A_CSV_COLUMN = (
+    *("choices", "in_source", "min_confidence", "agree", "compare"),
+    *("examples", "effort", "edit"),
+)
+
+
+class Reading(NamedTuple):
+    """How the input is to be read."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    id_column: str | None = None
+    data_only: bool = False
+    skip_unreadable: bool = False
 
 
 class Row(NamedTuple):
     place: str
     fields: Fields
+    data: Mapping[str, Any]  # its columns, as they were written
     origin: str | None = None
 
 
-def rows_of_mappings(
-    mappings: Iterable[Mapping[Any, Any]], shared: Fields, flags: Fields, reader: Reader
-) -> Iterator[Row]:
-    """With a prompt the rows are only data, except for the columns that can only restrict."""
-    template = _template(combine(shared, flags))
-    if isinstance(mappings, Sized):
-        require_few_enough(len(mappings), "the batch")
-    for number, mapping in enumerate(mappings, start=1):
-        place = f"row {number}"
-        if not isinstance(mapping, Mapping):
-            raise UsageError(
-                f"{place} is a {type(mapping).__name__}, not a mapping. "
-                'For a DataFrame, give df.to_dict("records").'
+class RowReader:
+    """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
+
+    def __init__(
+        self, shared: Fields, flags: Fields, reader: Reader, reading: Reading, progress: Progress
+    ) -> None:
+        self._shared, self._flags, self._reader = shared, flags, reader
+        self._reading, self._progress = reading, progress
+        self._id = column_name(reading.id_column) if reading.id_column else None
+        fields = combine(shared, flags)
+        self._template = Template(fields) if "prompt" in fields else None
+        if self._template and not self._template.columns:
+            raise UsageError("the PROMPT has no {{column}}, so every row would be the same task.")
+        if reading.data_only and not self._template:
+            raise UsageError("--data-only needs a PROMPT, with a {{column}} for the rows to fill.")
+        self._seen: set[str] = set()
+
+    def of_mappings(self, mappings: Iterable[Mapping[Any, Any]]) -> Iterator[Row]:
+        if isinstance(mappings, Sized):
+            require_few_enough(len(mappings), "the batch")
+        for number, mapping in enumerate(mappings, start=1):
+            place = f"row {number}"
+            if not isinstance(mapping, Mapping):
+                raise UsageError(
+                    f"{place} is a {type(mapping).__name__}, not a mapping. "
+                    'For a DataFrame, give df.to_dict("records").'
+                )
+            row = {str(name): None if _is_missing(x) else x for name, x in mapping.items()}
+            if self._template:
+                yield self._as_data(place, row, self._template, _RESTRICTIONS)
+            else:
+                yield self._as_task(place, row, row)
+
+    def of_file(self, source: str) -> Iterator[Row]:
+        reading, template = self._reading, self._template
+        options: dict[str, Any] = {"sheet": reading.sheet, "encoding": reading.encoding or "utf-8"}
+        with contextlib.closing(RecordFile(source, say=self._progress.note, **options)) as file:
+            wanted = (template.required if template else {"prompt"}) | {self._id or ""} - {""}
+            records = file.records(wanted)
+            if not template:
+                yield from self._tasks(file, records)
+                return
+            data_only = reading.data_only or self._id or file.format in ("workbook", "array")
+            options_ = _RESTRICTIONS if data_only else _BESIDE_A_PROMPT
+            for place, data in records:
+                if data.keys() - self._seen:
+                    self._explain_columns(file, data, template, options_)
+                yield self._as_data(place, data, template, options_)
+
+    def _tasks(self, file: RecordFile, records: Records) -> Iterator[Row]:
+        ignored: list[str] | None = None
+        for place, data in records:
+            own = data
+            if file.format in ("csv", "workbook"):
+                ignored = self._no_fields(file.name, data) if ignored is None else ignored
+                own = {column_name(x): v for x, v in data.items() if v.strip() and x not in ignored}
+                _require_sound(place, own)
+            yield self._as_task(place, data, own)
+
+    def _no_fields(self, name: str, columns: Iterable[str]) -> list[str]:
+        """A near miss is kept, and so refused: a misspelt check must not pass for notes."""
+        known = [x for x in (*NAMES, *FLAGS_ONLY) if x not in _NEVER_A_CSV_COLUMN]
+        ignored = [
+            x for x in columns if not difflib.get_close_matches(field_name(x), known, 1, 0.8)
+        ]
+        if said := [column_name(x) for x in ignored if column_name(x) != self._id]:
+            newer = [x for x in said if x in _NEVER_A_CSV_COLUMN]
+            hint = f". Give {newer[0]} as a flag, or in JSON Lines" if newer else ""
+            self._progress.note(
+                f"{name}: ignoring columns that are no fields of a task: {', '.join(said)}{hint}"
             )
-        row = {str(name): None if _is_missing(x) else x for name, x in mapping.items()}
-        if not template:
-            own = {name: as_written(value) for name, value in row.items()}
-            yield Row(place, combine(shared, reader.layer(Document(place, own)), flags))
-            continue
-        values = {tables.column_name(column): value for column, value in row.items()}
-        own = {x: as_written(values[x]) for x in values if field_name(x) in _RESTRICTIONS}
-        own = {name: value for name, value in own.items() if value != ""}
-        yield Row(place, combine(template.fill(values, place), reader.layer(Document(place, own))))
+        return ignored
+
+    def _as_task(self, place: str, data: Mapping[str, Any], own: Mapping[str, Any]) -> Row:
+        written = {x: as_written(value) for x, value in own.items() if column_name(x) != self._id}
+        layer = self._reader.layer(Document(place, written | self._key(place, data)))
+        return Row(place, combine(self._shared, layer, self._flags), data)
+
+    def _as_data(
+        self, place: str, data: Mapping[str, Any], template: Template, options: tuple[str, ...]
+    ) -> Row:
+        values = {column_name(column): value for column, value in data.items()}
+        own = {
+            column: as_written(value)
+            for column, value in values.items()
+            if _acts(column, template, options) and not (isinstance(value, str) and not value)
+        }
+        _require_sound(place, {x: values[x] for x in values if x in template.columns or x in own})
+        layer = self._reader.layer(Document(place, own | self._key(place, data)))
+        return Row(place, combine(template.fill(values, place), layer), data)
+
+    def _key(self, place: str, data: Mapping[str, Any]) -> dict[str, str]:
+        if not self._id:
+            return {}
+        values = {column_name(column): value for column, value in data.items()}
+        if (value := values.get(self._id)) is None or not as_text(value).strip():
+            hint = "Give it one." if self._id in values else suggestion(self._id, values)
+            raise UsageError(f"{place}: no value for --id-column {self._reading.id_column}. {hint}")
+        _require_sound(place, {self._id: value})
+        return {"key": as_text(value)}
+
+    def _explain_columns(
+        self, file: RecordFile, columns: Iterable[str], template: Template, options: tuple[str, ...]
+    ) -> None:
+        say, name = self._progress.note, file.name
+        for written in [each for each in columns if each not in self._seen]:
+            self._seen.add(written)
+            column, field = column_name(written), field_name(written)
+            if _acts(column, template, options):
+                if field == "check" and file.format == "csv":
+                    raise UsageError(
+                        f"{name}: beside a PROMPT, a column `check` would be run as a command. "
+                        "Rename it, or add --data-only."
+                    )
+                remedy = "" if field in _RESTRICTIONS else "; --data-only leaves it as data"
+                if field == "check":
+                    self._progress.warn(f"{name}: the column 'check' is run as a command{remedy}")
+                else:
+                    say(f"{name}: the column {column!r} acts as an option{remedy}")
+            elif column in template.columns or column == self._id:
+                continue
+            elif field in _BESIDE_A_PROMPT:
+                say(f"{name}: the column {column!r} is left as data, and is no option")
+            elif meant := difflib.get_close_matches(field, options, 1, 0.8):
+                say(f"{name}: the column {column!r} is not used. Did you mean {meant[0]!r}?")
 
 
-def require_few_enough(count: int, name: str) -> None:
-    if count > MAX_ROWS:
-        raise UsageError(f"{name} is over the limit of {MAX_ROWS:,} tasks. Split the batch.")
+def _acts(column: str, template: Template, options: tuple[str, ...]) -> bool:
+    field = field_name(column)
+    return field in options and not (field in _CHECK_COLUMNS and column in template.columns)
+
+
+def _require_sound(place: str, cells: Mapping[str, Any]) -> None:
+    for column, value in cells.items():
+        if getattr(value, "kind", None) == "fault":
+            raise UsageError(f"{place}: {column} is {value}. Mend it, and save the workbook again.")
 
 
 def _is_missing(value: Any) -> bool:
@@ -66,92 +188,3 @@ def _is_missing(value: Any) -> bool:
     return type(value).__name__ in ("NAType", "NaTType") or (
         isinstance(value, float) and math.isnan(value)
     )
-
-
-def _template(fields: Fields) -> Template | None:
-    template = Template(fields) if "prompt" in fields else None
-    if template and not template.columns:
-        raise UsageError("the PROMPT has no {{column}}, so every row would be the same task.")
-    return template
-
-
-def rows_of_file(
-    source: str, shared: Fields, flags: Fields, reader: Reader, say: Callable[[str], None]
-) -> Iterator[Row]:
-    """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
-    with contextlib.closing(TextFile(source, MAX_INPUT_BYTES)) as file:
-        template, suffix = _template(combine(shared, flags)), Path(source).suffix.lower()
-        first = next(filter(str.strip, file.lines()), "").lstrip()[:1]
-        if suffix in (".csv", ".tsv") or not (suffix.endswith(("json", "jsonl")) or first == "{"):
-            records = _csv(file, template, say)
-        else:
-            records = _json_lines(file)
-        if template:
-            yield from _as_data(records, template, reader, lambda x: say(f"{file.name}: {x}"))
-        else:
-            for place, data in records:
-                yield Row(place, combine(shared, reader.layer(Document(place, data)), flags))
-
-
-def _as_data(
-    records: Records, template: Template, reader: Reader, say: Callable[[str], None]
-) -> Iterator[Row]:
-    seen: set[str] = set()
-    for place, data in records:
-        values = {tables.column_name(column): value for column, value in data.items()}
-        for column in values.keys() - template.columns - seen:
-            seen.add(column)
-            field = field_name(column)
-            if field not in _OWN and (meant := difflib.get_close_matches(field, _OWN, 1, 0.8)):
-                say(f"the column {column!r} is not used. Did you mean {meant[0]!r}?")
-        own = {
-            column: value
-            for column, value in values.items()
-            if field_name(column) in _OWN and value != ""
-            if field_name(column) not in CHECKS or column not in template.columns
-        }
-        filled = template.fill(values, place)
-        yield Row(place, combine(filled, reader.layer(Document(place, own))))
-
-
-def _json_lines(file: TextFile) -> Records:
-    # Counting is far quicker than validating, so a batch that is too long is refused at once.
-    require_few_enough(sum(not line.isspace() for line in file.lines()), file.name)
-    for number, line in enumerate(file.lines(), start=1):
-        if line.isspace():
-            continue
-        place, line = f"{file.name}, line {number}", line.removesuffix("\n")
-        data = None if line.strip() in ("[", "{") else parse_json(line, place)
-        if not isinstance(data, dict):
-            raise UsageError(
-                f"{place}: JSON Lines has one whole object on each line. `jq -c` writes that."
-            )
-        yield place, data
-
-
-def _csv(file: TextFile, template: Template | None, say: Callable[[str], None]) -> Records:
-    name = file.name
-    table = tables.read(file, template.required if template else {"prompt"}, MAX_ROWS + 1)
-    require_few_enough(table.size, name)
-    if table.title_rows:
-        say(f"{name}: skipped {counted(table.title_rows, 'row')} above the header")
-    if template and "check" in set(table.columns) - template.columns:
-        raise UsageError(
-            f"{name}: beside a PROMPT, a column `check` would be run as a command. Rename it."
-        )
-    # A near miss is kept, and so refused: a misspelt check must not pass for a column of notes.
-    known = (*NAMES, *FLAGS_ONLY)
-    ignored = [
-        column
-        for column in ([] if template else table.columns)
-        if not difflib.get_close_matches(field_name(column), known, cutoff=0.8)
-    ]
-    if ignored:
-        say(f"{name}: ignoring columns that are no fields of a task: {', '.join(ignored)}")
-    for number, row in table.rows:
-        kept = {
-            column: value
-            for column, value in row.items()
-            if value.strip() and column not in ignored
-        }
-        yield f"{name}, line {number}", row if template else kept

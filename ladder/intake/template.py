@@ -12,7 +12,7 @@ from ladder.support.tables import column_name
 # After a backslash, as in C:\{{folder}}, it is filled only if the row has that column.
 _PLACEHOLDER = re.compile(r"(\\?)\{\{ *(\w[^{}\n\"]{0,80}?) *\}\}")
 _FILLED = ("prompt", "system", "equals", "contains", "not_contains", "regex", "rubric")
-_NEVER_FILLED = ("check", "setup", "write", "file_exists", "protect")
+_NEVER_FILLED = ("check", "setup", "write", "edit", "file_exists", "protect")
 
 
 class Template:
@@ -36,7 +36,8 @@ class Template:
             if clash := columns & row.keys():
                 raise UsageError(
                     f"{place}: --{name.replace('_', '-')} has {{{{{min(clash)}}}}}, but a row's "
-                    "value never goes into a command or a path. A command can read $LADDER_KEY; "
+                    "value never goes into a command or a path. A command can read "
+                    "$LADDER_ROW_FILE; "
                     "or give each row of a JSON Lines file its own."
                 )
         filled = dict(self._fields)
@@ -59,12 +60,12 @@ def _fill(text: str, row: Mapping[str, Any], spell: Callable[[str], str]) -> str
     def value_of(found: re.Match[str]) -> str:
         if (name := column_name(found[2])) not in row:
             return spell(found[0][1:])
-        return found[1] + spell(_as_text(row[name]))
+        return found[1] + spell(as_text(row[name]))
 
     return _PLACEHOLDER.sub(value_of, text)
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, bool | dict | list | tuple):
         return json.dumps(typed(value), ensure_ascii=False, default=str)
     return str(value)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ladder.domain.progress import Progress
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Policy
 from ladder.support.redact import Secrets
@@ -25,6 +26,7 @@ class Driver(ABC):
 
     retries_by_itself = False  # so ladder does not back off and call it again
     one_call_at_a_time = False
+    IMAGE_TOKENS = 3000  # the most that one image is billed as, however large it is
 
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
@@ -36,8 +38,10 @@ class Driver(ABC):
 
     @classmethod
     def input_bound(cls, lane: Lane, request: Request) -> int:
-        """The most input tokens that the request can be billed for."""
-        return request.size
+        """The most input tokens that the request can be billed for. For a PDF, an estimate."""
+        per_page = lane.model.max_image_tokens or cls.IMAGE_TOKENS
+        whole = ((file.original.pages, file.content) for file in request.files if file.original)
+        return request.size + sum(pages * per_page + len(text.encode()) for pages, text in whole)
 
     @abstractmethod
     def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:

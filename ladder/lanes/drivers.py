@@ -7,8 +7,9 @@ from functools import cache
 from ladder.escalation import Failure
 from ladder.lanes import pricing, silent_cuts
 from ladder.lanes.driver import CallContext, Driver
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
 from ladder.lanes.reasoning import without_reasoning
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.warnings import no_protocol
 from ladder.support.files import MB

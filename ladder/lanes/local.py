@@ -9,9 +9,11 @@ from threading import Lock
 
 from ladder.escalation import Failure
 from ladder.lanes.driver import CallContext, Driver
-from ladder.lanes.http.openai import read_completion
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.http.openai import TOP_LOGPROBS, part_for, read_completion
+from ladder.lanes.messages import Reply
 from ladder.lanes.provider_errors import by_phrase
+from ladder.lanes.request import Request
+from ladder.lanes.turns import turns
 from ladder.provider_registry.registry import Lane
 from ladder.support import processes
 from ladder.support.redact import Secrets
@@ -52,7 +54,10 @@ class LocalDriver(Driver):
                 self._loaded = folder
             question = {
                 "folder": folder,
-                "messages": request.chat,
+                "sees": "image" in lane.accepts,
+                "messages": turns(request, part_for),
+                "top_logprobs": TOP_LOGPROBS if request.logprobs else None,
+                "effort": request.effort,
                 "max_tokens": request.max_tokens,
                 "temperature": request.temperature,
                 "schema": request.schema,

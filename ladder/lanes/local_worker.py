@@ -47,9 +47,8 @@ def serve() -> None:
     for line in sys.stdin:
         question = json.loads(line)
         try:
-            runner = runner or mistralrs.Runner(
-                which=mistralrs.Which.Plain(model_id=question["folder"]), token_source="none"
-            )
+            kind = mistralrs.Which.MultimodalPlain if question["sees"] else mistralrs.Which.Plain
+            runner = runner or mistralrs.Runner(kind(question["folder"]), token_source="none")
             answer = _complete(mistralrs, runner, question)
         except Exception as error:
             answer = {"error" if runner else "unloadable": str(error)}
@@ -64,14 +63,27 @@ def _complete(mistralrs: Any, runner: Any, question: dict[str, Any]) -> dict[str
             messages=question["messages"],
             max_tokens=question["max_tokens"],
             temperature=question["temperature"],
+            logprobs=bool(question["top_logprobs"]),
+            top_logprobs=question["top_logprobs"],
+            reasoning_effort=question["effort"],
             grammar=json.dumps(schema) if schema else None,
             grammar_type="json_schema" if schema else None,
         )
     )
     choice, usage = response.choices[0], response.usage
     message = {"content": choice.message.content}
+    tokens = [
+        {
+            "token": token.token,
+            "bytes": list(token.bytes or b""),
+            "logprob": token.logprob,
+            "top_logprobs": [{"token": x.bytes, "logprob": x.logprob} for x in token.top_logprobs],
+        }
+        for token in (choice.logprobs.content or () if choice.logprobs else ())
+    ]
+    ending = {"finish_reason": choice.finish_reason, "logprobs": {"content": tokens}}
     return {
-        "choices": [{"message": message, "finish_reason": choice.finish_reason}],
+        "choices": [{"message": message, **ending}],
         "usage": {
             "prompt_tokens": usage.prompt_tokens,
             "completion_tokens": usage.completion_tokens,

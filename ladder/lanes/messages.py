@@ -1,66 +1,13 @@
-"""What goes to a lane and what comes back, in no protocol's terms."""
+"""What comes back from a lane, in no protocol's terms, and how its JSON is picked apart."""
 
 import json
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from ladder.domain.confidence import Token
 from ladder.escalation import Failure
-from ladder.provider_registry.registry import Lane
 
-# Chat templates wrap each message in a few tokens of their own.
-_TEMPLATE_TOKENS = 32
 # No real count comes near; a larger one would overflow the ledger's integers.
 _MOST_TOKENS = 1_000_000_000
-
-
-@dataclass(frozen=True)
-class Request:
-    prompt: str
-    system: str | None
-    max_tokens: int
-    timeout: float
-    temperature: float | None = None
-    schema: dict[str, Any] | None = None  # for a lane that can enforce it; the prompt has it too
-    folder: Path | None = None  # where a command lane works
-    agent_prompt: str | None = None  # for a lane that edits files itself, if it needs other words
-
-    def fitted(self, lane: Lane) -> "Request":
-        """Without what the lane's model would refuse."""
-        model = lane.model
-        fields: dict[str, Any] = {
-            "prompt": (lane.is_agent and self.agent_prompt) or self.prompt,
-            "max_tokens": min(self.max_tokens, model.max_tokens or self.max_tokens),
-            "schema": self.schema if model.supports_json_schema else None,
-            "temperature": self.temperature if lane.takes_temperature else None,
-        }
-        if window := model.context_window:
-            fields["max_tokens"] = min(fields["max_tokens"], self._room_in(window))
-        changed = {name: x for name, x in fields.items() if x != getattr(self, name)}
-        return replace(self, **changed) if changed else self
-
-    def _room_in(self, window: int) -> int:
-        """Many servers refuse a request whose prompt and output cap together pass the window."""
-        if self.size <= window // 2:
-            return window - self.size
-        # A token for each byte would leave too little here, so take a cautious estimate.
-        return max(min(window - self.size // 3, window // 2), (window - self.size // 4) // 2, 1)
-
-    @cached_property
-    def size(self) -> int:
-        """Bytes of input, which no tokenizer turns into more tokens."""
-        schema = json.dumps(self.schema) if self.schema else ""
-        return len(f"{self.text}{schema}".encode()) + _TEMPLATE_TOKENS
-
-    @property
-    def text(self) -> str:
-        return f"{self.system or ''}{self.prompt}"
-
-    @property
-    def chat(self) -> list[dict[str, str]]:
-        system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
 
 
 class Usage(NamedTuple):
@@ -85,6 +32,8 @@ class Reply(NamedTuple):
     scope: Literal["passing", "lasting", "request"] = "passing"
     tool_calls: int = 0
     warnings: tuple[str, ...] = ()
+    tokens: tuple[Token, ...] = ()  # if logprobs came back
+    transcript: str = ""  # an agent's events and stderr
 
     def but(self, **changes: Any) -> "Reply":
         return self._replace(**changes)

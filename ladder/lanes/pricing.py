@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import NamedTuple, get_args
 
 from ladder.domain.money import MAX_USD, PER_USD, from_usd
-from ladder.lanes.messages import Reply, Request, Usage
+from ladder.lanes.messages import Reply, Usage
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Day, Model, OffPeak, Prices
 
@@ -29,6 +30,9 @@ class Rates(NamedTuple):
         total = sum(rate * amount for rate, amount in zip(self, tokens, strict=True))
         return min(math.ceil(total * (PER_USD // 1_000_000)), MAX_USD * PER_USD)
 
+    def less(self, discount: Decimal) -> "Rates":
+        return Rates(*(rate * (1 - discount) for rate in self)) if discount else self
+
     def __str__(self) -> str:
         return " ".join(f"{name}={rate}" for name, rate in zip(self._fields, self, strict=True))
 
@@ -38,6 +42,7 @@ class Charge(NamedTuple):
     usage: Usage
     estimated: bool
     prices: str
+    cache_saved: int = 0
 
 
 def likely_tokens(size: int) -> int:
@@ -71,7 +76,7 @@ def worst_case(lane: Lane, size: int, max_tokens: int) -> int:
     if lane.provider.protocol == "command" and lane.model.max_cost_per_call_usd is not None:
         return from_usd(lane.model.max_cost_per_call_usd)
     usage = Usage(size, output_cap(lane, max_tokens))
-    bands = {rates(lane.model, 0), rates(lane.model, size)}
+    bands = {rates(lane.model, 0).less(lane.discount), rates(lane.model, size).less(lane.discount)}
     return max(band._replace(input=max(band[:4])).cost(usage) for band in bands)
 
 
@@ -89,13 +94,15 @@ def charge(
             usage.written_1h,
         )
     # Which end of a call sets its rate is not documented, so the dearer one does.
-    applied = rates(lane.model, usage.input, started, ended)
+    applied = rates(lane.model, usage.input, started, ended).less(lane.discount)
+    uncached = Usage(usage.input, usage.output)
+    saved = applied.cost(uncached) - applied.cost(usage) if usage != uncached else 0
     if reply.cost_usd is not None and reply.unreported != "all":
-        return Charge(from_usd(min(reply.cost_usd, MAX_USD)), usage, False, "reported")
+        return Charge(from_usd(min(reply.cost_usd, MAX_USD)), usage, False, "reported", saved)
     cost = applied.cost(usage)
     if reply.unreported == "all":
         cost = max(cost, reserved, from_usd(min(reply.cost_usd or 0, MAX_USD)))
-    return Charge(cost, usage, reply.unreported != "nothing", str(applied))
+    return Charge(cost, usage, reply.unreported != "nothing", str(applied), saved)
 
 
 def _first(price: Decimal | None, default: Decimal) -> Decimal:

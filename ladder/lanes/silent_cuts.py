@@ -3,7 +3,8 @@
 import re
 
 from ladder.escalation import Failure
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
 
 # A prompt is cut to a context window, and none is smaller than this. A lower count has another
 # cause, such as a server that leaves out the tokens that it had cached.

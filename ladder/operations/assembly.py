@@ -15,6 +15,7 @@ from ladder.engine.job import RunOptions
 from ladder.engine.notifications import Notifier
 from ladder.engine.outages import Outages
 from ladder.engine.promotion import Promotion
+from ladder.engine.reference import Referee
 from ladder.engine.rejection_brake import RejectionBrake
 from ladder.engine.resume import Resume
 from ladder.engine.staging import Staging
@@ -90,6 +91,7 @@ class Engine:
             stop,
             options,
         )
+        self.referee = Referee(attempts, conclusion, staging, owner.label)
         self.verification = Verification(
             registry=registry,
             attempts=attempts,

@@ -183,7 +183,7 @@ def command_budget(usd: float | None, auto_climb: bool = False, jobs: int = 1) -
 
 
 def require_count(value: int | None, flag: str, least: int = 1) -> None:
-    if value is not None and not (isinstance(value, int) and value >= least):
+    if value is not None and not (isinstance(value, int) and least <= value <= 10**9):
         raise UsageError(f"{flag} should be a whole number, {least} or more.")
 
 

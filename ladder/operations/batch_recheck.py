@@ -1,14 +1,15 @@
 """`verify --batch`: which of a batch's rows are judged again, and which are left."""
 
+import json
 from collections import Counter
 
 from ladder.checks import gate
 from ladder.domain.money import dollars
-from ladder.domain.records import Chain, Outcome
+from ladder.domain.records import Chain, Outcome, shown_key
 from ladder.domain.submission import Submission
 from ladder.domain.task import BLANK
 from ladder.engine import quotes
-from ladder.errors import AlreadyClaimed, UsageError
+from ladder.errors import AlreadyClaimed
 from ladder.intake.fields import Fields
 from ladder.intake.template import Template
 from ladder.operations.run import Run
@@ -16,16 +17,15 @@ from ladder.operations.verify import recheck
 from ladder.provider_registry.registry import Registry
 from ladder.store.store import Store
 from ladder.support.plural import counted
+from ladder.support.tables import column_name
 
 
 class BatchRecheck:
     def __init__(self, registry: Registry, store: Store, batch: str, checks: Fields) -> None:
         self._registry, self._store, self._batch, self._checks = registry, store, batch, checks
-        if Template(checks).required:
-            raise UsageError(
-                "a new check cannot use a {{column}}. Dispatch the batch again for it."
-            )
+        self._template = Template(checks)
         self.keys: list[str] = []
+        self._calibrated = store.calibrations.covered(batch)
         left: Counter[str] = Counter()
         paid: list[int] = []
         for key, chain in store.batches.rows(batch):
@@ -45,15 +45,26 @@ class BatchRecheck:
             return Outcome(*Submission(BLANK, "", key).new_chain(self._registry.path, self._batch))
         if not self._why_left(chain):
             try:
-                return recheck(run, chain.latest.id, self._checks, every_answer=not self.quote)
+                return recheck(
+                    run, chain.latest.id, self._checks_of(chain), every_answer=not self.quote
+                )
             except AlreadyClaimed:
                 chain = self._store.find(chain.latest.id).chain
         return Outcome(chain, chain.present)
+
+    def _checks_of(self, chain: Chain) -> Fields:
+        if not self._template.columns:
+            return self._checks
+        data = json.loads(self._store.batches.data(self._batch, chain.key) or "{}")
+        values = {column_name(column): value for column, value in data.items()}
+        return self._template.fill(values, shown_key(chain.key) or chain.latest.id)
 
     def _why_left(self, chain: Chain) -> str | None:
         answer = chain.answer_of(chain.latest)
         if chain.decided_by_operator:
             return "that you have decided"
+        if chain.id in self._calibrated:
+            return "that calibrate has decided"
         if chain.owner or not (answer and answer.is_whole):
             return "with no whole answer to check"
         return None if chain.latest.task.changed(**self._checks).is_checked else "with no check"
@@ -61,7 +72,9 @@ class BatchRecheck:
     def _worst_case(self, chain: Chain) -> int | None:
         """Also refuses a check that could not run, before any row has been changed."""
         task = chain.latest.task
-        gate.validate(task.changed(**self._checks), self._registry)
-        added = {x: (*getattr(task, x), *new) for x, new in self._checks.items() if x == "rubric"}
-        policy = self._registry.policy(chain.mode)
-        return quotes.of_checks(self._registry, policy, task.changed(**self._checks | added))
+        gate.validate(task.changed(**self._checks_of(chain)), self._registry)
+        policy, tier = (
+            self._registry.policy(chain.mode),
+            self._registry.tiers.get(chain.latest.tier),
+        )
+        return quotes.of_checks(self._registry, policy, task.with_checks(self._checks), tier)

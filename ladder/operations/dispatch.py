@@ -41,7 +41,7 @@ class DispatchOperations(Operations):
         ones in the file `task`. `piped` is text to put before the prompt.
         """
         spending, progress = command_budget(budget, auto_climb), self._progress()
-        intake = self._intake(task, prompt, fields, retry_halted)
+        intake = self._intake(task, prompt, fields, retry_halted, is_batch=False)
         submission = pinned(intake.single(piped), progress)
         if submission.route:
             progress.note(submission.route)
@@ -77,7 +77,7 @@ class DispatchOperations(Operations):
 
         spending, progress = command_budget(budget, auto_climb, jobs), self._progress()
         require_count(limit, "--limit")
-        intake = self._intake(task, prompt, fields, retry_halted)
+        intake = self._intake(task, prompt, fields, retry_halted, is_batch=True)
         brake = self._rejection_limit(stop_after_rejections, intake.mode)
         with intake.batch(rows, each) as batch:
             if not batch:
@@ -98,7 +98,7 @@ class DispatchOperations(Operations):
                 retry_halted=retry_halted,
                 stop_after_rejections=brake,
             ) as run:
-                new = run.store.batches.register(name, rerun.fingerprints)
+                new = run.store.batches.register(name, rerun.fingerprints, batch.data)
                 return run.results_by_place(
                     rerun.rows(limit, retry_halted),
                     lambda row: run.engine.dispatcher.submit(
@@ -127,18 +127,24 @@ class DispatchOperations(Operations):
 
         command_budget(budget, auto_climb)  # so that a dry run refuses what the real one would
         require_count(limit, "--limit")
-        intake = self._intake(task, prompt, fields, retry_halted)
+        is_batch = rows is not None or each is not None
+        intake = self._intake(task, prompt, fields, retry_halted, is_batch)
         planner = Planner(self._registry, self._store(), self._progress(), retry_halted)
-        if rows is None and each is None:
+        if not is_batch:
             return planner.single(intake.single(piped))
         with intake.batch(rows, each) as batch:
             return planner.batch(batch, intake.key, limit)
 
     def _intake(
-        self, task: FilePath | None, prompt: str | None, fields: dict[str, Any], retry_halted: bool
+        self,
+        task: FilePath | None,
+        prompt: str | None,
+        fields: dict[str, Any],
+        retry_halted: bool,
+        is_batch: bool,
     ) -> Intake:
         given = fields | {"prompt": prompt}
-        intake = Intake(self._registry, self._store(), self._progress(), task, given)
+        intake = Intake(self._registry, self._store(), self._progress(), task, given, is_batch)
         if retry_halted and intake.key is None:
             raise UsageError("--retry-halted runs a key's halted tasks again. Give their --key.")
         return intake

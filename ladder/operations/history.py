@@ -13,7 +13,7 @@ from ladder.operations.base import FilePath, Operations, operation
 from ladder.reports.data import Data
 from ladder.reports.receipt import Receipt
 from ladder.reports.results import Result
-from ladder.store.spend import GROUPINGS
+from ladder.store.spend import GROUPINGS, Scope
 from ladder.support import periods
 from ladder.support.documents import suggestion
 from ladder.support.files import require_writable, write_atomically
@@ -104,22 +104,28 @@ class HistoryOperations(Operations):
 
     @operation
     def report(
-        self, *, since: str = "7d", by: str = "tier", html: FilePath | None = None
+        self,
+        *,
+        since: str | None = None,
+        by: str = "tier",
+        batch: str | None = None,
+        html: FilePath | None = None,
     ) -> "Report":
         """Where the money went, `by` day, tier, model, class or batch. `html` writes a page."""
         from ladder.reports import spend
 
         if by not in GROUPINGS:
             raise UsageError(f"a report cannot be by {by!r}. {suggestion(by, GROUPINGS)}")
-        start = periods.moment(since, "--since")
-        registry, queries = self._registry, self._store().spend
-        report = spend.build(queries, registry, start, by)
+        registry, store = self._registry, self._store()
+        if batch is not None:
+            store.batches.require(batch)
+        scope = Scope(periods.moment(since or ("all" if batch else "7d"), "--since"), batch)
+        report = spend.build(store, registry, scope, by)
         if html:
             from ladder.reports.charts.page import page
 
             require_writable(Path(html))
-            days, ends = queries.by_day_and_tier(start), queries.ends(start)
-            write_atomically(Path(html), page(report, days, ends, list(registry.tiers)))
+            write_atomically(Path(html), page(report, store, registry))
         return report
 
     @operation

@@ -1,6 +1,7 @@
 """The one class behind the command and Python programs."""
 
 from ladder.operations.apply import ApplyOperations
+from ladder.operations.calibrate import CalibrateOperations
 from ladder.operations.dispatch import DispatchOperations
 from ladder.operations.history import HistoryOperations
 from ladder.operations.promote import PromoteOperations
@@ -11,6 +12,7 @@ from ladder.operations.verify import VerifyOperations
 
 class Ladder(
     DispatchOperations,
+    CalibrateOperations,
     PromoteOperations,
     VerifyOperations,
     ApplyOperations,

@@ -11,6 +11,7 @@ from ladder.domain.progress import Progress
 from ladder.domain.records import Chain
 from ladder.domain.submission import Submission
 from ladder.engine import quotes
+from ladder.engine.likely import Likely
 from ladder.engine.resume import require_same_work
 from ladder.errors import UsageError
 from ladder.escalation import Position
@@ -36,7 +37,7 @@ class Plan(Data):
     max_cost_now_usd: float  # if nothing is promoted
     task_classes: list[str]
     _is_batch: bool
-    _likely_basis: str = f"one attempt each, of {quotes.LIKELY_OUTPUT_TOKENS} tokens out"
+    _likely_basis: str
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() if self._is_batch else _without_counts(super().to_dict())
@@ -58,7 +59,7 @@ class Planner:
             require_same_work(known, submission)
         if submission.route:
             self._progress.note(submission.route)
-        return self._plan([(submission, known or None, True)], submission, is_batch=False)
+        return self._plan([(submission, known or None, True)], submission, None)
 
     def batch(self, batch: Batch, name: str | None, limit: int | None) -> Plan:
         if not batch:
@@ -68,26 +69,29 @@ class Planner:
             self._progress.warn(rerun.warning)
         turns = (turn for _, turn in rerun.rows(limit, self._retry_halted))
         rows = ((each, rerun.chain_of(each), may_start) for each, may_start in turns)
-        return self._plan(rows, batch[0], is_batch=True)
+        return self._plan(rows, batch[0], name or "")
 
     def _plan(
         self,
         rows: Iterable[tuple[Submission, Chain | None, bool]],
         first: Submission,
-        is_batch: bool,
+        batch: str | None,
     ) -> Plan:
         classes: Counter[str] = Counter()
         shown: dict[str, quotes.Quote] = {}  # the first for each tier
         likely = now = worst = to_run = 0
+        estimates = Likely(self._registry, self._store)
         for submission, known, may_start in rows:
             classes[submission.task.task_class] += 1
             if may_start and (not known or transitions.can_resume(known, self._retry_halted)):
                 quote = self._quote(submission, known)
                 shown.setdefault(quote.tier, quote)
-                likely, now = likely + quote.likely, now + quote.dispatch
+                tier = self._registry.tiers[quote.tier]
+                likely += estimates.cost(submission.task, tier, batch or "")
+                now += quote.dispatch
                 worst, to_run = worst + quote.chain, to_run + 1
-        for tier in shown:
-            if blocked := obstacle(lane := self._registry.tiers[tier].primary):
+        for name in shown:
+            if blocked := obstacle(lane := self._registry.tiers[name].primary):
                 self._progress.warn(f"{lane.name} could not run: {blocked.reason}")
         example = next(iter(shown.values()), None) or self._quote(first, None)
         return Plan(
@@ -102,7 +106,8 @@ class Planner:
             to_run=to_run,
             max_cost_now_usd=to_usd(now),
             task_classes=list(classes),
-            _is_batch=is_batch,
+            _is_batch=batch is not None,
+            _likely_basis=estimates.basis,
         )
 
     def _quote(self, submission: Submission, known: Chain | None) -> quotes.Quote:

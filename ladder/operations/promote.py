@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ladder.domain.fields import TASK_CLASSES
-from ladder.domain.money import dollars
+from ladder.domain.money import dollars, to_usd
 from ladder.domain.records import Outcome
 from ladder.domain.task import Task
 from ladder.errors import AlreadyClaimed, UsageError
@@ -19,7 +20,9 @@ from ladder.operations.base import (
     command_budget,
     operation,
     require_approval,
+    require_count,
 )
+from ladder.reports.data import Data
 from ladder.reports.queue import Bundle, Queue
 from ladder.reports.results import Result
 from ladder.reports.summary import points_at_the_check
@@ -40,6 +43,15 @@ class BundleQuote(NamedTuple):
     worst_case: int
 
 
+@dataclass(eq=False)
+class PromotionPlan(Data):
+    status: str
+    count: int
+    likely_cost_usd: float
+    max_cost_usd: float
+    _likely_basis: str
+
+
 class PromoteOperations(Operations):
     @operation
     def queue(
@@ -48,7 +60,7 @@ class PromoteOperations(Operations):
         """The staged bundles, of one `batch`, failure or task class, or target tier if given."""
         store = self._store()
         rows = self._staged(store, batch, class_, to)
-        bundles = [Bundle.of(row, store.bundles.path(row.id)) for row in rows]
+        bundles = [Bundle.of(row, store.bundles.path(row.id), self._secrets) for row in rows]
         queue = Queue(bundles, store.listings.needing_review(batch))
         for name in {row.batch for row in rows if row.batch}:
             reasons = ["\n".join(row.reasons) for row in rows if row.batch == name]
@@ -69,6 +81,7 @@ class PromoteOperations(Operations):
         budget: float | None = None,
         auto_climb: bool = False,
         jobs: int = DEFAULT_JOBS,
+        max_tokens: int | None = None,
         stop_after_rejections: int | None = None,
         approve: Approve | None = None,
         keep: bool = True,
@@ -80,7 +93,8 @@ class PromoteOperations(Operations):
         """
         spending, store = command_budget(budget, auto_climb, jobs), self._store()
         named, progress = ids is not None, self._progress()
-        bundles = self._ready(store, self._chosen(store, ids, all, batch, class_, to), named)
+        chosen = self._chosen(store, ids, all, batch, class_, to)
+        bundles = self._ready(store, chosen, named, max_tokens)
         if not bundles:
             progress.note("nothing is staged")
             return []
@@ -116,6 +130,32 @@ class PromoteOperations(Operations):
             return run.results(bundles, promote, keep=keep)
 
     @operation
+    def plan_promotion(
+        self,
+        ids: Names | None = None,
+        *,
+        all: bool = False,
+        batch: str | None = None,
+        class_: str | None = None,
+        to: str | None = None,
+        max_tokens: int | None = None,
+    ) -> PromotionPlan:
+        """Quote a `promote`. Nothing is sent or changed."""
+        from ladder.engine.likely import Likely
+
+        store, registry = self._store(), self._registry
+        chosen = self._chosen(store, ids, all, batch, class_, to)
+        bundles, estimates = (
+            self._ready(store, chosen, ids is not None, max_tokens),
+            Likely(registry, store),
+        )
+        likely = sum(estimates.cost(x.task, registry.tiers[x.tier], x.batch) for x in bundles)
+        worst = sum(bundle.quote for bundle in bundles)
+        return PromotionPlan(
+            "planned", len(bundles), to_usd(likely), to_usd(worst), estimates.basis
+        )
+
+    @operation
     def discard(
         self,
         ids: Names | None = None,
@@ -138,13 +178,16 @@ class PromoteOperations(Operations):
         (bundle,) = self._ready(self._store(), [id], named=True)
         return BundleQuote(bundle.task, bundle.quote)
 
-    def _ready(self, store: Store, names: list[str], named: bool) -> list["ReadyBundle"]:
+    def _ready(
+        self, store: Store, names: list[str], named: bool, max_tokens: int | None = None
+    ) -> list["ReadyBundle"]:
         from ladder.engine.promotion import inspect
 
+        require_count(max_tokens, "--max-tokens")
         bundles = {}
         for name in names:
             try:
-                bundle = inspect(self._registry, store, name)
+                bundle = inspect(self._registry, store, name, max_tokens)
             except AlreadyClaimed:
                 if named:
                     raise

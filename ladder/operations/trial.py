@@ -66,7 +66,9 @@ class TrialOperations(Operations):
         tried = lanes_named(
             registry, [lanes] if isinstance(lanes, str) else lanes or registry.order
         )
-        with Intake(registry, self._store(), progress, task, given).batch(rows, each) as batch:
+        with Intake(registry, self._store(), progress, task, given, is_batch=True).batch(
+            rows, each
+        ) as batch:
             trial = Trial(registry, batch, tried, sample, seed)
         if dry_run:
             return trial

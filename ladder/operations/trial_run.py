@@ -10,6 +10,7 @@ from ladder.domain.money import dollars, to_usd
 from ladder.domain.progress import Progress
 from ladder.domain.records import Outcome, Status, shown_key
 from ladder.domain.submission import Submission
+from ladder.domain.task import Task
 from ladder.engine import quotes
 from ladder.engine.job import Job
 from ladder.errors import Stopped, UsageError
@@ -18,7 +19,7 @@ from ladder.operations.run import Run
 from ladder.provider_registry.registry import Lane, Registry, Tier
 from ladder.reports.data import Data
 from ladder.reports.results import EXIT_CODES
-from ladder.routing.outcomes import COLUMNS
+from ladder.routing.outcomes import COLUMNS, FORM_COLUMN, FORM_ONLY
 from ladder.support import tables
 from ladder.support.documents import suggestion
 from ladder.support.plural import counted
@@ -52,6 +53,7 @@ class Trial:
         # Shuffled, and run task by task, so that a budget that runs out leaves a fair sample.
         places = random.Random(seed).sample(range(len(batch)), min(sample, len(batch)))
         self._sample, self._pins = [batch[place] for place in places], batch.pins
+        self._data = {x.key: batch.data(at) for x, at in zip(self._sample, places, strict=True)}
         for submission in self._sample:
             self._require_fit(submission)
         worst = sum(self._worst_case(each, lane) for each in self._sample for lane in lanes)
@@ -59,13 +61,16 @@ class Trial:
         size = f"{counted(self.tasks, 'task')} on {counted(len(lanes), 'lane')}"
         self.quote = f"{size}, at most {dollars(worst)}"
         self.outcomes: list[TrialOutcome] = []
-        self.warnings: list[str] = []
+        self._form_only = all(each.task.checks_form_only for each in self._sample)
+        self.warnings = [FORM_ONLY] if self._form_only else []
         self.cost_usd, self._exit_code = 0.0, 0
 
     def to_csv(self) -> str:
         """The table that `tune` reads."""
         rows = ([int(x) if isinstance(x, bool) else x for x in astuple(y)] for y in self.outcomes)
-        return ",".join(COLUMNS) + "\n" + "".join(map(tables.line, rows))
+        more = FORM_COLUMN if self._form_only else {}
+        lines = (tables.line([*row, *more.values()]) for row in rows)
+        return ",".join([*COLUMNS, *more]) + "\n" + "".join(lines)
 
     def attempts(self, progress: Progress) -> list[tuple[Submission, Lane]]:
         self._pins.take(progress)
@@ -96,8 +101,11 @@ class Trial:
             self._exit_code = max(self._exit_code, EXIT_CODES[status])
 
     def _attempt(self, run: Run, submission: Submission, lane: Lane) -> Outcome:
-        alone = Submission(submission.task, "trial", mode=submission.mode, kind="trial")
+        alone = Submission(
+            self._task_on(lane, submission), "trial", mode=submission.mode, kind="trial"
+        )
         job = Job(self._registry, *alone.new_chain(self._registry.path))
+        job.tier, job.row = _tier_of(lane), self._data[submission.key]
         run.engine.owner.hold(job.chain)
         try:
             run.engine.conclusion.record_only(job, run.engine.attempts.make(job, _tier_of(lane)))
@@ -108,8 +116,12 @@ class Trial:
     def _worst_case(self, submission: Submission, lane: Lane) -> int:
         policy = self._registry.policy(submission.mode)
         return quotes.of_attempt(
-            self._registry, policy, submission.task, _tier_of(lane), feedback=False
+            self._registry, policy, self._task_on(lane, submission), _tier_of(lane), feedback=False
         )
+
+    def _task_on(self, lane: Lane, submission: Submission) -> Task:
+        top = self._registry.tiers[self._registry.order[-1]].primary
+        return submission.task.without_certainty() if lane is top else submission.task
 
     def _require_fit(self, submission: Submission) -> None:
         name = self._names[submission.key]
@@ -118,6 +130,9 @@ class Trial:
         for lane in self._lanes:
             if why := self._registry.forbids(lane, submission.task):
                 raise UsageError(f"{name}: {why}. Choose the lanes with --lane.")
+            task = self._task_on(lane, submission)
+            if task.min_confidence is not None and not lane.gives_logprobs(task.effort):
+                raise UsageError(f"{lane.name} gives no logprobs. Choose the lanes with --lane.")
 
 
 def lanes_named(registry: Registry, names: Iterable[str]) -> list[Lane]:

@@ -15,11 +15,11 @@ from ladder.intake.fields import Fields, Reader, field_name, task_of
 from ladder.operations.base import (
     DEFAULT_JOBS,
     Approve,
-    Operations,
     command_budget,
     operation,
     require_approval,
 )
+from ladder.operations.table import TableOperations
 from ladder.reports.data import Data
 from ladder.reports.results import EXIT_CODES, Result
 from ladder.store.owners import user
@@ -48,7 +48,7 @@ class StageResult(Result):
     _exit_code: int = 0
 
 
-class VerifyOperations(Operations):
+class VerifyOperations(TableOperations):
     @operation
     def verify(
         self,
@@ -56,11 +56,16 @@ class VerifyOperations(Operations):
         *,
         accept: bool = False,
         reject: str | None = None,
+        set: str | None = None,
         budget: float | None = None,
         **checks: Any,
     ) -> Result:
         """Judge a chain's latest answer: by its checks or new ones, or by `accept` or `reject`."""
         spending, new = command_budget(budget), _checks(checks)
+        if set is not None:
+            if accept or new or reject is not None:
+                raise UsageError("--set gives the answer, so it goes with no check or verdict.")
+            return self._set_answer(id, set)
         if accept and (new or reject is not None):
             raise UsageError(
                 "--accept takes the answer as it is, so it goes with no check or --reject."
@@ -112,7 +117,7 @@ class VerifyOperations(Operations):
 
         spending, registry = command_budget(budget), self._registry
         task = task_of({**_checks(checks), "prompt": _OUTSIDE_WORK, "task_class": "general"})
-        if not task.is_checked or task.protect:
+        if not task.is_checked or task.protect or task.asks_certainty or task.in_source:
             raise UsageError("--answer needs checks of its text, such as --schema or --check.")
         gate.validate(task, registry)
         chain, dispatch = Submission(task, registry.order[0], kind="advice").new_chain(
@@ -194,7 +199,7 @@ def recheck(run: "Run", name: str, checks: Fields, *, every_answer: bool = False
 
 
 def _checks(given: Mapping[str, Any]) -> Fields:
-    allowed = (*CHECKS, "check_timeout")
+    allowed = (*CHECKS, "compare", "check_timeout")
     if other := next((name for name in given if field_name(name) not in allowed), None):
         raise UsageError(f"{other} is not a check. {suggestion(other, allowed)}")
     return Reader().flags(given)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from decimal import Decimal
 from itertools import pairwise
 
-from ladder.provider_registry.schema import LaneName, RegistryFile
+from ladder.provider_registry.schema import LEVELS, LaneName, RegistryFile
 from ladder.support.documents import Place, suggestion
 
 Fault = tuple[Place, str]
@@ -50,6 +50,8 @@ class Invariants:
             key = needs.get(provider.protocol or "")
             if key and not getattr(provider, key) and not self._gone("providers", name, key):
                 yield ("providers", name, key), f"is required with protocol {provider.protocol}."
+            if provider.batch_api and provider.protocol not in ("openai", "anthropic"):
+                yield ("providers", name, "batch_api"), "needs protocol openai or anthropic."
 
     def _lane(self, place: Place, lane: LaneName) -> Iterator[Fault]:
         providers = self._file.providers
@@ -78,17 +80,28 @@ class Invariants:
             yield from self._lane(place, tier)
             for index, fallback in enumerate(tier.fallback):
                 yield from self._lane((*place, "fallback", index), fallback)
+            if tier.second_opinion:
+                yield from self._lane((*place, "second_opinion"), tier.second_opinion)
             if (twin := primaries.setdefault((tier.provider, tier.model), name)) != name:
                 yield place, f"has the same primary as {twin}, so a climb gains nothing. Drop one."
             if by_ratio and tier.cost_ratio is None and not self._gone(*place, "cost_ratio"):
                 yield place, "has no cost_ratio, but other rungs do. Give it to all or to none."
         for (lower, low), (upper, high) in pairwise(self._costs.items()):
-            if high <= low:
+            if high < low or (high == low and not self._tries_harder(lower, upper)):
                 yield (
                     (*_TIERS, upper),
                     f"costs {high}, and {lower} before it costs {low}. Cost must strictly "
                     "increase: reorder the rungs, or give each one a cost_ratio.",
                 )
+
+    def _tries_harder(self, lower: str, upper: str) -> bool:
+        """At one price, a model still costs more at a higher effort."""
+        tiers, providers = (self._tiers[lower], self._tiers[upper]), self._file.providers
+        models = [
+            providers[x.provider].models.get(x.model) for x in tiers if x.provider in providers
+        ]
+        levels = [LEVELS.index(model.effort) for model in models if model and model.effort]
+        return len(levels) == 2 and levels[0] < levels[1]
 
     def _climb(self) -> Iterator[Fault]:
         place = ("routing", "escalation_order")

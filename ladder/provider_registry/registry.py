@@ -2,21 +2,32 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ladder.domain.attachments import Attachment, Kind
 from ladder.domain.task import Task
 from ladder.errors import UsageError
 from ladder.escalation import Rules
 from ladder.provider_registry.invariants import tier_costs
-from ladder.provider_registry.schema import Constraint, Model, Policy, Provider, RegistryFile
+from ladder.provider_registry.schema import (
+    LEVELS,
+    Constraint,
+    Level,
+    Model,
+    Policy,
+    Provider,
+    RegistryFile,
+)
 from ladder.support.documents import Document, suggestion
 from ladder.support.files import MB, read_text
 from ladder.support.redact import Secrets, names_a_secret
+
+_CARRIED = {"openai": ("image", "pdf"), "anthropic": ("image", "pdf"), "local": ("image",)}
 
 
 class Key(NamedTuple):
@@ -35,6 +46,7 @@ class Lane:
     model: Model
     key: Key
     folder: Path  # the registry's own; its relative paths start here
+    discount: Decimal = Decimal(0)  # the share of the price that a provider's batch takes off
 
     @cached_property
     def name(self) -> str:
@@ -60,6 +72,33 @@ class Lane:
         return self.model.supports_temperature and self.provider.protocol != "command"
 
     @property
+    def accepts(self) -> tuple[Kind, ...]:
+        """Only the HTTP protocols can carry a PDF, and a program is given nothing but text."""
+        carried = _CARRIED.get(self.provider.protocol or "", ())
+        return tuple(kind for kind in self.model.accepts if kind in carried)
+
+    def cannot_read(self, files: Iterable[Attachment]) -> list[Attachment]:
+        needy = (x for x in files if x.needs_sight)
+        return [x for x in needy if x.original and x.original.kind not in self.accepts]
+
+    def effort_for(self, asked: Level | None) -> Level | None:
+        """The nearest level that the model lists, and of two the cheaper."""
+        level, known = asked or self.model.effort, self.model.efforts
+        if not (level and known):
+            return level
+        wanted = LEVELS.index(level)
+        return min(known, key=lambda x: (abs(LEVELS.index(x) - wanted), LEVELS.index(x)))
+
+    def is_made_to_think(self, asked: Level | None) -> bool:
+        """What the registry says of a model at no effort does not hold when more is asked."""
+        at_rest = self.model.effort == "none" or self.model.thinks is False
+        return at_rest and asked is not None and self.effort_for(asked) != "none"
+
+    def gives_logprobs(self, asked: Level | None) -> bool:
+        lost = self.model.effort == "none" and self.is_made_to_think(asked)
+        return self.model.supports_logprobs and not lost
+
+    @property
     def key_source(self) -> str:
         return self.provider.api_key_env or f"the key in {self.provider.api_key_file}"
 
@@ -81,6 +120,10 @@ class Tier(NamedTuple):
     cost: Decimal
     primary: Lane
     fallbacks: tuple[Lane, ...] = ()
+    second_opinion: Lane | None = None
+
+    def only(self, lane: Lane) -> "Tier":
+        return self._replace(primary=lane, fallbacks=())
 
     @property
     def lanes(self) -> tuple[Lane, ...]:
@@ -103,6 +146,7 @@ class Registry:
                 self.costs[name],
                 self.lanes[f"{entry.provider}/{entry.model}"],
                 tuple(self.lanes[f"{each.provider}/{each.model}"] for each in entry.fallback),
+                self.lanes[f"{x.provider}/{x.model}"] if (x := entry.second_opinion) else None,
             )
             for name, entry in file.routing.tier_map.items()
         }
@@ -127,7 +171,8 @@ class Registry:
 
     @property
     def lanes_in_use(self) -> list[Lane]:
-        return list(dict.fromkeys(lane for tier in self.tiers.values() for lane in tier.lanes))
+        named = (x for tier in self.tiers.values() for x in (*tier.lanes, tier.second_opinion))
+        return list(dict.fromkeys(filter(None, named)))
 
     def lane_named(self, name: str) -> Lane | None:
         """By `provider/model`, or by a model's key or API name."""
@@ -154,7 +199,25 @@ class Registry:
             policy.retries_per_tier,
             policy.max_total_attempts,
             policy.cost_ceiling_multiple,
+            self._passed_over(order, task) if task else (),
         )
+
+    def _passed_over(self, order: Sequence[str], task: Task) -> set[str]:
+        if not (task.files or task.min_confidence is not None):
+            return set()
+        lanes = {name: self.first_lane(self.tiers[name], task) for name in order}
+        able = [name for name in order if not lanes[name].cannot_read(task.files)]
+        if task.min_confidence is not None:
+            able = [x for x in able if x == able[-1] or lanes[x].gives_logprobs(task.effort)]
+        return set(order) - set(able)
+
+    def is_top(self, tier: str, task: Task) -> bool:
+        """Whether the tier is on the climb, with nobody above it to ask."""
+        return tier in self.order and not self.rules(self.file.policy, task).above(tier)
+
+    def first_lane(self, tier: Tier, task: Task) -> Lane:
+        """The one that answers unless it is down."""
+        return next((lane for lane in tier.lanes if not self.forbids(lane, task)), tier.primary)
 
     def starts(self, policy: Policy) -> tuple[str, ...]:
         """The entry tiers at or above the floor."""

@@ -3,11 +3,12 @@
 import re
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from ladder.domain.attachments import Kind
 from ladder.domain.fields import (
     TAG,
     Amount,
@@ -23,6 +24,8 @@ from ladder.domain.fields import (
 Weight = Literal["minimal", "light", "standard", "strict"]
 Demand = Literal["nothing", "check", "grader", "operator"]
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+Level = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 Score = Annotated[float, Field(ge=0, le=10)]
 
 
@@ -117,9 +120,22 @@ class Model(Prices):
     dispatch_allowed: bool = True
     supports_json_schema: bool = False
     supports_temperature: bool = True
+    supports_logprobs: bool = False
+    thinks: bool | None = None
+    accepts: Annotated[tuple[Kind, ...], BeforeValidator(as_list)] = ()
+    max_image_tokens: Count | None = None
+    effort: Level | None = None
+    efforts: Annotated[tuple[Level, ...], BeforeValidator(as_list)] = ()
+    cache_marks: Literal["cache_control", "breakpoint", "none"] | None = None
     extra_body: _Body = Field(default_factory=dict)
     scores: dict[TaskClass, Score] = Field(default_factory=dict)
     scores_source: str | None = None
+
+
+class BatchApi(Lenient):
+    discount: Annotated[Decimal, Field(ge=0, lt=1)]
+    max_requests: Count | None = None
+    max_bytes: Count | None = None
 
 
 class Provider(Lenient):
@@ -135,6 +151,8 @@ class Provider(Lenient):
     stream_usage: bool = True
     auth_header: _Header | None = None
     max_tokens_field: str = "max_tokens"
+    effort_field: Literal["reasoning_effort", "reasoning", "thinking"] | None = None
+    batch_api: BatchApi | None = None
     extra_headers: dict[_Header, _Header] = Field(default_factory=dict)
     extra_body: _Body = Field(default_factory=dict)
 
@@ -142,6 +160,7 @@ class Provider(Lenient):
     output: Literal["text", "claude", "codex", "gemini", "kimi", "opencode"] = "text"
     env: dict[str, str] = Field(default_factory=dict)
     pass_env: Texts = ()
+    effort_args: Annotated[tuple[str, ...], BeforeValidator(_argv)] = ()
 
 
 class LaneName(Lenient):
@@ -155,6 +174,7 @@ class FallbackEntry(LaneName):
 
 class TierEntry(LaneName):
     cost_ratio: Amount | None = None
+    second_opinion: LaneName | None = None
     fallback: Annotated[tuple[FallbackEntry, ...], BeforeValidator(as_list)] = ()
 
 

@@ -78,7 +78,9 @@ def _unreachable(registry: Registry, policy: Policy) -> Iterator[str]:
                 f"{name} is unreachable from {lowest}: a run of rejections ends first "
                 f"({path.stop_reason}). Raise that limit under policy to reach it."
             )
-    fallbacks = {lane for tier in registry.tiers.values() for lane in tier.fallbacks}
+    fallbacks = {
+        x for tier in registry.tiers.values() for x in (*tier.fallbacks, tier.second_opinion)
+    }
     for name, tier in registry.tiers.items():
         used = name in (*registry.order, registry.file.routing.grader) or tier.primary in fallbacks
         if not used:

@@ -10,6 +10,7 @@ from ladder.domain.money import from_usd, to_usd
 from ladder.domain.records import shown_key
 from ladder.reports.data import Data
 from ladder.store.listings import StagedRow
+from ladder.support.redact import Secrets
 
 
 @dataclass(slots=True)
@@ -25,12 +26,16 @@ class Bundle(Data):
     reasons: list[str]
     max_cost_usd: float
     path: str
+    rejected: str | None
 
     @classmethod
-    def of(cls, row: StagedRow, path: Path) -> "Bundle":
+    def of(cls, row: StagedRow, path: Path, secrets: Secrets) -> "Bundle":
+        rejected = row.rejected and secrets.scrub(row.rejected)
         names = (row.id, row.parent, shown_key(row.key), row.batch or None)
         climb = (row.tier_from, row.tier_to, row.failure_class)
-        return cls(*names, *climb, row.task_class, row.reasons, to_usd(row.quote), str(path))
+        return cls(
+            *names, *climb, row.task_class, row.reasons, to_usd(row.quote), str(path), rejected
+        )
 
 
 class Queue:

@@ -70,6 +70,7 @@ class Receipt:
             "verdict": attempt.verdict,
             "failure_class": attempt.failure,
             "reasons": list(attempt.reasons),
+            "confidence": attempt.confidence,
             "review_weight": attempt.weight,
             "text": attempt.text and self.scrub(attempt.text),
         }

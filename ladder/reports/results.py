@@ -69,6 +69,7 @@ class Result(Data):
     cost_usd: float = 0.0
     chain_cost_usd: float = 0.0
     calls: list[CallResult] = field(default_factory=list)
+    confidence: float | None = None
 
 
 def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
@@ -95,6 +96,8 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
         chain_cost_usd=to_usd(chain.cost),
         calls=list(map(CallResult.of, calls)),
     )
+    if shown := answer or best:
+        result.confidence = shown.confidence
     if followup:
         path = str(bundles.path(followup.id))
         result.staged = StagedClimb(followup.id, path, followup.tier, to_usd(followup.quote))

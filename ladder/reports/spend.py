@@ -1,35 +1,74 @@
 """The report: the ledger's figures, set beside the registry's budgets and top rung."""
 
-import math
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ladder.domain.budgets import Limit
-from ladder.domain.money import dollars, to_usd
+from ladder.domain.money import PER_USD, dollars, to_usd
 from ladder.lanes import pricing
 from ladder.lanes.messages import Usage
 from ladder.provider_registry.registry import Registry
-from ladder.store.spend import Figures, Group, SpendQueries
+from ladder.reports.calibration import standing_claim
+from ladder.reports.intervals import wilson
+from ladder.store.spend import Figures, Group, Scope
+from ladder.store.store import Store
 from ladder.support.plural import counted
 
-_Z_95 = 1.96
 HEADERS = ("tasks", "accepted", "pass rate", "per accepted", "calls", "spend")
+
+
+class Waiting(NamedTuple):
+    staged: int
+    worst_case: int
+    needs_review: int
+    at_provider: int
 
 
 @dataclass(frozen=True)
 class Report:
-    since: float
+    scope: Scope
     by: str
     figures: Figures
     limits: list[Limit]
     top_tier: str
     top_estimate: int
+    claims: list[dict[str, Any]]
+    waiting: Waiting
 
     @property
     def title(self) -> str:
-        start = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(self.since))
-        return f"Spend since {start}" if self.since else "All spend"
+        since, batch = self.scope
+        start = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(since))
+        return (f"Spend since {start}" if since else "All spend") + (
+            f" on {batch}" if batch else ""
+        )
+
+    @property
+    def headlines(self) -> list[tuple[str, str, str]]:
+        """What was spent, what the top tier would have cost and what waits: name, figure,
+        detail."""
+        spend, tasks, waiting = self.figures.spend, self.figures.total.tasks, self.waiting
+        each = (spend.total - spend.trials_and_advice) / tasks if tasks else 0
+        rate = f", or {dollars(each * 1000)} per 1,000" if 0 < each < PER_USD / 100 else ""
+        waits = {
+            f"staged, at most {dollars(waiting.worst_case)}": waiting.staged,
+            "for your review": waiting.needs_review,
+            "out at a provider": waiting.at_provider,
+        }
+        return [
+            ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}"),
+            (
+                f"{self.top_tier} alone",
+                dollars(self.top_estimate),
+                "an estimate, for one attempt each with the same tokens",
+            ),
+            (
+                "Waiting",
+                f"{sum(waits.values()):,}",
+                "; ".join(f"{n:,} {what}" for what, n in waits.items() if n) or "nothing waits",
+            ),
+        ]
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -56,10 +95,10 @@ class Report:
             "trials and advice, which the table leaves out": spend.trials_and_advice,
         }
         listed = "; ".join(f"{dollars(cost)} on {name}" for name, cost in parts.items() if cost)
-        lines = [f"Spent {dollars(spend.total)}" + (f", with {listed}." if listed else ".")]
+        lines = [f"The spend includes {listed}."] if listed else []
         if spend.estimated:
             lines.append(
-                f"Of that, {dollars(spend.total - spend.estimated)} was measured. "
+                f"{dollars(spend.total - spend.estimated)} was measured. "
                 f"{dollars(spend.estimated)} is estimated, for calls that were cut off or "
                 "reported no usage, and your bill for those may be far lower."
             )
@@ -68,16 +107,16 @@ class Report:
                 f"The pass rate and the cost per accepted task leave out "
                 f"{counted(unverified, 'task')} with no check."
             )
-        if self.top_estimate:
-            lines.append(
-                f"Estimate: {self.top_tier} alone would have cost {dollars(self.top_estimate)}, "
-                "with one attempt per task and the same tokens. Its pass rate is not known."
-            )
+        if saved := figures.tokens.cache_saved:
+            verb = "saved" if saved > 0 else "has so far cost"
+            hits = counted(figures.tokens.cache_hits, "call")
+            lines.append(f"Prompt caching {verb} {dollars(abs(saved))}, with hits on {hits}.")
         lines += [
             f"{each.name}: {dollars(each.left)} left of {dollars(each.amount)}"
             + (f", with {dollars(each.held)} held." if each.held else ".")
             for each in self.limits
         ]
+        lines += [f"{each['batch']}: {each['claim']}" for each in self.claims]
         if figures.audited:
             low, high = wilson(figures.false_accepts, figures.audited)
             lines.append(
@@ -106,6 +145,21 @@ class Report:
                 x.name.removeprefix("budget."): to_usd(x.left) for x in self.limits
             },
             "top_rung": {"tier": self.top_tier, "estimated_cost_usd": to_usd(self.top_estimate)},
+            "batch": self.scope.batch,
+            "waiting": {
+                "staged": self.waiting.staged,
+                "max_cost_usd": to_usd(self.waiting.worst_case),
+                "needs_review": self.waiting.needs_review,
+                "at_provider": self.waiting.at_provider,
+            },
+            "tokens": {
+                name: getattr(figures.tokens, name) for name in ("input", "cached", "output")
+            },
+            "cache": {
+                "hits": figures.tokens.cache_hits,
+                "saved_usd": to_usd(figures.tokens.cache_saved),
+            },
+            "calibrations": self.claims,
             "false_accepts": {
                 "audited": audited,
                 "wrong": wrong,
@@ -115,22 +169,22 @@ class Report:
         }
 
 
-def build(queries: SpendQueries, registry: Registry, since: float, by: str) -> Report:
-    figures, top = queries.figures(since, by), registry.tiers[registry.order[-1]]
+def build(store: Store, registry: Registry, scope: Scope, by: str) -> Report:
+    queries, calibrations = store.spend, store.calibrations
+    claims = [
+        standing_claim(
+            draw, calibrations.progress(draw) if calibrations.current(draw.batch) else None
+        )
+        for draw in calibrations.every(scope.batch)
+    ]
+    figures, top = queries.figures(scope, by), registry.tiers[registry.order[-1]]
     if by == "tier":
         rank = {name: at for at, name in enumerate(registry.tiers)}
         figures.groups.sort(key=lambda group: rank.get(group.name, len(rank)))
     estimate = pricing.rates(top.primary.model, 0).cost(Usage(*figures.first_tokens))
     limits = queries.limits(registry.file.budget)
-    return Report(since, by, figures, limits, top.name, estimate)
-
-
-def wilson(hits: int, tries: int) -> tuple[float, float]:
-    """Wilson's 95% interval, which unlike the usual one holds for small samples and no hits."""
-    share, pull = hits / tries, _Z_95**2 / tries
-    centre = (share + pull / 2) / (1 + pull)
-    half = _Z_95 * math.sqrt((share * (1 - share) + pull / 4) / tries) / (1 + pull)
-    return max(0, centre - half), min(1, centre + half)
+    waiting = Waiting(*store.listings.waiting(scope.batch))
+    return Report(scope, by, figures, limits, top.name, estimate, claims, waiting)
 
 
 def _row(group: Group) -> tuple[str, ...]:

@@ -32,6 +32,8 @@ class Summary:
         self.total, self.budget, self._batch = total, budget, batch
         self.many = total > 1 or bool(batch)
         self.done = self.reused = self.not_started = self.old_rejections = self.staged_quote = 0
+        self.paid_for = 0
+        self.form_only = 0  # accepted on the cheap by checks that a wrong answer would pass
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
         self.stamps: dict[int, str] = {}  # by chain
@@ -47,6 +49,10 @@ class Summary:
             self.reused += reused
             self.not_started += outcome.chain.id is None
             self.old_rejections += reused and outcome.dispatch.failure in REJECTIONS
+            chain, dispatch = outcome
+            self.paid_for += not reused and any(call.cost for call in chain.calls_of(dispatch))
+            if outcome.status == Status.ACCEPTED and not (reused or dispatch.reference):
+                self.form_only += bool(chain.batch) and dispatch.task.checks_form_only
             self._batches.add(outcome.chain.batch)
             self._put(outcome)
 

@@ -6,7 +6,7 @@ from typing import Any
 from ladder.domain.money import PER_USD, dollars
 from ladder.provider_registry.registry import Lane
 from ladder.routing import tuning
-from ladder.routing.outcomes import Outcomes, Score
+from ladder.routing.outcomes import FORM_ONLY, Outcomes, Score
 from ladder.routing.search import Search
 from ladder.routing.tuning import Estimate, Tuning
 from ladder.support.plural import counted
@@ -113,6 +113,8 @@ class Recommendation:
         size, rate = search.size, tuned.held_out.mean.pass_rate
         if size < (enough := tuning.ENOUGH_TASKS):
             yield f"{size} tasks are too few to trust this choice; try {enough} or more"
+        if outcomes.form_only:
+            yield FORM_ONLY
         if outcomes.incomplete:
             yield f"left out {counted(outcomes.incomplete, 'task')} with no result for some model"
         if wanted and rate < wanted:

@@ -14,6 +14,11 @@ from ladder.support.files import MB
 from ladder.support.text_files import TextFile
 
 COLUMNS = ("task", "task_class", "model", "passed", "cost_usd")
+FORM_COLUMN = {"checks": "form"}
+FORM_ONLY = (
+    "the checks test only the form of an answer, so a pass rate says nothing of how many are "
+    "right. Run the batch, and `ladder calibrate` measures that against the top tier"
+)
 MAX_BYTES = 32 * MB
 MAX_MODELS = 64
 _PASSED = {
@@ -35,6 +40,7 @@ class Outcomes:
     passed: dict[str, list[bool]]  # by model, in the order of `tasks`
     costs: dict[str, list[float]]
     incomplete: int = 0  # tasks that were left out, as some model has no result for them
+    form_only: bool = False
 
 
 def read(path: Path) -> Outcomes:
@@ -64,6 +70,7 @@ def read(path: Path) -> Outcomes:
         {model: [by_task[task][model][0] for task in tasks] for model in models},
         {model: [by_task[task][model][1] for task in tasks] for model in models},
         len(by_task) - len(tasks),
+        all(FORM_COLUMN.items() <= row.items() for _, row in rows),
     )
 
 

@@ -1,20 +1,26 @@
 """Which rows a batch has, and which chain answers each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ladder.domain.records import BY_CONTENT, Chain
 from ladder.errors import UsageError
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
 from ladder.store.ledger import Db, Ledger
+from ladder.support.redact import Secrets
 
 _PAGE = 500
 _LIVE = "FROM chains WHERE batch = ?1 AND key IS NOT NULL AND NOT superseded"
+_KEEP = """
+INSERT INTO row_data VALUES (?, ?, ?)
+ON CONFLICT DO UPDATE SET data = excluded.data WHERE data != excluded.data
+"""
 _EARLIER = f"SELECT key {_LIVE} AND key NOT IN (SELECT key FROM batch_rows WHERE batch = ?1)"
 
 
 class Batches:
-    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles) -> None:
+    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles, secrets: Secrets) -> None:
+        self._secrets = secrets
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
 
     def fingerprints(self, batch: str) -> dict[str, str]:
@@ -31,7 +37,19 @@ class Batches:
         query = "SELECT key FROM batch_rows WHERE batch = ? ORDER BY position"
         return [key for (key,) in self._ledger.rows(query, (batch,))]
 
-    def register(self, batch: str, fingerprints: Mapping[str, str]) -> set[str]:
+    def data(self, batch: str, key: str | None) -> str | None:
+        """A row's own columns, as JSON. Format 1 did not keep them."""
+        query = "SELECT data FROM row_data WHERE batch = ? AND key = ?"
+        rows = self._ledger.rows(query, (batch, key)) if batch else []
+        return self._secrets.reveal(rows[0][0]) if rows else None
+
+    def latest(self, batch: str, count: int) -> list[int]:
+        query = f"SELECT id {_LIVE} AND NOT pruned ORDER BY id DESC LIMIT ?2"
+        return [chain_id for (chain_id,) in self._ledger.rows(query, (batch, count))]
+
+    def register(
+        self, batch: str, fingerprints: Mapping[str, str], data_at: Callable[[int], str]
+    ) -> set[str]:
         """Record the present input, and retire the chains of changed rows. Returns the new keys."""
 
         def register(db: Db) -> set[str]:
@@ -39,6 +57,10 @@ class Batches:
             db.execute("DELETE FROM batch_rows WHERE batch = ?", (batch,))
             rows = ((batch, position, key) for position, key in enumerate(fingerprints))
             db.executemany("INSERT INTO batch_rows VALUES (?, ?, ?)", rows)
+            hide = self._secrets.hide
+            db.executemany(
+                _KEEP, ((batch, x, hide(data_at(at))) for at, x in enumerate(fingerprints))
+            )
             return new
 
         new = self._ledger.write(register)

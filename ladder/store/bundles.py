@@ -15,7 +15,8 @@ from ladder.support.documents import Document
 from ladder.support.files import read_text, write_atomically
 from ladder.support.redact import Secrets
 
-SCHEMA_VERSION = 1
+# The second is the first, but for tasks that refer to stored files. Only those are marked with it.
+SCHEMA_VERSIONS = (1, 2)
 FOLDERS: tuple[Folder, ...] = get_args(Folder)
 # JSON spells a control character in six bytes, and a staged bundle must be readable again.
 _MAX_BYTES = 7 * MAX_TASK_BYTES
@@ -59,9 +60,12 @@ class Bundles:
         if dispatch.bundle == "discarded" and staged.exists():
             staged.replace(target)
         if rewrite or dispatch.bundle == "promoted" or not target.exists():
+            task, texts = self._chains.files.packed(dispatch.task)
+            refers = texts or any(file.original for file in dispatch.task.files)
             contents = _contents(chain, dispatch) | {
+                "schema_version": 2 if refers else 1,
                 "reasons": list(map(self._secrets.hide, dispatch.cause_reasons)),
-                "task": dispatch.task.with_text(self._secrets.hide),
+                "task": task,
             }
             text = json.dumps(contents, indent=2, ensure_ascii=False)
             write_atomically(target, text + "\n", mode=0o600)
@@ -74,10 +78,10 @@ class Bundles:
         data = documents.parse_json(text, str(path))
         if not isinstance(data, dict) or not {"schema_version", "dispatch_id"} <= data.keys():
             raise UsageError(f"{path} is not a bundle: it lacks schema_version or dispatch_id.")
-        if data["schema_version"] != str(SCHEMA_VERSION):
+        if data["schema_version"] not in map(str, SCHEMA_VERSIONS):
             raise UsageError(
                 f"{path} has schema_version {data['schema_version']}, and this ladder reads "
-                f"{SCHEMA_VERSION}. Upgrade ladder."
+                f"up to {max(SCHEMA_VERSIONS)}. Upgrade ladder."
             )
         return data
 
@@ -93,7 +97,15 @@ class Bundles:
                 )
         if unknown := sorted(data.keys() - recorded.keys()):
             raise UsageError(f"{path}: {unknown[0]} is not a field of a bundle. Edit only `task`.")
-        task = Task.read(Document(str(path), data.get("task")), under=("task",))
+        files = self._chains.files
+
+        def read(db: Db) -> Task:
+            whole = files.unpacked(db, data.get("task"))
+            task = Task.read(Document(str(path), whole), under=("task",))
+            files.require_originals(db, task)
+            return files.attach(task)
+
+        task = self._ledger.read(read)
         # Constraints depend on the tags and the class, so an edit may add tags and nothing more.
         bound = dispatch.task.bound_by(task)
         return task.changed(
@@ -103,7 +115,7 @@ class Bundles:
 
 def _contents(chain: Chain, dispatch: Dispatch) -> dict[str, Any]:
     return {
-        "schema_version": SCHEMA_VERSION,
+        "schema_version": None,
         "dispatch_id": dispatch.id,
         "parent_dispatch": dispatch.parent_id,
         "tier_from": chain.dispatch(dispatch.parent_id).tier,

@@ -11,6 +11,7 @@ from ladder.domain import transitions
 from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, Status
 from ladder.domain.task import Task
 from ladder.errors import KeyTaken, UsageError
+from ladder.store.files import Files
 from ladder.store.ledger import Db
 from ladder.support.redact import Secrets
 
@@ -19,7 +20,7 @@ _LISTS = ("reasons", "cause_reasons", "unmet_checks")
 _TEXTS = ("text", "patch", "detail", *_LISTS)
 # Format 1 hid keys in names too.
 _REVEALED = ("text", "patch", "key", "batch", "tier", "mode", "registry", "origin")
-_FLAGS = ("pruned", "forced", "fallback", "estimated", "accepted", "unverified")
+_FLAGS = ("pruned", "forced", "reference", "fallback", "estimated", "accepted", "unverified")
 
 
 class _Table:
@@ -61,15 +62,15 @@ _CHAINS = _Table(
 class Chains:
     """For use inside a transaction, by the other modules of the store."""
 
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets = secrets
+    def __init__(self, secrets: Secrets, files: Files) -> None:
+        self._secrets, self.files = secrets, files
 
     def load(self, db: Db, chain_id: int) -> Chain:
         secrets, query = self._secrets, f"SELECT {_CHAINS.listed} FROM chains WHERE id = ?"
         row = db.execute(query, (chain_id,)).fetchone()
         chain = Chain(**_CHAINS.fields(row, secrets), id=chain_id)
         bodies = db.execute("SELECT body FROM tasks WHERE chain_id = ? ORDER BY seq", (chain_id,))
-        tasks = [Task.model_validate_json(secrets.reveal(body)) for (body,) in bodies]
+        tasks = [self._task(db, secrets.reveal(body)) for (body,) in bodies.fetchall()]
         for table in _PARTS:
             for seq, row in enumerate(db.execute(table.select, (chain_id,)).fetchall()):
                 fields = table.fields(row, secrets)
@@ -122,11 +123,14 @@ class Chains:
             chain.saved[table.name, seq] = values
         for seq, dispatch in enumerate(chain.dispatches):
             if chain.saved.get(("tasks", seq)) is not dispatch.task:
-                body = dispatch.task.model_dump_json(by_alias=True, exclude_defaults=True)
-                if self._secrets.are_in(body):
-                    body = json.dumps(dispatch.task.with_text(self._secrets.hide))
+                body = self.files.save(db, chain.id, dispatch.task)
                 db.execute("REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, body))
                 chain.saved["tasks", seq] = dispatch.task
+
+    def _task(self, db: Db, body: str) -> Task:
+        if '"sha256"' not in body:
+            return Task.model_validate_json(body)
+        return self.files.attach(Task.model_validate(self.files.unpacked(db, json.loads(body))))
 
     def supersede(self, db: Db, chain: Chain) -> None:
         """Free the chain's key for a new chain, and discard its bundle."""

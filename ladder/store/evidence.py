@@ -15,6 +15,12 @@ LEFT JOIN audits USING (chain_id)
 WHERE a.verdict = 'passed' OR a.failure IN (SELECT value FROM json_each(?))
 GROUP BY 1, 2
 """
+_USUAL_OUTPUT = """
+SELECT iif(count(*) >= 5, avg(k.output_tokens), NULL)
+FROM calls AS k JOIN chains AS c ON c.id = k.chain_id
+WHERE k.chain_id > (SELECT max(id) - 2000 FROM chains) AND k.provider || '/' || k.model = ?
+  AND k.role = 'answer' AND k.outcome = 'answered' AND c.task_class = ? AND c.kind = 'task'
+"""
 _UNAUDITED = """
 SELECT d.id FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
 WHERE d.status = 'accepted' AND c.kind = 'task' AND NOT c.pruned AND (?1 IS NULL OR c.batch = ?1)
@@ -33,6 +39,11 @@ class Evidence:
         the_models_fault = json.dumps([name for name, row in TABLE.items() if row.climbs])
         rows = self._ledger.rows(_FIRST_ATTEMPTS, (the_models_fault,))
         return {(lane, task_class): (passed, tried) for lane, task_class, passed, tried in rows}
+
+    def usual_output(self, lane: str, task_class: str) -> float | None:
+        """The mean tokens of the lane's recent answers to this class, if it has given enough."""
+        found: float | None = self._ledger.rows(_USUAL_OUTPUT, (lane, task_class))[0][0]
+        return found
 
     def sample(self, count: int, batch: str | None) -> list[str]:
         """Random ids of answers that checks accepted and no person has looked at."""

@@ -6,7 +6,10 @@ from typing import NamedTuple
 from ladder.store.ledger import Db, Ledger
 
 _STAGED = """
-SELECT d.id, p.id, c.batch, c.key, c.task_class, p.tier, d.tier, d.cause, d.quote, d.cause_reasons
+SELECT d.id, p.id, c.batch, c.key, c.task_class, p.tier, d.tier, d.cause, d.quote,
+    (SELECT substr(text, 1, 2000) FROM attempts WHERE chain_id = d.chain_id AND text IS NOT NULL
+     ORDER BY checks_passed DESC, seq DESC LIMIT 1),
+    d.cause_reasons
 FROM dispatches AS d INDEXED BY dispatches_staged
 JOIN dispatches AS p ON p.id = d.parent_id JOIN chains AS c ON c.id = d.chain_id
 WHERE d.bundle = 'staged' ORDER BY d.chain_id
@@ -15,6 +18,10 @@ _NEEDING_REVIEW = """
 SELECT d.id FROM dispatches AS d INDEXED BY dispatches_held JOIN chains AS c ON c.id = d.chain_id
 WHERE d.status = 'needs_review' AND NOT c.superseded AND (?1 IS NULL OR c.batch = ?1)
 ORDER BY d.chain_id
+"""
+_COUNT = """
+SELECT count(*), ifnull(sum(quote), 0) FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+WHERE {} AND (?1 IS NULL OR c.batch = ?1)
 """
 _CLIMBED = """
 d.status = 'staged' AND NOT EXISTS (SELECT 1 FROM dispatches AS next
@@ -29,6 +36,8 @@ WITH found AS (
       AND (:text IS NULL OR holds(c.key) OR holds(d.reasons)
         OR EXISTS (SELECT 1 FROM tasks AS t WHERE (t.chain_id, t.seq) = (d.chain_id, d.seq)
                    AND EXISTS (SELECT 1 FROM json_tree(t.body) WHERE key != 'cwd' AND holds(atom)))
+        OR d.chain_id IN (SELECT chain_id FROM file_uses WHERE sha256 IN (
+            SELECT sha256 FROM files WHERE is_text AND holds(CAST(content AS TEXT))))
         OR EXISTS (SELECT 1 FROM attempts AS a WHERE a.chain_id = d.chain_id
                    AND a.dispatch_id = d.id AND holds(a.text)))
     ORDER BY d.created_at DESC LIMIT :count
@@ -50,6 +59,7 @@ class StagedRow(NamedTuple):
     tier_to: str
     failure_class: str
     quote: int
+    rejected: str | None
     reasons: list[str]
 
 
@@ -75,6 +85,12 @@ class Listings:
     def staged(self) -> list[StagedRow]:
         rows = self._ledger.rows(_STAGED)
         return [StagedRow._make((*row[:-1], json.loads(row[-1]))) for row in rows]
+
+    def waiting(self, batch: str | None) -> tuple[int, int, int, int]:
+        """The staged bundles and their worst case, answers to review, and rows at a provider."""
+        ((staged, worst),) = self._ledger.rows(_COUNT.format("bundle = 'staged'"), (batch,))
+        ((out, _),) = self._ledger.rows(_COUNT.format("submission IS NOT NULL"), (batch,))
+        return staged, worst, len(self.needing_review(batch)), out
 
     def needing_review(self, batch: str | None) -> list[str]:
         return [name for (name,) in self._ledger.rows(_NEEDING_REVIEW, (batch,))]

@@ -136,6 +136,36 @@ END;
 
 -- Bundles that `notify.command` has yet to hear of, and the run that is to tell it.
 CREATE TABLE unannounced (dispatch_id TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID;
+
+ALTER TABLE attempts ADD COLUMN confidence REAL;
+ALTER TABLE attempts ADD COLUMN agreed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE dispatches ADD COLUMN reference INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE dispatches ADD COLUMN submission TEXT;
+ALTER TABLE calls ADD COLUMN cache_saved INTEGER NOT NULL DEFAULT 0;
+
+-- Attached files and long texts, each stored once, and the chains that need them.
+CREATE TABLE files (sha256 TEXT PRIMARY KEY, is_text INTEGER NOT NULL, content BLOB NOT NULL);
+CREATE TABLE file_uses (
+    chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
+) WITHOUT ROWID;
+
+-- Each row's own columns, as JSON.
+CREATE TABLE row_data (
+    batch TEXT NOT NULL, key TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (batch, key)
+);
+
+-- A batch's one draw. `tried` lists each match rate and confidence that has been asked of it.
+CREATE TABLE calibrations (
+    batch TEXT PRIMARY KEY, tier TEXT NOT NULL, lane TEXT NOT NULL, compare TEXT NOT NULL,
+    asked_sample INTEGER, tried TEXT NOT NULL, claim TEXT
+) WITHOUT ROWID;
+-- Each row as it was frozen, best first. `attempt` is a place among its chain's attempts.
+CREATE TABLE calibration_rows (
+    batch TEXT NOT NULL, rank INTEGER NOT NULL, chain_id INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, attempt INTEGER, standing TEXT NOT NULL, sampled INTEGER NOT NULL,
+    matched INTEGER,
+    PRIMARY KEY (batch, rank)
+) WITHOUT ROWID;
 """
 
 MIGRATIONS = (_FIRST, _SECOND)

@@ -20,11 +20,17 @@ _CLOSED = f"""
 SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :before
   AND id BETWEEN :first AND :last
   AND NOT EXISTS (SELECT 1 FROM dispatches WHERE chain_id = c.id
-                  AND (bundle = 'staged' OR (status = 'needs_review' AND NOT c.superseded)))
+                  AND (bundle = 'staged' OR submission IS NOT NULL
+                       OR (status = 'needs_review' AND NOT c.superseded)))
   AND NOT EXISTS (SELECT 1 FROM calls WHERE chain_id = c.id AND started_at >= :before)
   AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND at >= :before)
   AND {_UNAPPLIED} = :unapplied
 ORDER BY id
+"""
+_FORGET_ROW = """
+DELETE FROM row_data WHERE (batch, key) = (SELECT batch, key FROM chains WHERE id = ?1)
+  AND NOT EXISTS (SELECT 1 FROM chains AS c WHERE (c.batch, c.key) = (row_data.batch, row_data.key)
+                  AND c.key IS NOT NULL AND NOT c.superseded AND NOT c.pruned AND c.id != ?1)
 """
 _PINNED = "SELECT DISTINCT json_extract(body, '$.base') FROM tasks"
 # The other notes can quote a task or an answer.
@@ -54,6 +60,7 @@ class Pruning:
             page = ids[start : start + _PAGE]
             count += self._ledger.write(partial(self._prune_page, page, before, pins))
         if count:
+            self._ledger.write(self._chains.files.free_unused)
             self._ledger.compact()
         needed = {base for (base,) in self._ledger.rows(_PINNED)} if pins else set()
         return count, {(repo, base) for repo, base in pins if base not in needed}
@@ -63,6 +70,8 @@ class Pruning:
         still_closed = _closed(db, before, page[0], page[-1])
         for chain in (self._chains.load(db, chain_id) for chain_id in still_closed):
             pins.update((x.task.repo, x.task.base or "") for x in chain.dispatches if x.task.repo)
+            db.execute(_FORGET_ROW, (chain.id,))
+            self._chains.files.forget(db, chain.id)
             if transitions.can_resume(chain):  # with its task gone, its key must start afresh
                 self._chains.supersede(db, chain)
             _forget(chain)

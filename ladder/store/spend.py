@@ -16,7 +16,10 @@ GROUPINGS = {
     "class": "c.task_class",
     "batch": "iif(c.batch = '', '(none)', c.batch)",
 }
-_CALLS = "FROM calls AS k JOIN chains AS c ON c.id = k.chain_id WHERE k.started_at >= :since"
+_OF_BATCH = "(:batch IS NULL OR c.batch = :batch)"
+_CALLS = f"""
+FROM calls AS k JOIN chains AS c ON c.id = k.chain_id WHERE k.started_at >= :since AND {_OF_BATCH}
+"""
 # A task counts where a lane ran: an outage is no mark against a model.
 _OUTAGES = ", ".join(f"'{name}'" for name, row in TABLE.items() if row.sideways)
 _RAN = f"k.role = 'answer' AND k.outcome NOT IN ({_OUTAGES})"
@@ -30,7 +33,10 @@ _TOTALS = f"""
 SELECT ifnull(sum(k.cost), 0), ifnull(sum(k.cost * (c.kind != 'task')), 0),
     ifnull(sum(k.cost * (c.kind = 'task' AND k.role = 'answer' AND NOT {_DELIVERED})), 0),
     ifnull(sum(k.cost * k.fallback), 0), ifnull(sum(k.cost * (k.role = 'grader')), 0),
-    ifnull(sum(k.cost * k.estimated), 0)
+    ifnull(sum(k.cost * k.estimated), 0),
+    ifnull(sum(k.input_tokens), 0), ifnull(sum(k.cached_input_tokens), 0),
+    ifnull(sum(k.output_tokens), 0), ifnull(sum(k.cached_input_tokens > 0), 0),
+    ifnull(sum(k.cache_saved), 0)
 {_CALLS}
 """
 # With min(), SQLite takes the bare columns from the same row: the task's first answer.
@@ -40,22 +46,57 @@ SELECT count(*), ifnull(sum(input_tokens), 0), ifnull(sum(output_tokens), 0),
 FROM (SELECT min(k.seq), k.input_tokens, k.output_tokens, k.cached_input_tokens
       {_CALLS} AND c.kind = 'task' AND {_RAN} GROUP BY k.chain_id)
 """
-_CLIMBS = """
+_CLIMBS = f"""
 SELECT p.tier, d.tier, d.cause, count(*), sum(d.bundle = 'promoted'), sum(d.bundle = 'staged')
 FROM dispatches AS d JOIN dispatches AS p ON p.id = d.parent_id
-WHERE d.parent_id IS NOT NULL AND d.created_at >= :since GROUP BY 1, 2, 3 ORDER BY 4 DESC
+JOIN chains AS c ON c.id = d.chain_id
+WHERE d.parent_id IS NOT NULL AND d.created_at >= :since AND {_OF_BATCH}
+GROUP BY 1, 2, 3 ORDER BY 4 DESC
 """
-_ENDS = """
+_ENDS = f"""
 SELECT d.tier, CASE WHEN d.status = 'staged' AND EXISTS (
         SELECT 1 FROM dispatches AS f
         WHERE f.chain_id = d.chain_id AND f.parent_id = d.id AND f.bundle = 'promoted'
     ) THEN 'climbed' ELSE d.status END, count(*)
 FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
 WHERE d.created_at >= :since AND c.kind = 'task' AND ifnull(d.bundle, 'promoted') = 'promoted'
+  AND {_OF_BATCH}
 GROUP BY 1, 2
 """
+_REJECTIONS = f"""
+SELECT substr(json_extract(a.reasons, '$[0]'), 1, 300), count(*)
+FROM attempts AS a JOIN dispatches AS d ON d.id = a.dispatch_id
+JOIN chains AS c ON c.id = a.chain_id
+WHERE a.failure = 'verification_failed' AND a.reasons != '[]' AND d.created_at >= :since
+  AND {_OF_BATCH}
+GROUP BY 1 ORDER BY 2 DESC LIMIT 8
+"""
+_SAMPLES = f"""
+SELECT id FROM (
+    SELECT c.id, row_number() OVER (PARTITION BY d.status ORDER BY c.id) AS place
+    FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+    WHERE d.created_at >= :since AND {_OF_BATCH} AND c.kind = 'task' AND NOT c.pruned
+      AND NOT c.superseded
+) GROUP BY id ORDER BY min(place), id LIMIT 10
+"""
 _DAYS = f"SELECT {GROUPINGS['day']}, {GROUPINGS['tier']}, sum(k.cost) {_CALLS} GROUP BY 1, 2"
-_AUDITS = "SELECT count(*), ifnull(sum(NOT correct), 0) FROM audits WHERE at >= :since"
+_AUDITS = f"""
+SELECT count(*), ifnull(sum(NOT correct), 0) FROM audits JOIN chains AS c ON c.id = chain_id
+WHERE at >= :since AND {_OF_BATCH}
+"""
+
+
+class Scope(NamedTuple):
+    since: float
+    batch: str | None
+
+
+class Tokens(NamedTuple):
+    input: int
+    cached: int
+    output: int
+    cache_hits: int  # calls
+    cache_saved: int  # less what writing the cache cost
 
 
 class Group(NamedTuple):
@@ -103,6 +144,7 @@ class Figures(NamedTuple):
     groups: list[Group]
     total: Group
     spend: Spend
+    tokens: Tokens
     first_tokens: tuple[int, ...]  # in, out and cached, summed over each task's first answer
     climbs: list[Climb]
     audited: int
@@ -113,28 +155,36 @@ class SpendQueries:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
-    def figures(self, since: float, by: str) -> Figures:
-        return self._ledger.read(lambda db: _figures(db, since, by))
+    def figures(self, scope: Scope, by: str) -> Figures:
+        return self._ledger.read(lambda db: _figures(db, scope, by))
 
     def limits(self, budget: Budget) -> list[Limit]:
         return self._ledger.read(lambda db: calendar_limits(db, budget, time.time()))
 
-    def ends(self, since: float) -> list[tuple[str, str, int]]:
+    def ends(self, scope: Scope) -> list[tuple[str, str, int]]:
         """How many dispatches of each tier ended in each way."""
-        return self._ledger.rows(_ENDS, {"since": since})
+        return self._ledger.rows(_ENDS, scope._asdict())
 
-    def by_day_and_tier(self, since: float) -> list[tuple[str, str, int]]:
-        return self._ledger.rows(_DAYS, {"since": since})
+    def by_day_and_tier(self, scope: Scope) -> list[tuple[str, str, int]]:
+        return self._ledger.rows(_DAYS, scope._asdict())
+
+    def rejections(self, scope: Scope) -> list[tuple[str, int]]:
+        return self._ledger.rows(_REJECTIONS, scope._asdict())
+
+    def samples(self, scope: Scope) -> list[int]:
+        """Some chains, of every status that there is."""
+        return [chain_id for (chain_id,) in self._ledger.rows(_SAMPLES, scope._asdict())]
 
 
-def _figures(db: Db, since: float, by: str) -> Figures:
+def _figures(db: Db, scope: Scope, by: str) -> Figures:
     def rows(query: str) -> list[Any]:
-        return db.execute(query.format(name=GROUPINGS[by]), {"since": since}).fetchall()
+        return db.execute(query.format(name=GROUPINGS[by]), scope._asdict()).fetchall()
 
     groups = [Group._make(row) for row in rows(_GROUPS)]
     tasks, *tokens = rows(_FIRST_ANSWERS)[0]
     sums = (sum(getattr(each, name) for each in groups) for name in Group._fields[2:])
     total = Group("total", tasks, *sums)
     climbs = [Climb._make(row) for row in rows(_CLIMBS)]
-    spend = Spend._make(rows(_TOTALS)[0])
-    return Figures(groups, total, spend, tuple(tokens), climbs, *rows(_AUDITS)[0])
+    totals, parts = rows(_TOTALS)[0], len(Spend._fields)
+    spend, used = Spend._make(totals[:parts]), Tokens._make(totals[parts:])
+    return Figures(groups, total, spend, used, tuple(tokens), climbs, *rows(_AUDITS)[0])

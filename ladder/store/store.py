@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -24,9 +24,11 @@ from ladder.store import budgets, cooldowns, ledger
 from ladder.store.announcements import Announcements
 from ladder.store.batches import Batches
 from ladder.store.bundles import Bundles
+from ladder.store.calibrations import Calibrations
 from ladder.store.chains import Chains
 from ladder.store.cooldowns import Cooldown, Cooldowns
 from ladder.store.evidence import Evidence
+from ladder.store.files import Files
 from ladder.store.ledger import Db, Ledger
 from ladder.store.listings import Listings
 from ladder.store.outputs import Outputs
@@ -39,7 +41,7 @@ from ladder.support.files import remove_tree
 from ladder.support.redact import Secrets
 
 LEDGER_NAME = "ledger.sqlite3"
-_PAGE = 1000
+_PAGE, _CHAINS_AT_ONCE = 1000, 100
 _STAMPS = """
 SELECT id, (owner IS NOT NULL) || (SELECT group_concat(status || ifnull(bundle, ''), '')
     FROM (SELECT status, bundle FROM dispatches WHERE chain_id = c.id ORDER BY seq))
@@ -66,11 +68,12 @@ class Store:
         """Without `create`, a folder that has no ledger reads as empty and is left alone."""
         self._owners, self._work = folder / "owners", folder / "work"
         self._ledger = Ledger(_ledger_path(folder, create))
-        self._chains = Chains(secrets)
+        self._chains = Chains(secrets, Files(self._ledger, secrets))
         self.exists = self._ledger.exists
         self.bundles = Bundles(folder / "bundles", self._ledger, self._chains, secrets)
-        self.batches = Batches(self._ledger, self._chains, self.bundles)
+        self.batches = Batches(self._ledger, self._chains, self.bundles, secrets)
         self.pruning = Pruning(self._ledger, self._chains, self.bundles)
+        self.calibrations = Calibrations(self._ledger)
         self.cooldowns = Cooldowns(self._ledger)
         self.evidence = Evidence(self._ledger)
         self.listings = Listings(self._ledger)
@@ -91,6 +94,15 @@ class Store:
 
     def by_key(self, batch: str, key: str) -> Chain | None:
         return self._ledger.read(lambda db: self._chains.by_key(db, batch, key))
+
+    def chains(self, ids: Sequence[int]) -> Iterator[Chain]:
+        """A page at a time, so that a slow reader never holds the ledger's lock."""
+
+        def load(page: Sequence[int], db: Db) -> list[Chain]:
+            return [self._chains.load(db, chain_id) for chain_id in page]
+
+        for start in range(0, len(ids), _CHAINS_AT_ONCE):
+            yield from self._ledger.read(partial(load, ids[start : start + _CHAINS_AT_ONCE]))
 
     def is_owned(self, chain: Chain) -> bool:
         query = "SELECT 1 FROM chains WHERE id = ? AND owner IS NOT NULL"
@@ -174,6 +186,20 @@ class Store:
         """Without waiting for the disk, so that the worker's next reservation shares the commit."""
         chain.owner = chain.holder = None
         return self._ledger.submit(lambda db: self._chains.save(db, chain))
+
+    def change_all(self, changes: Mapping[str, Callable[[Chain], None]]) -> list[Chain]:
+        """Change the chain of each named dispatch, or none if one of the changes raises."""
+
+        def change_all(db: Db) -> list[Chain]:
+            chains = [self._chains.find(db, name).chain for name in changes]
+            for chain, change in zip(chains, changes.values(), strict=True):
+                change(chain)
+                self._chains.save(db, chain)
+            return chains
+
+        chains = self._ledger.write(change_all)
+        self.bundles.sync()
+        return chains
 
     def discard(self, names: Iterable[str], *, skip_taken: bool) -> list[str]:
         """Drop staged bundles, all or none. Returns their ids."""

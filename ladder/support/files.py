@@ -1,50 +1,74 @@
 """Bounded reads and atomic writes."""
 
+import codecs
 import contextlib
 import os
 import stat
 import sys
 from pathlib import Path
-from typing import BinaryIO
 
 from ladder.errors import UsageError
 
 MB = 1_000_000
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_bytes(path: Path, limit: int) -> bytes:
+    """At most one byte over the limit, by which the caller can tell that there was more."""
     try:
         with path.open("rb") as file:
-            return _read(file, str(path), limit)
+            return file.read(limit + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def read_source(source: str, limit: int) -> str:
+def read_text(path: Path, limit: int) -> str:
+    return decoded(read_bytes(path, limit), str(path), limit)
+
+
+def read_source(source: str, limit: int, encoding: str | None = None) -> str:
     """A file or, for `-`, stdin."""
     if source != "-":
         return read_text(Path(source), limit)
     if sys.stdin is None:
         raise UsageError("stdin is closed. Pipe the text in, or name a file.")
-    return _read(sys.stdin.buffer, "stdin", limit)
+    return decoded(sys.stdin.buffer.read(limit + 1), "stdin", limit, encoding)
 
 
-def _read(stream: BinaryIO, name: str, limit: int) -> str:
-    data = stream.read(limit + 1)
+def codec(encoding: str | None) -> str:
+    """A byte order mark is no part of a text."""
+    try:
+        "".encode(name := codecs.lookup(encoding or "utf-8").name)
+    except (LookupError, ValueError):
+        raise UsageError(f"there is no encoding {encoding!r}. Try cp1252 or utf-16.") from None
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+def not_text(where: str, encoding: str | None, nul: bool = False) -> UsageError:
+    """`encoding` is None where the operator cannot choose one."""
+    if codec(encoding) != "utf-8-sig":
+        return UsageError(f"{where}: not {encoding} text. Check --encoding.")
+    problem = " has NUL bytes, so it is binary or UTF-16" if nul else ": not UTF-8 text"
+    choice = f", or give --encoding, such as {'utf-16' if nul else 'cp1252'}" if encoding else ""
+    return UsageError(f"{where}{problem}. Save it as UTF-8{choice}.")
+
+
+def decoded(data: bytes, name: str, limit: int, encoding: str | None = None) -> str:
     if len(data) > limit:
         raise UsageError(f"{name} is over the limit of {limit / MB:g} MB. Split or shorten it.")
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
+        text = data.decode(codec(encoding))
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise not_text(f"{name}, line {line}", encoding) from error
     if "\0" in text:
-        raise UsageError(f"{name} has NUL bytes, so it is binary or UTF-16. Save it as UTF-8.")
+        raise not_text(name, encoding, nul=True)
     return text
 
 
-def require_writable(path: Path) -> None:
+def require_writable(path: Path, *, makes_folders: bool = False) -> None:
     """Find out before paying for an answer that there is nowhere to put it."""
+    while makes_folders and not path.parent.exists():
+        path = path.parent
     if path.is_dir():
         raise UsageError(f"cannot write {path}: it is a folder. Name a file.")
     if not path.parent.is_dir():
@@ -67,11 +91,12 @@ def _draft_of(path: Path) -> Path:
     return path.with_name(f".ladder-{os.urandom(6).hex()}.tmp")
 
 
-def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
+def write_atomically(path: Path, text: str | bytes, mode: int = 0o666) -> None:
     """Even after a crash or a reboot, the path holds the whole old file or the whole new one."""
+    data = text.encode() if isinstance(text, str) else text
     if path.exists() and not path.is_file():
         # Renaming over a device or a pipe would replace it with a plain file.
-        path.write_bytes(text.encode())
+        path.write_bytes(data)
         return
     path = path.resolve()
     draft = _draft_of(path)
@@ -79,7 +104,7 @@ def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             if path.exists():
                 os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-            file.write(text.encode())
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 
 class Spool(Generic[Item]):
-    def __init__(self, is_shared: Callable[[object], bool]) -> None:
+    def __init__(self, is_shared: Callable[[object], bool] | None = None) -> None:
         """Values that many items share are kept in memory, and not written with each."""
         self._file = tempfile.SpooledTemporaryFile(4 * MB)  # noqa: SIM115
         self._ends = [0]
@@ -19,7 +19,7 @@ class Spool(Generic[Item]):
 
         class Writer(pickle.Pickler):
             def persistent_id(self, value: Any) -> int | None:
-                if not is_shared(value):
+                if not (is_shared and is_shared(value)):
                     return None
                 shared[id(value)] = value
                 return id(value)
@@ -28,7 +28,7 @@ class Spool(Generic[Item]):
             def persistent_load(self, name: int) -> Any:
                 return shared[name]
 
-        self._writer, self._reader = Writer, Reader
+        self._writer, self._reader = Writer if is_shared else pickle.Pickler, Reader
 
     def append(self, item: Item) -> None:
         self._file.seek(self._ends[-1])

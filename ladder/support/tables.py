@@ -4,10 +4,10 @@ import csv
 import importlib.util
 import io
 import sys
-from collections.abc import Iterator, Set
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence, Set
+from functools import cache, partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ladder.errors import UsageError
 from ladder.support.documents import suggestion
@@ -20,39 +20,75 @@ _LONGEST_NAME = 500
 _FORMULA_SIGNS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
 
 
+Naming = Callable[[str], str]
+Records = Iterator[tuple[int, list[str]]]  # each with the line on which it starts
+
+
+class Cell(str):
+    """A workbook's cell. Unlike a CSV's, it says what kind of value it holds."""
+
+    kind: Literal["text", "number", "date", "boolean", "fault"]
+
+    def __new__(cls, text: str, kind: Any = "text") -> "Cell":
+        made = super().__new__(cls, text)
+        made.kind = kind
+        return made
+
+
+class Harmless(str):
+    """Text that starts like a formula, but cannot be one."""
+
+
 class Table(NamedTuple):
-    columns: list[str]
-    rows: Iterator[tuple[int, dict[str, str]]]  # each with the line on which it starts
+    headers: list[str]  # as they were written
+    rows: Iterator[tuple[int, dict[str, str]]]
     size: int
     title_rows: int
+    delimiter: str = ""
+
+
+class _Header(NamedTuple):
+    above: int
+    cells: list[str]
+    columns: list[str]
 
 
 def column_name(written: str) -> str:
     return "_".join(written.casefold().replace("-", " ").split())
 
 
-def read(file: TextFile, wanted: Set[str], most_rows: int | None = None) -> Table:
+def read(
+    file: TextFile, wanted: Set[str], most_rows: int | None = None, naming: Naming = column_name
+) -> Table:
     """The header is the first row that has every wanted column, and that settles the delimiter.
 
     The shape of every row is checked first. The count stops at `most_rows`.
     """
-    headers = {each: _find_header(file, each, wanted) for each in _DELIMITERS}
-    found = [(each, *header) for each, header in headers.items() if header]
+    loosely = {each: partial(_records, file, each, strict=False) for each in _DELIMITERS}
+    headers = {each: _find_header(file.name, x(), wanted, naming) for each, x in loosely.items()}
+    found = {each: header for each, header in headers.items() if header}
     if not found:
-        raise _no_header(file, wanted)
-    widest = max(len(columns) for _, _, columns in found)
+        raise _no_header(file.name, [records() for records in loosely.values()], wanted)
+    widest = max(len(header.columns) for header in found.values())
     # A header of one column shows no delimiter, so any that splits no row will do.
     faults = []
-    for delimiter, above, columns in found:
-        if len(columns) == widest:
+    for delimiter, header in found.items():
+        if len(header.columns) == widest:
             try:
-                size = sum(1 for _ in islice(_rows(file, delimiter, columns, above), most_rows))
+                table = _table(file.name, partial(_records, file, delimiter), header, most_rows)
             except UsageError as fault:
                 faults.append(fault)
-                continue
-            named = [column for column in columns if column]
-            return Table(named, _rows(file, delimiter, columns, above), size, above)
+            else:
+                return table._replace(delimiter=delimiter)
     raise faults[0]
+
+
+def of_rows(
+    name: str, rows: Sequence[tuple[int, list[str]]], wanted: Set[str], naming: Naming
+) -> Table:
+    if not (header := _find_header(name, iter(rows), wanted, naming)):
+        raise _no_header(name, [iter(rows)], wanted)
+    return _table(name, lambda: iter(rows), header, None)
 
 
 def cell(value: object) -> str:
@@ -65,7 +101,9 @@ def cell(value: object) -> str:
 def line(values: list[object]) -> str:
     """Quoted throughout, so that a spreadsheet that splits on semicolons finds no new cell."""
     buffer = io.StringIO()
-    cells = [value if isinstance(value, int | float) else cell(value) for value in values]
+    cells = [
+        value if isinstance(value, int | float | Harmless) else cell(value) for value in values
+    ]
     csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
     return buffer.getvalue()
 
@@ -99,29 +137,36 @@ def _records(
         ) from None
 
 
-def _find_header(file: TextFile, delimiter: str, wanted: Set[str]) -> tuple[int, list[str]] | None:
-    name, first = file.name, islice(_records(file, delimiter, strict=False), _MOST_TITLE_ROWS + 1)
-    rows = (
-        (above, number, [column_name(cell[:_LONGEST_NAME]) for cell in cells])
-        for above, (number, cells) in enumerate(first)
+def _table(
+    name: str, records: Callable[[], Records], header: _Header, most_rows: int | None
+) -> Table:
+    size = sum(1 for _ in islice(_rows(name, records(), header), most_rows))
+    written = [
+        str(x.strip()) for x, column in zip(header.cells, header.columns, strict=True) if column
+    ]
+    return Table(written, _rows(name, records(), header), size, header.above)
+
+
+def _find_header(name: str, records: Records, wanted: Set[str], naming: Naming) -> _Header | None:
+    headers = (
+        (number, _Header(above, cells, [naming(cell[:_LONGEST_NAME]) for cell in cells]))
+        for above, (number, cells) in enumerate(islice(records, _MOST_TITLE_ROWS + 1))
     )
-    fitting = [row for row in rows if wanted <= set(row[2])]
+    fitting = [each for each in headers if wanted <= set(each[1].columns)]
     if not fitting:
         return None
-    (above, number, columns), *later = fitting
-    wider = [number for _, number, cells in later if sum(map(bool, cells)) > 1]
-    if wider and sum(map(bool, columns)) == 1:
+    (number, header), *later = fitting
+    wider = [number for number, other in later if sum(map(bool, other.columns)) > 1]
+    if wider and sum(map(bool, header.columns)) == 1:
         raise UsageError(
             f"{name}: line {number} and line {wider[0]} could each be the header. "
             "Remove the title, or quote the cell."
         )
-    return above, columns
+    return header
 
 
-def _rows(
-    file: TextFile, delimiter: str, columns: list[str], above: int
-) -> Iterator[tuple[int, dict[str, str]]]:
-    name, records = file.name, islice(_records(file, delimiter), above + 1, None)
+def _rows(name: str, records: Records, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
+    columns, records = header.columns, islice(records, header.above + 1, None)
     named = [column for column in columns if column]
     if twice := next((column for column in named if named.count(column) > 1), None):
         raise UsageError(f"{name}: the header has the column {twice!r} twice. Rename one.")
@@ -139,12 +184,11 @@ def _rows(
         yield number, {key: value for key, value in zip(columns, cells, strict=False) if key}
 
 
-def _no_header(file: TextFile, wanted: Set[str]) -> UsageError:
-    name = file.name
+def _no_header(name: str, readings: list[Records], wanted: Set[str]) -> UsageError:
     rows = (
         [column_name(each[:_LONGEST_NAME]) for each in cells]
-        for delimiter in _DELIMITERS
-        for _, cells in islice(_records(file, delimiter, strict=False), _MOST_TITLE_ROWS)
+        for records in readings
+        for _, cells in islice(records, _MOST_TITLE_ROWS)
     )
     likeliest = max(rows, key=lambda row: (len(wanted & set(row)), len(row)), default=[])
     if not likeliest:

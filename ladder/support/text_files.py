@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import IO, BinaryIO
 
 from ladder.errors import UsageError
-from ladder.support.files import MB
+from ladder.support.files import MB, codec, not_text
 
 _LONGEST_LINE = 100 * MB
 
 
 class TextFile:
-    def __init__(self, source: str, limit: int) -> None:
+    def __init__(self, source: str, limit: int, encoding: str | None = None) -> None:
         """`source` is a path, or `-` for stdin."""
+        self._encoding = encoding
         self.name = "stdin" if source == "-" else source
         self.path, self._limit = Path(source), limit
         self._copy: IO[bytes] | None = None
@@ -37,13 +38,10 @@ class TextFile:
     def lines(self) -> Iterator[str]:
         """Whichever line ending the file has, these end in "\\n"."""
         try:
-            with self.path.open(encoding="utf-8-sig") as file:
+            with self.path.open(encoding=codec(self._encoding)) as file:
                 for line in iter(partial(file.readline, _LONGEST_LINE), ""):
                     if "\0" in line:
-                        raise UsageError(
-                            f"{self.name} has NUL bytes, so it is binary or UTF-16. "
-                            "Save it as UTF-8."
-                        )
+                        raise not_text(self.name, self._encoding, nul=True)
                     if len(line) == _LONGEST_LINE:
                         raise UsageError(
                             f"{self.name} has a line of over {_LONGEST_LINE // MB} MB."
@@ -51,7 +49,7 @@ class TextFile:
                     yield line
         except UnicodeError as error:
             where = f"{self.name}, line {self._first_undecodable_line()}"
-            raise UsageError(f"{where}: not UTF-8 text. Save it as UTF-8.") from error
+            raise not_text(where, self._encoding) from error
 
     def close(self) -> None:
         if self._copy:
@@ -74,7 +72,7 @@ class TextFile:
             )
 
     def _first_undecodable_line(self) -> int:
-        decoder, number = codecs.getincrementaldecoder("utf-8-sig")(), 0
+        decoder, number = codecs.getincrementaldecoder(codec(self._encoding))(), 0
         with self.path.open("rb") as file:
             for line in file:
                 number += 1

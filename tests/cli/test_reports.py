@@ -66,7 +66,10 @@ def test_the_estimate_for_the_top_rung_allows_for_its_cache(ladder, server):
 
 
 def test_the_page_is_self_contained_and_text_stays_text(ladder, night):
-    assert "Estimate: heavy alone" in ladder("report", "--by", "batch", "--html", "r.html").out
+    assert (
+        "heavy alone: $0.0072 (an estimate"
+        in ladder("report", "--by", "batch", "--html", "r.html").out
+    )
     page = (ladder.folder / "r.html").read_text()
     assert page.count("<svg") == 2 and "&lt;b&gt;night" in page
     assert not re.search(r"<b>night|<script|src=|href=|url\(", page)

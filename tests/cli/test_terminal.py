@@ -62,7 +62,7 @@ def test_the_receipt_is_a_tree_that_fits_80_columns(ladder, staged):
 def test_the_queue_names_each_task_with_its_climb_price_and_reason(ladder, staged):
     title, _, row, _ = ladder("queue").out.splitlines()
     assert title == "fast → medium, verification_failed: 1 bundle, at most $0.0403"
-    cells = [staged["staged"]["id"], "$0.0403", "Capital of France?", *staged["reasons"]]
+    cells = [staged["staged"]["id"], "$0.0403", "Capital of France?", "Lyon", *staged["reasons"]]
     assert re.split("  +", row) == cells
 
 

@@ -14,13 +14,10 @@ from ladder.cli.app import _Commands
 from ladder.provider_registry import schema
 from ladder.provider_registry.load import load, user_registry
 from tests.docs import options
+from tests.support.documents import blocks
 from tests.support.operator import BIN, KEY, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
 
 
 def invoice(seen, scale=1):

@@ -28,7 +28,7 @@ def test_a_damaged_or_forged_bundle_is_refused_and_kept(ladder, server, staged):
         ({"auto_climb": True}, "auto_climb is not a field of a bundle"),
         ({"task": {"auto_climb": True}}, "task.auto_climb: is not a field of a task"),
         ({"task": {"regex": "("}}, "is not a valid regex"),
-        ({"schema_version": 2}, "Upgrade ladder"),
+        ({"schema_version": 3}, "Upgrade ladder"),
     ]:
         path.write_text(clean)
         edit_bundle(path, **changes)

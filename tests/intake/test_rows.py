@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from ladder.errors import UsageError
-from ladder.intake import rows
 from ladder.intake.fields import Reader
+from ladder.intake.rows import Reading, RowReader
 
 CLEAN = 'key,prompt,equals\n007,"One, two;\nthree",no\nb,Café,1.50\n'
 EXPECTED = [
@@ -15,10 +17,8 @@ EXPECTED = [
 def read(tmp_path):
     def fields(text, name="tasks.csv", **flags):
         (tmp_path / name).write_bytes(text.encode())
-        return [
-            row.fields
-            for row in rows.rows_of_file(str(tmp_path / name), {}, flags, Reader(), print)
-        ]
+        reader = RowReader({}, flags, Reader(), Reading(), SimpleNamespace(note=print, warn=print))
+        return [row.fields for row in reader.of_file(str(tmp_path / name))]
 
     return fields
 

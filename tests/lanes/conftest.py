@@ -6,7 +6,7 @@ import pytest
 
 from ladder.lanes.driver import CallContext
 from ladder.lanes.drivers import Drivers
-from ladder.lanes.messages import Request
+from ladder.lanes.request import Request
 from ladder.provider_registry.load import load
 from ladder.provider_registry.registry import Key
 from ladder.support.stop import Stop

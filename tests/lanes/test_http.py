@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from ladder.lanes.messages import Request, Usage
+from ladder.lanes.messages import Usage
+from ladder.lanes.request import Request
 from tests.support.operator import DATA, KEY
 from tests.support.server import Answer, Raw, Server, drip, error
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from ladder.domain.money import dollars, to_usd
 from ladder.lanes import pricing
-from ladder.lanes.messages import Reply, Request, Usage
+from ladder.lanes.messages import Reply, Usage
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Key, Lane
 from ladder.provider_registry.schema import Model, Provider
 from tests.support.operator import prices

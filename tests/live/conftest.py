@@ -6,20 +6,26 @@ from importlib.util import find_spec
 import pytest
 
 
-@pytest.fixture(scope="session")
-def models():
-    """The folders of the two small models, downloaded if need be."""
+def downloaded(model):
     if not (find_spec("mistralrs") and find_spec("huggingface_hub")):
         pytest.skip("the `local` extra is not installed")
-    folders = {}
-    for size in ("135M", "360M"):
-        name = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
-        fetch = [sys.executable, "-m", "ladder.lanes.local_worker", "fetch", name]
-        fetched = subprocess.run(fetch, capture_output=True, text=True)
-        if fetched.returncode:
-            pytest.skip(f"{name} cannot be had: {fetched.stdout.strip()}")
-        folders[size] = fetched.stdout.splitlines()[-1]
-    return folders
+    name = f"HuggingFaceTB/{model}-Instruct"
+    fetch = [sys.executable, "-m", "ladder.lanes.local_worker", "fetch", name]
+    fetched = subprocess.run(fetch, capture_output=True, text=True)
+    if fetched.returncode:
+        pytest.skip(f"{name} cannot be had: {fetched.stdout.strip()}")
+    return fetched.stdout.splitlines()[-1]
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The folders of the two small models."""
+    return {size: downloaded(f"SmolLM2-{size}") for size in ("135M", "360M")}
+
+
+@pytest.fixture(scope="session")
+def vision_model():
+    return downloaded("SmolVLM-256M")
 
 
 @pytest.fixture

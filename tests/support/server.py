@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import threading
 import time
 from dataclasses import dataclass, field
@@ -20,7 +21,8 @@ class Seen:
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        content = self.body["messages"][-1]["content"]
+        return content if isinstance(content, str) else "".join(x.get("text", "") for x in content)
 
 
 @dataclass
@@ -40,15 +42,16 @@ class Answer:
     truncated: bool = False
     tokens: tuple = (100, 10)
     cost: float | None = None
+    confidence: float | None = None  # sent as logprobs, if they were asked for
 
     def raw(self, seen):
         shape = self._anthropic if seen.path.endswith("/messages") else self._openai
-        whole, events = shape()
+        whole, events = shape(seen)
         if not seen.body.get("stream"):
             return Raw(200, json.dumps(whole))
         return Raw(200, "".join(events), {"content-type": "text/event-stream"})
 
-    def _openai(self):
+    def _openai(self, seen):
         finish = "length" if self.truncated else "stop"
         usage = {"prompt_tokens": self.tokens[0], "completion_tokens": self.tokens[1]}
         usage |= {} if self.cost is None else {"cost": self.cost}
@@ -57,10 +60,18 @@ class Answer:
             {"choices": [{"delta": {}, "finish_reason": finish}], "usage": usage},
         ]
         whole = {"choices": [{"message": {"content": self.text}, "finish_reason": finish}]}
+        if self.confidence is not None and seen.body.get("logprobs"):
+            each = math.log(self.confidence) / 2 if self.confidence else -9999
+            tokens = [{"token": part, "logprob": each} for part in self._halves()]
+            if not tokens[0]["token"]:
+                tokens[1]["logprob"] *= 2
+            whole["choices"][0]["logprobs"] = {"content": tokens}
+            for chunk, token in zip(chunks, tokens, strict=False):
+                chunk["choices"][0]["logprobs"] = {"content": [token]}
         events = [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks]
         return whole | {"usage": usage}, [*events, "data: [DONE]\n\n"]
 
-    def _anthropic(self):
+    def _anthropic(self, seen):
         stop = {"stop_reason": "max_tokens" if self.truncated else "end_turn"}
         usage = {"input_tokens": self.tokens[0], "output_tokens": self.tokens[1]}
         deltas = ({"type": "text_delta", "text": part} for part in self._halves())

@@ -7,7 +7,7 @@ from ladder.cli.context import Context
 from ladder.cli.options import DEFAULT_JOBS, AutoClimb, Budget, Jobs, StopAfter, option
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks, Handling, Source, Work
-from ladder.domain.money import usd_text
+from ladder.domain.money import cost_of_rows, usd_text
 from ladder.errors import UsageError
 from ladder.support.plural import counted
 
@@ -37,7 +37,7 @@ def command(
 ) -> int:
     """Start a task, or a batch, on a cheap tier and check the answer."""
     ladder = context.ladder
-    given = asdict(work) | asdict(checks) | asdict(handling)
+    given = asdict(work) | asdict(checks) | asdict(handling) | source.reading
     given |= {"prompt": source.prompt, "task": source.task}
     given |= {"budget": budget, "auto_climb": auto_climb, "retry_halted": retry_halted}
     if source.is_batch:
@@ -45,7 +45,7 @@ def command(
     elif limit is not None:
         raise UsageError("--limit counts the rows of a batch. Add --batch or --each.")
     elif not (source.no_stdin or source.task or work.file):
-        given["piped"] = partial(stdin.piped, context)
+        given["piped"] = partial(stdin.piped, context, source.encoding)
     if dry_run:
         _show(context, ladder.plan(**given))
         return 0
@@ -73,6 +73,6 @@ def _show(context: Context, plan: "Plan") -> None:
     terminal.write(
         f"{plan.to_run:,} of {counted(plan.tasks, 'task')} would run; class {classes}\n"
         f"if every answer is rejected: {', '.join(plan.attempts)}; then {plan.stop_reason}\n"
-        f"likely {usd_text(plan.likely_cost_usd)} ({plan._likely_basis})\n"
+        f"likely {cost_of_rows(plan.likely_cost_usd, plan.to_run)} ({plan._likely_basis})\n"
         f"at most {now} now, and {worst} if every climb is promoted\n"
     )

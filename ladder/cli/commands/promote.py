@@ -1,6 +1,7 @@
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
+from ladder.cli import terminal
 from ladder.cli.context import Context
 from ladder.cli.options import (
     DEFAULT_JOBS,
@@ -13,6 +14,8 @@ from ladder.cli.options import (
     option,
 )
 from ladder.cli.running import Watch
+from ladder.domain.money import cost_of_rows, usd_text
+from ladder.support.plural import counted
 
 EXAMPLE = "ladder promote --all --batch nightly --budget 2"
 
@@ -24,15 +27,28 @@ def command(
     every: Annotated[bool, option("--all", help="Every staged bundle, after a quote.")] = False,
     budget: Budget = None,
     auto_climb: AutoClimb = False,
+    dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
+    max_tokens: Annotated[int | None, option(value="N", help="A new output cap for all.")] = None,
     jobs: Jobs = DEFAULT_JOBS,
     stop_after_rejections: StopAfter = None,
 ) -> int:
     """Run staged bundles: the only way up the ladder."""
+    chosen: dict[str, Any] = {"all": every, "max_tokens": max_tokens} | asdict(filters)
+    if dry_run:
+        plan = context.ladder.plan_promotion(ids or None, **chosen)
+        if context.json:
+            context.print_json(plan.to_dict())
+        else:
+            terminal.write(
+                f"{counted(plan.count, 'bundle')} would run, at most "
+                f"{usd_text(plan.max_cost_usd)}\n"
+                f"likely {cost_of_rows(plan.likely_cost_usd, plan.count)} ({plan._likely_basis})\n"
+            )
+        return 0
     with Watch(context) as watch:
         context.ladder.promote(
             ids or None,
-            all=every,
-            **asdict(filters),
+            **chosen,
             budget=budget,
             auto_climb=auto_climb,
             jobs=jobs,

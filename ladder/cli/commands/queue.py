@@ -55,6 +55,7 @@ def _show(context: Context, group: list["Bundle"], most: int) -> None:
             each.id,
             usd_text(each.max_cost_usd),
             layout.brief(_name(context, each), _NAME_WIDTH),
+            layout.brief(each.rejected or "", _NAME_WIDTH),
             layout.brief(_reason(each), 200),
         )
         for each in group[:most]
@@ -63,7 +64,7 @@ def _show(context: Context, group: list["Bundle"], most: int) -> None:
     rest = f"and {len(group) - most:,} more; {count:,} say: {layout.brief(reason, 200)}"
     layout.show(
         layout.plain(f"{title}: {counted(len(group), 'bundle')}, at most {total}", "bold"),
-        layout.table(("id", ">at most", "task", "reason*"), rows),
+        layout.table(("id", ">at most", "task*", "answer*", "reason*"), rows),
         *([rest] if len(group) > most else []),
         "",
     )

@@ -12,7 +12,12 @@ EXAMPLE = "ladder report --since 30d --by batch --html report.html"
 
 def command(
     context: Context,
-    since: Annotated[str, option(value="AGE", help="7d by default; or 12h, a date, `all`.")] = "7d",
+    batch: Annotated[
+        str | None, option(value="KEY", help="Only this batch, since it began.")
+    ] = None,
+    since: Annotated[
+        str | None, option(value="AGE", help="7d by default; or 12h, a date, `all`.")
+    ] = None,
     by: Annotated[
         Literal["day", "tier", "model", "class", "batch"],
         option(value="WHAT", help="day, tier (the default), model, class or batch."),
@@ -20,7 +25,7 @@ def command(
     html: Annotated[Path | None, option(value="FILE", help="Write a page with charts.")] = None,
 ) -> None:
     """Where the money went, and what it bought."""
-    report = context.ladder.report(since=since, by=by, html=html)
+    report = context.ladder.report(since=since, by=by, batch=batch, html=html)
     if html:
         context.say(f"wrote {html}")
     if context.json:
@@ -34,7 +39,9 @@ def _show(report: "Report") -> None:
     from ladder.reports.spend import HEADERS
 
     headers = (f"{report.by}*", *(f">{header}" for header in HEADERS))
-    layout.show(layout.plain(report.title, "bold"), layout.table(headers, report.rows), "")
+    opening = (f"{name}: {figure} ({detail})" for name, figure, detail in report.headlines)
+    layout.show(layout.plain(report.title, "bold"), *opening, "")
+    layout.show(layout.table(headers, report.rows), "")
     if report.climbs:
         headers = ("climb*", "cause", ">staged", ">promoted", ">waiting")
         layout.show(layout.table(headers, report.climbs), "")

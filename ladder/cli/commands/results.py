@@ -1,26 +1,35 @@
+from pathlib import Path
 from typing import Annotated
-
-import typer
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import option
+from ladder.cli.options import BatchKey, option
 from ladder.errors import UsageError
 from ladder.support import tables
+from ladder.support.plural import counted
 
-EXAMPLE = "ladder results nightly --csv > invoices.csv"
+EXAMPLE = "ladder results invoices --table -o invoices.xlsx"
 _COLUMNS = ("key", "status", "answer", "tier", "failure_class", "reasons", "chain_cost_usd", "id")
 
 
 def command(
     context: Context,
-    key: Annotated[str, typer.Argument(metavar="KEY", help="The batch's --key.")],
-    csv: Annotated[bool, option("--csv", help="CSV, in place of JSON Lines.")] = False,
+    key: BatchKey,
+    table: Annotated[
+        bool, option("--table", help="Your own columns beside the answers, as CSV.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        option("--output", "-o", value="FILE", help="Save the table: .csv, .xlsx or .jsonl."),
+    ] = None,
+    csv: Annotated[bool, option("--csv", help="The results' fields, as CSV.")] = False,
     every: Annotated[bool, option("--all", help="Add the rows of its earlier inputs.")] = False,
 ) -> None:
     """Write a batch's present results in input order, promotions included."""
-    if csv and context.json:
-        raise UsageError("--csv and --json are two formats. Use one.")
+    if csv and (context.json or table or output):
+        raise UsageError("--csv and --json or --table are two formats. Use one.")
+    if table or output:
+        return _write_table(context, key, output, every)
     results = context.ladder.iter_results(key, all=every)
     if csv:
         # Without the mark, Excel reads UTF-8 as a legacy encoding.
@@ -31,3 +40,18 @@ def command(
             terminal.write(tables.line([result[column] for column in _COLUMNS]))
         else:
             context.print_json(result)
+    return None
+
+
+def _write_table(context: Context, key: str, output: Path | None, every: bool) -> None:
+    table = context.ladder.table(key, output=output, all=every)
+    if output:
+        context.say(f"wrote {counted(len(table), 'row')} to {output}")
+        context.say(
+            f"after correcting answers: {context.command('verify', '--table', str(output))}"
+        )
+    elif context.json:
+        for row in table:
+            context.print_json(row)
+    else:
+        terminal.write(table.to_csv())

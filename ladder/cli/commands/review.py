@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ladder.reports.receipt import Receipt
 
 EXAMPLE = "ladder review --batch nightly"
-_FOR_A_BUNDLE = ("promote", "skip", "discard", "accept", "edit", "view all", "quit")
-_FOR_AN_ANSWER = ("accept", "reject", "skip", "view all", "quit")
+_FOR_A_BUNDLE = ("promote", "skip", "discard", "accept", "correct", "edit", "view all", "quit")
+_FOR_AN_ANSWER = ("accept", "correct", "reject", "skip", "view all", "quit")
 _FOR_AN_AUDIT = ("yes, it is right", "no, it is wrong", "skip", "view all", "quit")
 
 
@@ -99,6 +99,10 @@ class _Review:
         if key == "p":
             ladder._quote_bundle(name)
             self.approved.append(name)
+        elif key == "c":
+            if not (text := review_screen.ask("The right answer: ")):
+                return False
+            ladder.verify(receipt.chain.latest.id, set=text)
         elif key == "d":
             ladder.discard(name)
         else:

@@ -48,7 +48,7 @@ def command(
             dry_run=dry_run,
             jobs=jobs,
             approve=context.approve,
-            **asdict(work) | asdict(checks),
+            **asdict(work) | asdict(checks) | source.reading,
         )
     if dry_run:
         plan = {"status": "planned", "tasks": trial.tasks, "max_cost_usd": trial.max_cost_usd}

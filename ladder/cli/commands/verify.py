@@ -1,16 +1,21 @@
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, Budget, Jobs, option
+from ladder.cli.options import DEFAULT_JOBS, Budget, Encoding, Jobs, Sheet, option
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks
 from ladder.domain.records import Status
 from ladder.domain.task import MAX_TASK_BYTES
 from ladder.errors import UsageError
 from ladder.support.files import read_source
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.reports.results import Result
 
 EXAMPLE = 'ladder verify k3x9 --reject "the total is missing"'
 
@@ -26,6 +31,14 @@ def command(
     reject: Annotated[
         str | None, option(value="REASON", help="Reject it, and stage the climb.")
     ] = None,
+    text: Annotated[
+        str | None, option("--set", value="TEXT", help="Make your own text the answer.")
+    ] = None,
+    table: Annotated[
+        str | None, option(value="FILE", help="Apply the edits in a saved `results --table`.")
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     answer: Annotated[
         str | None, option(value="FILE", help="Check work done elsewhere; - is stdin.")
     ] = None,
@@ -36,12 +49,30 @@ def command(
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Judge a stored answer, or check one from elsewhere. No answer is produced."""
-    by_hand = accept or reject is not None
-    if sum(each is not None for each in (name, answer, batch)) != 1 or (by_hand and not name):
-        raise UsageError("give either an ID, or --batch KEY, or --answer FILE with checks.")
+    by_hand = accept or reject is not None or text is not None
+    if sum(each is not None for each in (name, answer, batch, table)) != 1 or (
+        by_hand and not name
+    ):
+        raise UsageError(
+            "give either an ID, --batch KEY, --table FILE, or --answer FILE with checks."
+        )
+    if table is not None:
+        if any(value is not None for value in asdict(checks).values()):
+            raise UsageError("--table takes no checks. `verify --batch` judges by new ones.")
+        return _corrected(
+            context, context.ladder.verify_table(table, sheet=sheet, encoding=encoding)
+        )
+    if name and text is not None:
+        result = context.ladder.verify(
+            name, set=text, accept=accept, reject=reject, **asdict(checks)
+        )
+        if not context.json:
+            terminal.write(f"{(result.answer or '').rstrip()}\n")
+        return _corrected(context, [result])
     if answer is not None:
         return _verify_file(context, answer, checks, budget)
-    ladder, given = context.ladder, asdict(checks) | {"budget": budget}
+    ladder = context.ladder
+    given: dict[str, Any] = asdict(checks) | {"budget": budget}
     with Watch(context) as watch:
         if name:
             ladder.verify(name, accept=accept, reject=reject, **given)
@@ -50,6 +81,13 @@ def command(
                 batch or "", jobs=jobs, approve=context.approve, keep=False, **given
             )
     return watch.exit_code
+
+
+def _corrected(context: Context, results: list["Result"]) -> int:
+    for result in results if context.json else ():
+        context.print_json(result.to_dict())
+    context.say(f"corrected {counted(len(results), 'answer')}")
+    return 0
 
 
 def _verify_file(context: Context, source: str, checks: Checks, budget: float | None) -> int:

@@ -12,7 +12,8 @@ from ladder.lanes.agents import claude, codex, gemini, kimi, opencode, text
 from ladder.lanes.agents.guard import Guard
 from ladder.lanes.agents.output import Output
 from ladder.lanes.driver import CallContext, Driver
-from ladder.lanes.messages import Reply, Request
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
 from ladder.support import processes
 from ladder.support.files import MB
@@ -65,14 +66,14 @@ class CommandDriver(Driver):
     def _run(
         self, lane: Lane, request: Request, context: CallContext, guard: Guard
     ) -> processes.Finished:
-        prompt = "\n\n".join(filter(None, (request.system, request.prompt)))
+        prompt = request.as_one_text
         with tempfile.TemporaryDirectory(dir=context.scratch(), ignore_cleanup_errors=True) as own:
             # With no workspace an agent gets an empty folder, so that it edits nothing by surprise.
             (empty := Path(own, "empty")).mkdir()
             (prompt_file := Path(own, "prompt.md")).write_text(prompt, encoding="utf-8")
             folder = str(request.folder or empty)
             return processes.run(
-                _argv(lane, prompt_file),
+                _argv(lane, prompt_file, request.effort),
                 env=self._secrets.environment() | _own_variables(lane) | {"PWD": folder},
                 timeout=request.timeout,
                 stop=context.stop,
@@ -84,10 +85,12 @@ class CommandDriver(Driver):
             )
 
 
-def _argv(lane: Lane, prompt_file: Path) -> list[str]:
+def _argv(lane: Lane, prompt_file: Path, effort: str | None) -> list[str]:
     cap = lane.model.max_cost_per_call_usd
     values = {"model": lane.api_name, "prompt_file": str(prompt_file), "max_cost_usd": str(cap)}
     arguments = list(lane.provider.command[1:])
+    if effort:
+        arguments += [each.replace("{effort}", effort) for each in lane.provider.effort_args]
     takes_a_cap = lane.provider.output == "claude" and cap
     if takes_a_cap and not any(each.startswith("--max-budget-usd") for each in arguments):
         arguments += ["--max-budget-usd", "{max_cost_usd}"]

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
+from ladder.domain.attachments import Attachment
 from ladder.escalation import Failure
 from ladder.lanes.http.anthropic_schema import accepted_subset
 from ladder.lanes.http.completion import Completion
 from ladder.lanes.http.driver import HttpDriver
-from ladder.lanes.messages import Reply, Request, Usage, count, dig, reported_cost, text_of
+from ladder.lanes.messages import Reply, Usage, count, dig, reported_cost, text_of
 from ladder.lanes.provider_errors import error_in
+from ladder.lanes.request import Request
+from ladder.lanes.turns import CACHE_MARKS, Part, encoded, turns
 from ladder.provider_registry.registry import Lane
 
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -30,13 +33,19 @@ class AnthropicDriver(HttpDriver):
     AUTH_HEADER = "x-api-key"
     HEADERS: ClassVar[Mapping[str, str]] = {"anthropic-version": "2023-06-01"}
     LAST_EVENT = b"event: message_stop"
+    IMAGE_TOKENS = 4800
 
     def fields(self, lane: Lane, request: Request) -> dict[str, Any]:
-        fields: dict[str, Any] = {"messages": [{"role": "user", "content": request.prompt}]}
+        mark = None if lane.model.cache_marks == "none" else CACHE_MARKS["cache_control"]
+        fields: dict[str, Any] = {"messages": turns(request, _part_for, mark)}
         if request.system:
-            fields["system"] = request.system
+            fields["system"] = fields["messages"].pop(0)["content"]
         if request.schema and (schema := accepted_subset(request.schema)):
             fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        if request.effort == "none":
+            fields["thinking"] = {"type": "disabled"}
+        elif request.effort:
+            fields.setdefault("output_config", {})["effort"] = request.effort
         return fields
 
     def read(self, data: Any) -> Reply | None:
@@ -68,6 +77,12 @@ class AnthropicDriver(HttpDriver):
                 usage |= {x: n for x, n in counts.items() if n or (x in real and n is not None)}
         done.text = "".join(pieces)
         return _reply(done, usage)
+
+
+def _part_for(file: Attachment) -> Part:
+    media_type, data = encoded(file)
+    source = {"type": "base64", "media_type": media_type, "data": data}
+    return {"type": "document" if media_type == "application/pdf" else "image", "source": source}
 
 
 def read_usage(usage: Any) -> Usage | None:

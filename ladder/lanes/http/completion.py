@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ladder.domain.confidence import Token
 from ladder.escalation import Failure
 from ladder.lanes.messages import Reply, Usage, parse_json
 from ladder.lanes.provider_errors import read_error, with_evidence
@@ -34,6 +35,7 @@ class Completion:
     explanation: str = ""  # the provider's own words on why the answer ended
     usage: Usage | None = None
     cost_usd: float | None = None
+    tokens: list[Token] = field(default_factory=list)
 
     def parsed(self, events: Iterable[str]) -> Iterator[Any]:
         for event in events:
@@ -49,6 +51,7 @@ class Completion:
             usage=self.usage,
             cost_usd=self.cost_usd,
             reasoning_size=self.reasoning_size,
+            tokens=tuple(self.tokens),
         )
         wrote = self.text or self.reasoning_size
         started = wrote or self.usage or not self.error

@@ -10,8 +10,9 @@ from ladder.escalation import Failure
 from ladder.lanes.driver import CallContext, Driver
 from ladder.lanes.http.completion import LOOPING
 from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, server_sent_events
-from ladder.lanes.messages import Reply, Request, parse_json
+from ladder.lanes.messages import Reply, parse_json
 from ladder.lanes.provider_errors import error_in, read_error, with_evidence
+from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
 from ladder.support.files import MB
 from ladder.support.redact import Secrets

@@ -1,13 +1,16 @@
-"""The report as one page: spend by day, and the flow up the ladder."""
+"""The report as one page. Purples are tiers, and every other colour is a way to end."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from itertools import cycle
 
 from ladder.domain.money import dollars
+from ladder.domain.records import Chain, shown_key
+from ladder.provider_registry.registry import Registry
 from ladder.reports.charts.markup import COLOURS, Markup, box, legend, rule, svg, tag, text
 from ladder.reports.spend import HEADERS, Report
+from ladder.store.store import Store
+from ladder.support.redact import Secrets
 
 Counts = Sequence[tuple[str, str, int]]
 _WIDTH, _LEFT = 800, 110
@@ -17,9 +20,11 @@ _ENDS = {
     "unverified": COLOURS[4],
     "waiting": COLOURS[1],
     "gave up": COLOURS[5],
-    "discarded": COLOURS[3],
+    "discarded": "#555555",
     "did not finish": COLOURS[6],
 }
+_LIGHTEST, _DARKEST = 80, 25
+_LONGEST_SAMPLE = 160
 _END_OF = {
     **{name: name for name in _ENDS},
     **dict.fromkeys(("staged", "needs_review"), "waiting"),
@@ -29,6 +34,12 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: white;
        max-width: 820px; margin: 2rem auto; padding: 0 1rem }
 h1 { font-size: 1.5rem } h2 { font-size: 1.1rem; margin-top: 2.2rem }
+.cards { display: flex; flex-wrap: wrap; gap: 1rem }
+.cards div { flex: 1 1 12rem; border: 1px solid #ddd; border-radius: 6px; padding: .7rem 1rem }
+.cards b { display: block; font-size: 1.7rem } .cards small { color: #555 }
+.words td, .words th { text-align: left; vertical-align: top; overflow-wrap: anywhere }
+.words td:has(.dot) { white-space: nowrap }
+.dot { display: inline-block; width: .7em; height: .7em; margin-right: .4em }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #ddd; text-align: right }
@@ -37,15 +48,36 @@ th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere; min-
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
-def page(report: Report, days: Counts, ends: Counts, order: Sequence[str]) -> str:
+def page(report: Report, store: Store, registry: Registry) -> str:
+    scope, order, secrets = report.scope, list(registry.tiers), registry.secrets
+    days, ends, used = (
+        store.spend.by_day_and_tier(scope),
+        store.spend.ends(scope),
+        report.figures.tokens,
+    )
+    rejections = [
+        (secrets.scrub(why), f"{count:,}") for why, count in store.spend.rejections(scope)
+    ]
+    samples = [_sample(chain, secrets) for chain in store.chains(store.spend.samples(scope))]
+    tokens = [f"{count:,}" for count in (used.input, used.cached, used.output, used.cache_hits)]
     climb_headers = ("climb", "cause", "staged", "promoted", "waiting")
     sections = [
         (f"By {report.by}", _table((report.by, *HEADERS), report.rows)),
         ("Spend by day (UTC)", any(cost for *_, cost in days) and _spend(days, order)),
         ("The flow up the ladder", ends and _flow(ends, order)),
         ("Climbs and their causes", report.climbs and _table(climb_headers, report.climbs)),
+        ("Tokens", _table(("in", "of those, cached", "out", "calls with a cache hit"), [tokens])),
+        ("The commonest rejections", rejections and _table(("reason", "answers"), rejections)),
+        ("Sample rows", samples and _table(("task", "status", "answer"), samples, "words")),
     ]
-    body = [tag("h1", report.title), tag("ul", *(tag("li", line) for line in report.remarks))]
+    cards = (
+        tag("div", name, tag("b", x), tag("small", more)) for name, x, more in report.headlines
+    )
+    body = [
+        tag("h1", report.title),
+        tag("div", *cards, class_="cards"),
+        tag("ul", *(tag("li", line) for line in report.remarks)),
+    ]
     for heading, content in sections:
         body += [tag("h2", heading), content if isinstance(content, Markup) else tag("p", "None.")]
     return (
@@ -56,10 +88,22 @@ def page(report: Report, days: Counts, ends: Counts, order: Sequence[str]) -> st
     )
 
 
-def _table(headers: Iterable[str], rows: Iterable[Iterable[str]]) -> Markup:
+def _sample(chain: Chain, secrets: Secrets) -> tuple[str, str, str]:
+    dispatch = chain.present
+    answer, end = chain.answer_of(dispatch), _END_OF.get(dispatch.status, "did not finish")
+    task = " ".join(filter(None, (shown_key(chain.key), dispatch.task.prompt)))
+    dot = tag("span", class_="dot", style=f"background: {_ENDS[end]}")
+    return (
+        secrets.excerpt(task, _LONGEST_SAMPLE),
+        tag("span", dot, f"{dispatch.status} on {dispatch.tier}"),
+        secrets.excerpt(dispatch.task.answer_in(answer.text), _LONGEST_SAMPLE) if answer else "",
+    )
+
+
+def _table(headers: Iterable[str], rows: Iterable[Iterable[str]], style: str = "") -> Markup:
     head = tag("tr", *(tag("th", header) for header in headers))
     body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
-    return tag("div", tag("table", head, *body), class_="scroll")
+    return tag("div", tag("table", head, *body), class_=f"scroll {style}")
 
 
 def _ranked(names: Iterable[str], order: Sequence[str]) -> list[str]:
@@ -72,7 +116,9 @@ def _spend(days: Counts, order: Sequence[str]) -> Markup:
     costs: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for day, tier, cost in days:
         costs[day][tier] += cost
-    colours = dict(zip(_ranked((tier for _, tier, _ in days), order), cycle(COLOURS), strict=False))
+    tiers = _ranked((tier for _, tier, _ in days), order)
+    step = (_LIGHTEST - _DARKEST) / max(len(tiers) - 1, 1)
+    colours = {x: f"hsl(275 45% {_LIGHTEST - at * step:.0f}%)" for at, x in enumerate(tiers)}
     first, last = date.fromisoformat(min(costs)), date.fromisoformat(max(costs))
     calendar = [str(first + timedelta(step)) for step in range((last - first).days + 1)]
     most, floor, height = max(each.total() for each in costs.values()), 230, 190

@@ -1,0 +1,77 @@
+"""`--min-confidence` and `--agree`. A miss does not say that the answer is wrong, only unsure."""
+
+from dataclasses import replace
+
+from ladder.checks.base import Check, Context, Phase, PlannedCall, Setting
+from ladder.domain import answers
+from ladder.domain.findings import PASSED, Finding
+from ladder.domain.task import Task
+from ladder.errors import UsageError
+from ladder.escalation import Failure
+from ladder.provider_registry.registry import Lane, Registry, Tier
+
+# At a lower one, samples repeat each other's mistakes. Some models take no other.
+SAMPLING_TEMPERATURE = 1.0
+# The model's own failures to answer. After any other, nothing is known of what it would say.
+_DISSENTS = (Failure.TRUNCATED, Failure.EMPTY_COMPLETION, Failure.REFUSED, Failure.MODEL_ERROR)
+
+
+class MinConfidence(Check[float]):
+    name = "min_confidence"
+
+    def judge(self, rule: float, context: Context) -> Finding:
+        attempt = context.attempt
+        if attempt.confidence is None:
+            return Finding("unverifiable", f"{attempt.lane} gave no logprobs for its answer")
+        if attempt.confidence >= rule:
+            return PASSED
+        return Finding("uncertain", f"its confidence, {attempt.confidence:.6g}, is below {rule:g}")
+
+
+class Agree(Check[int]):
+    name = "agree"
+    phase = Phase.PAID
+    slow = True
+
+    def validate(self, task: Task, registry: Registry) -> None:
+        if task.repo:
+            raise UsageError("--agree compares answers, not patches. With --repo, use --check.")
+
+    def calls(self, setting: Setting) -> list[PlannedCall]:
+        return _opinions(setting, setting.tier, self.rules[0]) if setting.tier else []
+
+    def judge(self, rule: int, context: Context) -> Finding:
+        setting, attempt = context.setting, context.attempt
+        task, lane = setting.task, setting.registry.lanes.get(attempt.lane or "")
+        if not (setting.tier and lane):
+            return Finding("unverifiable", "the lane that answered is not in the registry")
+        second = setting.tier.second_opinion
+        if second and (why := _why_not(second, setting)):
+            context.warn(f"{why}, so --agree takes another sample instead", about="no opinion")
+        attempt.agreed = 0
+        for tier, request, _ in _opinions(setting, setting.tier.only(lane), rule):
+            reply, asked, reasons = context.ask(tier, request, "opinion")
+            if not asked or reply.failure not in (None, *_DISSENTS):
+                return Finding("unverifiable", f"no further answer came: {'; '.join(reasons)}")
+            other = task.answer_in(reply.text)
+            if reply.failure or not answers.same(context.answer, other, task.compare):
+                said = reply.failure or repr(setting.registry.secrets.excerpt(other.strip(), 200))
+                number = attempt.agreed + 2
+                return Finding("uncertain", f"answer {number}, from {asked.name}, differs: {said}")
+            attempt.agreed += 1
+        return PASSED
+
+
+def _why_not(lane: Lane, setting: Setting) -> str | None:
+    unread = (f"{lane.name} cannot read {x.path}" for x in lane.cannot_read(setting.task.files))
+    return setting.registry.forbids(lane, setting.task) or next(unread, None)
+
+
+def _opinions(setting: Setting, tier: Tier, count: int) -> list[PlannedCall]:
+    request = replace(setting.request, logprobs=False)
+    warm = replace(request, temperature=max(request.temperature or 0, SAMPLING_TEMPERATURE))
+    calls = [PlannedCall(tier, warm)] * (count - 1)
+    second: Lane | None = tier.second_opinion
+    if second and not _why_not(second, setting):
+        calls[0] = PlannedCall(tier.only(second), request)
+    return calls

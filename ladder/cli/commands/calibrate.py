@@ -1,0 +1,64 @@
+from typing import Annotated
+
+import typer
+
+from ladder.cli import terminal
+from ladder.cli.context import Context
+from ladder.cli.options import (
+    DEFAULT_JOBS,
+    AutoClimb,
+    BatchKey,
+    Budget,
+    Jobs,
+    ProviderBatch,
+    option,
+)
+from ladder.cli.running import Watch
+
+EXAMPLE = "ladder calibrate tickets --match 0.95 --budget 2"
+
+
+def command(
+    context: Context,
+    key: BatchKey,
+    match: Annotated[
+        float, option(value="RATE", help="The share of rows that must match, such as 0.95.")
+    ],
+    confidence: Annotated[float, typer.Option(metavar="P", help="How sure the claim is.")] = 0.95,
+    reference: Annotated[
+        str | None, option(value="TIER", help="The tier to match; the top by default.")
+    ] = None,
+    sample: Annotated[int | None, option(value="N", help="How many rows it is asked.")] = None,
+    compare: Annotated[
+        list[str] | None, option(value="FIELD", help="Match in these fields only; repeatable.")
+    ] = None,
+    budget: Budget = None,
+    dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
+    auto_climb: AutoClimb = False,
+    provider_batch: ProviderBatch = False,
+    jobs: Jobs = DEFAULT_JOBS,
+) -> int:
+    """Keep the cheap answers that a sample of the top tier vouches for, and stage the rest."""
+    with Watch(context, print_results=False) as watch:
+        found = context.ladder.calibrate(
+            key,
+            match=match,
+            confidence=confidence,
+            reference=reference,
+            sample=sample,
+            compare=compare,
+            budget=budget,
+            dry_run=dry_run,
+            auto_climb=auto_climb,
+            provider_batch=provider_batch,
+            jobs=jobs,
+            approve=context.approve,
+        )
+    if context.json:
+        context.print_json(found.to_dict())
+        context.say("\n".join(found.lines))
+    else:
+        terminal.write(terminal.escaped("\n".join(found.lines)) + "\n")
+    if found.claim and found.staged:
+        context.tell(f"next: {context.command('promote', '--all', '--batch', key)}")
+    return watch.stop_code or found._exit_code

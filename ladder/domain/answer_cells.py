@@ -1,0 +1,70 @@
+"""An answer as the cells of a table, and the mark by which an edited table is taken back. Pure."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ladder.domain import answers
+from ladder.domain.records import DELIVERED, Attempt, Chain
+from ladder.domain.schemas import unwrapped
+from ladder.domain.task import Task
+
+Field = tuple[str, ...]  # the path to a value in a JSON object; empty for the whole answer
+ANSWER, ID, VERSION = "answer", "ladder_id", "ladder_version"
+
+
+def column_of(field: Field) -> str:
+    return ".".join((ANSWER, *field))
+
+
+def cells_of(answer: str | None) -> dict[Field, Any]:
+    if answer is None:
+        return {}
+    data = answers.data_of(answer)
+    return dict(_leaves(data, ())) if isinstance(data, dict) and data else {(): answer.strip()}
+
+
+def schema_fields(task: Task) -> dict[Field, Any]:
+    """The schema of each field that the task's schemas name."""
+    return {x: rule for schema in task.schemas for x, rule in _named(unwrapped(schema), ()) if x}
+
+
+def delivered(chain: Chain) -> Attempt | None:
+    present = chain.present
+    return chain.answer_of(present) if present.status in DELIVERED else None
+
+
+def text_of(chain: Chain, attempt: Attempt | None) -> str | None:
+    return chain.dispatch(attempt.dispatch_id).task.answer_in(attempt.text) if attempt else None
+
+
+def version_of(chain: Chain, attempt: Attempt | None) -> str:
+    """Names the answer that was exported. It starts with a letter, so no spreadsheet alters it."""
+    seal = hashlib.sha256(f"{chain.dispatches[0].id}{text_of(chain, attempt)}".encode())
+    return f"v{chain.attempts.index(attempt) + 1 if attempt else 0}x{seal.hexdigest()[:6]}"
+
+
+def exported(chain: Chain, version: str) -> str | None:
+    """The answer that a version names. Raises `LookupError` if it is not one of this chain's."""
+    found = re.fullmatch(r"v(\d{1,6})x\w+", version)
+    attempt = chain.attempts[int(found[1]) - 1] if found and int(found[1]) else None
+    if version != version_of(chain, attempt):
+        raise LookupError(version)
+    return text_of(chain, attempt)
+
+
+def _leaves(data: dict[str, Any], above: Field) -> Iterator[tuple[Field, Any]]:
+    for name, value in data.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*above, name))
+        else:
+            yield (*above, name), value
+
+
+def _named(schema: Any, above: Field) -> Iterator[tuple[Field, Any]]:
+    if isinstance(schema, dict) and isinstance(schema.get("properties"), dict):
+        for name, inner in schema["properties"].items():
+            yield from _named(inner, (*above, name))
+    else:
+        yield above, schema

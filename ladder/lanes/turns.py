@@ -1,0 +1,56 @@
+"""A request as the turns of a chat, in the layout that both HTTP protocols share."""
+
+import base64
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ladder.domain.attachments import Attachment
+from ladder.lanes.request import Request, text_for
+
+Part = dict[str, Any]
+CACHE_MARKS = {
+    "cache_control": {"cache_control": {"type": "ephemeral"}},
+    "breakpoint": {"prompt_cache_breakpoint": {"mode": "explicit"}},
+}
+
+
+def turns(
+    request: Request, part_for: Callable[[Attachment], Part], mark: Mapping[str, Any] | None = None
+) -> list[dict[str, Any]]:
+    """The system text, if any, is the first. `mark` goes on the last part of the shared start."""
+    found: list[dict[str, Any]] = []
+    if request.system:
+        found.append({"role": "system", "content": request.system})
+    for example in request.examples:
+        found.append({"role": "user", "content": example.input})
+        found.append({"role": "assistant", "content": example.output})
+    shared = request.shared if mark else None
+    files, characters = (shared.files, shared.characters) if shared else (0, 0)
+    start = _parts(request.files[:files], request.prompt[:characters], part_for)
+    rest = _parts(request.files[files:], request.prompt[characters:], part_for)
+    if mark and start:
+        start[-1] |= mark
+    elif mark and shared:
+        found[-1]["content"] = [_text(found[-1]["content"]) | dict(mark)]
+    # Plain text wherever that will do, since some servers take no list of parts.
+    plain = not start and not request.originals
+    return [*found, {"role": "user", "content": request.last_turn if plain else start + rest}]
+
+
+def encoded(file: Attachment) -> tuple[str, str]:
+    """The media type of the file's original, and its bytes in base64."""
+    assert file.original
+    return file.original.media_type, base64.b64encode(file.original.read()).decode()
+
+
+def _parts(
+    files: tuple[Attachment, ...], text: str, part_for: Callable[[Attachment], Part]
+) -> list[Part]:
+    parts = []
+    for file in files:
+        parts += [_text(text_for(file)), *([part_for(file)] if file.original else [])]
+    return [*parts, _text(text)] if text else parts
+
+
+def _text(text: str) -> Part:
+    return {"type": "text", "text": text}

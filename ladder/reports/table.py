@@ -1,0 +1,99 @@
+"""A batch's results beside its own columns, as one table."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ladder.domain import answer_cells
+from ladder.domain.answer_cells import ANSWER, ID, VERSION
+from ladder.domain.records import Chain, Status
+from ladder.reports.results import Result
+from ladder.support import tables
+from ladder.support.tables import column_name
+
+FORMATS = (".csv", ".xlsx", ".jsonl")
+_OURS = (
+    *("ladder_status", "ladder_tier", "ladder_by", "ladder_confidence"),
+    *("ladder_cost_usd", "ladder_rejected", ID, VERSION),
+)
+
+
+class Table:
+    """Iterating it gives a mapping for each row of the input, with every one of `columns`."""
+
+    def __init__(self, rows: Iterable[tuple[str | None, Chain | None, Result]]) -> None:
+        self._rows: list[dict[str, Any]] = []
+        own: dict[str, None] = {}
+        answered: dict[str, None] = {}
+        for data, chain, result in rows:
+            given = json.loads(data) if data else {"key": result.key}
+            inputs = {_input_column(name): value for name, value in given.items()}
+            cells = _answer_cells(chain, result)
+            own |= dict.fromkeys(inputs)
+            answered |= dict.fromkeys(cells)
+            self._rows.append(inputs | cells | _our_cells(chain, result))
+        self.columns = [*own, *(answered or [ANSWER]), *_OURS]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return ({column: row.get(column) for column in self.columns} for row in self._rows)
+
+    def to_csv(self) -> str:
+        """With the mark without which Excel reads UTF-8 as a legacy encoding."""
+        lines = (tables.line(list(map(_for_csv, row))) for row in self._flat())
+        return "\N{BYTE ORDER MARK}" + tables.line(list(self.columns)) + "".join(lines)
+
+    def _saved_as(self, suffix: str) -> str | bytes:
+        if suffix == ".jsonl":
+            return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self)
+        if suffix == ".csv":
+            return self.to_csv()
+        from ladder.support import workbooks
+
+        return workbooks.write(self.columns, self._flat())
+
+    def _flat(self) -> Iterator[list[Any]]:
+        return ([_one_cell(value) for value in row.values()] for row in self)
+
+
+def _input_column(name: str) -> str:
+    plain = column_name(name)
+    return f"input.{name}" if plain.partition(".")[0] == ANSWER or plain in _OURS else name
+
+
+def _answer_cells(chain: Chain | None, result: Result) -> dict[str, Any]:
+    """A row with no answer has its schema's fields, so that a person can fill them in."""
+    cells = answer_cells.cells_of(result.answer)
+    if chain and not cells:
+        cells = dict.fromkeys(answer_cells.schema_fields(chain.latest.task))
+    return {answer_cells.column_of(field): value for field, value in cells.items()}
+
+
+def _our_cells(chain: Chain | None, result: Result) -> dict[str, Any]:
+    if not chain:
+        return {"ladder_status": result.status}
+    by = None
+    if result.status == Status.ACCEPTED:
+        by = "operator" if chain.noted(chain.present, "accepted") else "check"
+    version = answer_cells.version_of(chain, answer_cells.delivered(chain))
+    facts = (result.status, result.tier, by, result.confidence, result.chain_cost_usd)
+    return dict(zip(_OURS, (*facts, result.best_text, result.id, version), strict=True))
+
+
+def _one_cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()  # JSON can spell half a character
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _for_csv(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    is_negative = isinstance(value, str) and re.fullmatch(r"-\d+(\.\d+)?", value)
+    return tables.Harmless(value) if is_negative else value

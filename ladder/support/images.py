@@ -1,0 +1,35 @@
+"""Checks that an image is whole, and one that providers take."""
+
+import io
+from typing import Any
+
+from PIL import GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+
+from ladder.errors import UsageError
+
+MAX_SIDE = 8000
+_READERS: dict[str, Any] = {
+    "image/png": PngImagePlugin.PngImageFile,
+    "image/jpeg": JpegImagePlugin.JpegImageFile,
+    "image/webp": WebPImagePlugin.WebPImageFile,
+    "image/gif": GifImagePlugin.GifImageFile,
+}
+
+
+def media_type(data: bytes, name: str) -> str:
+    """By its content, as a provider refuses a JPEG that is called a PNG."""
+    too_large = UsageError(f"{name} is over the limit of {MAX_SIDE:,} pixels a side. Shrink it.")
+    # Not `Image.open`, which warns on stderr of a large image before we could refuse it.
+    for found, reader in _READERS.items():
+        try:
+            with reader(io.BytesIO(data)) as image:
+                if max(image.size) > MAX_SIDE:
+                    raise too_large
+                image.draft(None, (1, 1))  # a JPEG is then decoded at an eighth of its size
+                image.load()
+                return found
+        except Image.DecompressionBombError:
+            raise too_large from None
+        except (OSError, SyntaxError, ValueError):
+            continue
+    raise UsageError(f"{name} is damaged, or no PNG, JPEG, WebP or GIF image.")

@@ -1,0 +1,54 @@
+"""The three jobs of docs/documents.md, as printed."""
+
+import json
+import re
+
+from tests.support.documents import blocks, copy_example, edit_cell, sheet, shell
+
+INVOICES, TICKETS, TRANSLATE = blocks("documents.md", "sh")
+
+
+def read_invoice(seen):
+    text = seen.prompt if "2003.png" not in seen.prompt else "INV-2003 2026-12-01 34.50"
+    total = re.findall(r"[\d,]+\.\d\d\b", text)[-1].replace(",", "")
+    number, date = re.search(r"INV-\d+", text)[0], re.search(r"2026-\d\d-\d\d", text)[0]
+    return json.dumps({"number": number, "date": date, "total": float(total)})
+
+
+def test_a_mixed_folder_of_invoices_to_a_corrected_table(ladder, server):
+    copy_example(ladder, "invoices")
+    ladder.configure_model("large", accepts=["image"])
+    server.on("small", read_invoice)
+    server.on("large", read_invoice)
+    *export, take_back = INVOICES.splitlines()
+    shell(ladder, "\n".join(export))
+    table = ladder.folder / "invoices.xlsx"
+    assert [(x["path"], x["answer.total"], x["ladder_tier"]) for x in sheet(table)] == [
+        ("invoices/2001.pdf", 300, "fast"),
+        ("invoices/2002.docx", 1248, "fast"),
+        ("invoices/2003.png", 34.5, "heavy"),
+        ("invoices/2004.txt", 19.99, "fast"),
+    ]
+    edit_cell(table, 2, "answer.total", 84.5)
+    assert "corrected 1 answer" in shell(ladder, take_back).stderr
+    row = ladder.rows("results", "inv", "--table")[2]
+    assert (row["answer.total"], row["ladder_by"]) == (84.5, "operator")
+
+
+def test_tickets_from_a_spreadsheet_to_a_spreadsheet(ladder, server):
+    copy_example(ladder, "tickets")
+    server.on("small", "**Bug**.")
+    assert shell(ladder, TICKETS).returncode == 0
+    rows = sheet(ladder.folder / "labelled.xlsx")
+    assert [row["id"] for row in rows] == [f"{n:03}" for n in range(1, 61)]
+    assert (rows[0]["text"], rows[0]["answer"]) == ("Export to PDF gives a blank page.", "bug")
+
+
+def test_a_translated_folder_whose_rerun_buys_only_the_changed_file(ladder, server):
+    copy_example(ladder, "translate")
+    server.on("small", lambda seen: "# Hiver\n" if "Winter" in seen.prompt else "# Bienvenue\n")
+    assert shell(ladder, TRANSLATE).returncode == 0
+    assert (ladder.folder / "fr/guide/winter.md").read_text() == "# Hiver\n"
+    ladder.write("docs/index.md", "# Winter is coming\n")
+    shell(ladder, TRANSLATE)
+    assert (len(server.seen), (ladder.folder / "fr/index.md").read_text()) == (3, "# Hiver\n")

@@ -1,0 +1,157 @@
+"""200 tickets. The cheap model is wrong, and unsure, on every tenth."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from tests.support.operator import LARGE
+from tests.support.server import Answer
+
+CALIBRATE = ("calibrate", "t", "--match", 0.9, "--budget", 5)
+
+
+def number(seen):
+    return int(re.search(r"Ticket (\d+)", seen.prompt)[1])
+
+
+def cheap(seen):
+    n = number(seen)
+    return (
+        Answer("billing", confidence=0.4)
+        if n % 10 == 0
+        else Answer("bug", confidence=0.6 + n / 600)
+    )
+
+
+def dispatch(ladder, *more, count=200, code=0):
+    rows = ladder.batch({"key": f"r{n}", "n": n} for n in range(count))
+    words = ("Ticket {{n}}", "--batch", rows, "--choices", "bug,billing", "--key", "t")
+    return ladder.rows("dispatch", *words, *more, code=code)
+
+
+def asked(server):
+    return Counter(number(seen) for seen in server.seen if seen.model == "large")
+
+
+def claim(ladder):
+    return ladder.json("report")["calibrations"][0]
+
+
+@pytest.fixture(autouse=True)
+def models(ladder, server):
+    ladder.configure(policy={"max_total_attempts": 1, "cost_ceiling_multiple": 1})
+    ladder.configure_model("small", supports_logprobs=True)
+    server.on("small", cheap)
+    server.on("large", "bug")
+
+
+def test_the_three_commands(ladder, server):
+    server.on(
+        "small", lambda seen: cheap(seen) if number(seen) % 3 else Answer("billing", confidence=0.3)
+    )
+    dispatch(ladder)
+    assert "--budget" in ladder(*CALIBRATE[:4], code=2).err
+    assert ladder.json(*CALIBRATE, "--dry-run")["status"] == "planned" and not asked(server)
+    ran = ladder(*CALIBRATE, "--json", code=3)
+    (found,) = ran.rows
+    assert found["rows"] == found["sample"] + found["kept"] + found["staged"] == 200
+    assert (found["confidence"], found["reference"]) == (0.95, "heavy")
+    assert found["cost_usd"] == pytest.approx(found["sample"] * LARGE)
+    assert found["mismatches"] == sum(n % 3 == 0 or n % 10 == 0 for n in asked(server))
+    for words in ("Matching is not being right", "billing → bug", "By label", "reference alone"):
+        assert words in ran.err
+    assert (claim(ladder)["state"], claim(ladder)["staged"]) == ("waiting", found["staged"])
+    assert ladder.json(*CALIBRATE, code=3) | {"cost_usd": 0, "lines": 0} == found | {
+        "cost_usd": 0,
+        "lines": 0,
+    }
+    ladder("promote", "--all", "--batch", "t", "--budget", 5)
+    assert set(asked(server).values()) == {1} and "middle" not in server.models
+    assert not any("escalation" in seen.prompt for seen in server.seen)
+    rows = ladder.rows("results", "t")
+    assert sum(row["tier"] == "fast" for row in rows) == found["kept"]
+    assert all(row["tier"] == "fast" or int(row["key"][1:]) in asked(server) for row in rows)
+    assert claim(ladder)["state"] == "holds" and ladder.json(*CALIBRATE)["staged"] == 0
+    assert "left 200 rows that calibrate has decided" in ladder("verify", "--batch", "t").err
+
+
+def test_an_outage_certifies_nothing_and_the_rerun_finishes_the_same_draw(ladder, server):
+    ladder.configure(
+        routing={"tier_map": {"heavy": {"fallback": [{"provider": "other", "model": "mini"}]}}}
+    )
+    dispatch(ladder)
+    server.on("large", *["bug"] * 10, 402)
+    first = ladder.json(*CALIBRATE, "-j", 1, code=5)
+    assert (first["confidence"], first["kept"], claim(ladder)["state"]) == (None, 0, "incomplete")
+    server.on("large", "bug")
+    ladder("lanes", "--clear")
+    assert ladder.json(*CALIBRATE, code=None)["status"] == "certified"
+    assert len(asked(server)) == first["sample"] == asked(server).total() - 1
+    assert "mini" not in server.models
+
+
+def test_a_reference_that_fails_is_a_mismatch_and_is_never_redrawn(ladder, server):
+    dispatch(ladder)
+    server.on("large", "no idea", Answer("bu", truncated=True), "bug")
+    found = ladder.json(*CALIBRATE, "--auto-climb")
+    assert found["exceptions"] == 2 and "except for 2 rows" in found["claim"]
+    ladder(*CALIBRATE)
+    assert (
+        Counter(row["status"] for row in dispatch(ladder, "--retry-halted", code=4))["unmet"] == 2
+    )
+    assert set(asked(server).values()) == {1}
+
+
+def test_an_unsure_row_above_the_cut_is_accepted_once_its_other_checks_pass(ladder, server):
+    ladder.configure(policy={"max_total_attempts": 4}, routing={"grader": "medium"})
+    server.on("small", Answer("bug", confidence=0.5))
+
+    def grade(seen):
+        passed = str(number(seen) % 50 != 0).lower()
+        return f'{{"criteria": [{{"reason": "so", "passed": {passed}}}]}}'
+
+    server.on("middle", grade)
+    dispatch(ladder, "--min-confidence", 0.9, "--rubric", "apt", code=3)
+    ladder(*CALIBRATE, code=None)
+    rows = ladder.rows("results", "t")
+    assert [row["key"] for row in rows if row["status"] != "accepted"] == [
+        "r0",
+        "r50",
+        "r100",
+        "r150",
+    ]
+    kept = next(row for row in rows if (row["tier"], row["status"]) == ("fast", "accepted"))
+    assert "did not apply: calibrate ranked" in ladder("show", kept["id"]).out
+
+
+def test_one_draw_until_the_rows_change(ladder, server):
+    dispatch(ladder)
+    size = ladder.json("calibrate", "t", "--match", 0.99, "--sample", 60, "--budget", 5, code=3)
+    assert size["kept"] == 0
+    for other in (("--sample", 61), ("--reference", "medium"), ("--compare", "a")):
+        assert "only one" in ladder(*CALIBRATE, *other, code=2).err
+    looser = ladder.json("calibrate", "t", "--match", 0.5, "--confidence", 0.99)
+    assert (looser["confidence"], looser["kept"], asked(server).total()) == (0.94, 140, 60)
+    assert ladder.bundles() == [] and len(dispatch(ladder)) == 200
+    dispatch(ladder, count=201)
+    assert claim(ladder)["state"] == "void"
+    assert ladder.json(*CALIBRATE, "--sample", 70, code=None)["confidence"] == 0.95
+
+
+def test_the_operators_rows_are_outside_the_claim(ladder, server):
+    rows = dispatch(ladder)
+    ladder("verify", rows[0]["id"], "--accept")
+    found = ladder.json(*CALIBRATE, "--auto-climb")
+    assert found["rows"] == 199 and "leaves out 1 row" in found["claim"] and 0 not in asked(server)
+
+
+def test_what_is_refused_before_any_call(ladder, server):
+    dispatch(ladder, "--limit", 5, "--tag", "private", count=10, code=3)
+    assert "5 unfinished rows" in ladder(*CALIBRATE, code=2).err
+    dispatch(ladder, "--tag", "private", count=10)
+    assert "will not pay" in ladder(*CALIBRATE, "--dry-run").out
+    assert "0.95" in ladder("calibrate", "t", "--match", 95, code=2).err
+    ladder.configure(constraints=[{"tag": "private", "forbid": "acme/large"}])
+    assert "closed to the reference" in ladder(*CALIBRATE, code=2).err
+    assert not asked(server) and not ladder.bundles()
