@@ -10,6 +10,11 @@ providers:
     models:
       deepseek-v4-flash:
         api_name: deepseek-flash
+        accepts: [image]
+        max_image_tokens: 1024
+        thinks: true
+        efforts: [none, low, high, max]
+        # It takes `logprobs`, but an earlier model gave only 0 and -9999, so they are not relied on.
         cost_input_per_mtok: 0.30
         cost_cached_input_per_mtok: 0.006
         cost_output_per_mtok: 1.20
@@ -28,6 +33,8 @@ providers:
                  debugging: 6, design: 5.5, translation: 7.5, general: 7.5}
         scores_source: model-labelled estimate
       deepseek-v4-pro:
+        thinks: true
+        efforts: [none, low, high, max]
         cost_input_per_mtok: 1.32
         cost_cached_input_per_mtok: 0.044
         cost_output_per_mtok: 3.96
@@ -45,9 +52,13 @@ providers:
     base_url: https://api.anthropic.com
     api_key_env: ANTHROPIC_API_KEY
     extra_headers: {anthropic-version: "2026-10-21"}
+    batch_api: {discount: 0.5}
     models:
       sonnet-5-5:
         api_name: claude-sonnet-5-5
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 2
         cost_cached_input_per_mtok: 0.10
         cost_cache_write_per_mtok: 2.50
@@ -63,6 +74,9 @@ providers:
         scores_source: model-labelled estimate
       opus-5-5:
         api_name: claude-opus-5-5
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 4
         cost_cached_input_per_mtok: 0.20
         cost_cache_write_per_mtok: 5
@@ -78,6 +92,9 @@ providers:
         scores_source: model-labelled estimate
       fable-5-2:
         api_name: claude-fable-5-2
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 8
         cost_cached_input_per_mtok: 0.20
         cost_cache_write_per_mtok: 10
@@ -96,6 +113,8 @@ providers:
     max_tokens_field: max_completion_tokens
     models:
       kimi-k3:
+        thinks: true
+        efforts: [low, high, max]
         cost_input_per_mtok: 3
         cost_cached_input_per_mtok: 0.30
         cost_output_per_mtok: 15
@@ -109,8 +128,12 @@ providers:
     base_url: https://api.openai.com/v1
     api_key_env: OPENAI_API_KEY
     max_tokens_field: max_completion_tokens
+    batch_api: {discount: 0.5}
     models:
       gpt-5.5:
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [none, low, medium, high, xhigh]
         cost_input_per_mtok: 5
         cost_cached_input_per_mtok: 0.50
         cost_output_per_mtok: 30
@@ -131,6 +154,7 @@ routing:
     tier-zero:
       provider: deepseek
       model: deepseek-v4-flash
+      second_opinion: {provider: deepseek, model: deepseek-v4-pro}
       # Both cost more than the next rung, so ladder notifies you when one serves.
       fallback: &other-vendors
         - {provider: moonshot, model: kimi-k3, last_resort: true}

@@ -14,7 +14,7 @@ from ladder.engine.outages import Outages
 from ladder.engine.promotion import Promotion, ReadyBundle
 from ladder.engine.rejection_brake import RejectionBrake
 from ladder.engine.resume import Resume
-from ladder.errors import KeyTaken, Stopped, UsageError
+from ladder.errors import Deferred, KeyTaken, Stopped, UsageError
 from ladder.escalation import STRIKES
 from ladder.provider_registry.registry import Registry
 from ladder.store.owners import Owner
@@ -80,7 +80,8 @@ class Dispatcher:
                 break
             self._comment(f"{dispatch.tier}: {dispatch.failure}; climbing to {followup.tier}")
             dispatch = followup
-        if (attempts := chain.attempts_of(dispatch)) and attempts[-1].verdict:
+        attempts = chain.attempts_of(dispatch)
+        if attempts and attempts[-1].verdict and not dispatch.provider_batch:
             self.brake.count(dispatch)
         if dispatch.status == Status.UNAVAILABLE and dispatch is first:  # else it is newly staged
             self.notifier.count("unavailable", dispatch.id, "; ".join(dispatch.reasons))
@@ -92,6 +93,8 @@ class Dispatcher:
         """Returns the followup, if the dispatch ends by staging one."""
         job = Job(self.registry, chain, dispatch)
         tier = job.tier or self.registry.tiers[dispatch.tier]
+        if self.options.provider_batch:
+            tier = tier.only(tier.primary.in_batches)
         dispatch.tier_cost = str(tier.cost)
         saved = chain.answer_of(dispatch)
         try:
@@ -108,6 +111,8 @@ class Dispatcher:
                     self._comment(f"{tier.name}: {_first_line(result)}; trying again")
                 result = self.attempts.make(job, tier)
             self.conclusion.over_budget(job, result)
+        except Deferred:
+            dispatch.failure, dispatch.reasons = None, ()
         except Stopped:
             self.conclusion.interrupted(job)
         return None

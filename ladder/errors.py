@@ -53,5 +53,9 @@ class WorkspaceError(LadderError):
     """A copy of the repository could not be made, set up or read."""
 
 
+class Deferred(Exception):
+    """The task's call has joined a provider's batch, so its answer comes in a later run."""
+
+
 class Stopped(Exception):
     """The run was told to stop, at a moment when no call of this task was in flight."""

@@ -8,9 +8,13 @@ providers:
     base_url: https://api.anthropic.com
     api_key_env: ANTHROPIC_API_KEY
     extra_headers: {anthropic-version: "2026-10-21"}
+    batch_api: {discount: 0.5}
     models:
       haiku-5-5:
         api_name: claude-haiku-5-5
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [none, low, medium, high, xhigh, max]
         cost_input_per_mtok: 0.10
         cost_cached_input_per_mtok: 0.01
         cost_cache_write_per_mtok: 0.125
@@ -33,6 +37,9 @@ providers:
         scores_source: model-labelled estimate
       sonnet-5-5:
         api_name: claude-sonnet-5-5
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 2
         cost_cached_input_per_mtok: 0.10
         cost_cache_write_per_mtok: 2.50
@@ -48,6 +55,9 @@ providers:
         scores_source: model-labelled estimate
       opus-5-5:
         api_name: claude-opus-5-5
+        accepts: [image, pdf]
+        thinks: true
+        efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 4
         cost_cached_input_per_mtok: 0.20
         cost_cache_write_per_mtok: 5

@@ -10,6 +10,7 @@ providers:
     models:
       deepseek-v4.1-flash:
         api_name: deepseek/deepseek-v4.1-flash
+        thinks: true
         cost_input_per_mtok: 0.30
         cost_output_per_mtok: 1.20
         max_tokens: 64000
@@ -17,6 +18,7 @@ providers:
         price_checked_at: 2026-12-25
       deepseek-v4-pro:
         api_name: deepseek/deepseek-v4-pro
+        thinks: true
         cost_input_per_mtok: 1.42
         cost_output_per_mtok: 3.96
         max_tokens: 64000
@@ -24,6 +26,8 @@ providers:
         price_checked_at: 2026-12-25
       haiku-5.5:
         api_name: anthropic/claude-haiku-5.5
+        accepts: [image, pdf]
+        thinks: true
         cost_input_per_mtok: 0.10
         cost_output_per_mtok: 0.50
         long_prompt: {above_tokens: 100000, cost_input_per_mtok: 0.50, cost_output_per_mtok: 2.50}
@@ -34,6 +38,8 @@ providers:
         price_checked_at: 2026-12-25
       sonnet-5.5:
         api_name: anthropic/claude-sonnet-5.5
+        accepts: [image, pdf]
+        thinks: true
         cost_input_per_mtok: 2
         cost_output_per_mtok: 10
         supports_temperature: false
@@ -42,6 +48,7 @@ providers:
         price_checked_at: 2026-12-25
       kimi-k3:
         api_name: moonshotai/kimi-k3
+        thinks: true
         cost_input_per_mtok: 3
         cost_output_per_mtok: 15
         supports_temperature: false
@@ -49,6 +56,8 @@ providers:
         price_checked_at: 2026-12-25
       opus-5.5:
         api_name: anthropic/claude-opus-5.5
+        accepts: [image, pdf]
+        thinks: true
         cost_input_per_mtok: 4
         cost_output_per_mtok: 20
         supports_temperature: false
@@ -62,10 +71,12 @@ routing:
       provider: openrouter
       model: deepseek-v4.1-flash
       fallback: [{provider: openrouter, model: deepseek-v4-pro}]
+      second_opinion: {provider: openrouter, model: haiku-5.5}
     pro:
       provider: openrouter
       model: deepseek-v4-pro
       fallback: [{provider: openrouter, model: haiku-5.5}]
+      second_opinion: {provider: openrouter, model: haiku-5.5}
     sonnet:
       provider: openrouter
       model: sonnet-5.5

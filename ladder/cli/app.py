@@ -14,7 +14,7 @@ from ladder.support.version import VERSION
 
 _PANELS = {
     "Run work": (
-        *("dispatch", "calibrate", "promote", "verify"),
+        *("dispatch", "calibrate", "promote", "collect", "verify"),
         *("stage", "discard", "review", "apply"),
     ),
     "Look at it": ("queue", "show", "results", "log", "report", "lanes"),

@@ -85,7 +85,14 @@ class Context:
         if event.kind == "working":
             self.show_progress()
             if self.display:
-                self.display.doing = event.text
+                self.display.doing, self.display.answer = event.text, ""
+        elif event.kind == "streaming":
+            if self.display:
+                self.display.add_to_answer(event.text)
+        elif event.kind == "waiting":
+            self.show_progress()
+            if self.display:
+                self.display.doing, self.display.share = event.text, (event.done, event.total)
         elif event.kind == "note":
             self.say(event.text)
         elif event.kind == "warning":

@@ -41,6 +41,8 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
     tell = context.say if facts.reused and not waits else context.tell
     if status in DELIVERED:
         _delivered(context, result, facts, bill)
+    elif status == Status.PENDING and not facts.holder:
+        context.tell(f"pending: {name} is out in a provider's batch: {context.command('collect')}")
     elif status == Status.PENDING:
         context.tell(f"pending: {name} is running in another process, {facts.holder}")
     elif status == Status.UNMET:
@@ -109,6 +111,9 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
         yield f"the checks test only an answer's form, so some accepted may be wrong: {measure}"
     if tally.statuses[Status.NEEDS_REVIEW]:
         yield f"next: {context.command('review', *of_batch)}"
+    if tally.at_provider:
+        rows, fetch = counted(tally.at_provider, "row"), context.command("collect", *of_batch[1:])
+        yield f"{rows} out at the provider, for up to a day. Later: {fetch}"
     if tally.not_started:
         yield f"{counted(tally.not_started, 'row')} not started; --key {tally.batch} runs the rest"
     if tally.statuses[Status.HALTED] and tally.batch and not tally.check_is_suspect:

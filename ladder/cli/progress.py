@@ -14,13 +14,17 @@ from ladder.cli.terminal import escaped
 from ladder.domain.money import dollars
 from ladder.reports.summary import Summary
 
+_ANSWER_LINES, _ANSWER_CHARACTERS = 10, 4000
+
 
 class Display:
     def __init__(self, tally: Summary | None) -> None:
         self.doing, self._started = "starting", time.monotonic()
-        self._spinner = Spinner("dots")
+        self.answer = ""  # the end of what is being streamed
+        self.share: tuple[int, int] | None = None  # done and total, of work that a provider has
+        self._spinner, self._console = Spinner("dots"), Console(stderr=True)
         self._live = Live(
-            console=Console(stderr=True),
+            console=self._console,
             get_renderable=partial(self._bar, tally) if tally and tally.total > 1 else self._line,
             transient=True,
             refresh_per_second=8,
@@ -32,25 +36,41 @@ class Display:
     def print(self, text: str) -> None:
         self._live.console.print(Text(text), soft_wrap=True)
 
+    def add_to_answer(self, text: str) -> None:
+        self.answer = (self.answer + text)[-_ANSWER_CHARACTERS:]
+
     def close(self) -> None:
         self._live.stop()
 
     def _line(self) -> RenderableType:
         elapsed = _clock(time.monotonic() - self._started)
         self._spinner.update(text=Text.assemble(escaped(self.doing), (f"  {elapsed}", "dim")))
-        return self._spinner
+        if self.share:
+            done, total = self.share
+            return Group(_bar_beside(f"{done:,}/{total:,}", done, total), self._spinner)
+        if not self.answer:
+            return self._spinner
+        # What has scrolled off the screen could not be wiped afterwards.
+        most = max(1, min(_ANSWER_LINES, self._console.height - 3))
+        lines = Text(escaped(self.answer), "dim").wrap(self._console, self._console.width)
+        return Group(*list(lines)[-most:], self._spinner)
 
     def _bar(self, tally: Summary) -> RenderableType:
         elapsed = time.monotonic() - self._started
         # Tasks that an earlier run finished take no time, and would flatter the estimate.
         ran = tally.done - tally.reused
         left = _clock(elapsed / ran * (tally.total - tally.done)) if ran else "?"
-        row = Table.grid(padding=(0, 2))
         figures = (
             f"{tally.done:,}/{tally.total:,}  {dollars(tally.budget.spent)} spent  {left} left"
         )
-        row.add_row(ProgressBar(tally.total, tally.done, width=30), Text(figures))
+        row = _bar_beside(figures, tally.done, tally.total)
         return Group(row, Text(tally.counts or escaped(self.doing), "dim"))
+
+
+def _bar_beside(figures: str, done: int, total: int) -> Table:
+    row = Table.grid(padding=(0, 2))
+    row.add_row(ProgressBar(total, done, width=30), Text(figures))
+    return row
 
 
 def _clock(seconds: float) -> str:

@@ -105,7 +105,7 @@ def _call(call: Call) -> Text:
     facts = [
         f"{call.input_tokens:,} in, {call.output_tokens:,} out",
         counted(call.tool_calls, "tool call") if call.tool_calls else "",
-        f"{call.seconds:.1f} s",
+        "in a provider's batch" if call.batched else f"{call.seconds:.1f} s",
         f"{cost} (estimated)" if call.estimated else cost,
     ]
     return Text.assemble(

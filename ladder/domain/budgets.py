@@ -15,6 +15,7 @@ class Limit(NamedTuple):
     spent: int = 0
     held: int = 0  # reserved for calls that are in flight
     estimated: int = 0  # the part of `spent` that no provider reported
+    batched: int = 0  # the part of `held` that is out in providers' batches, perhaps for hours
 
     @property
     def left(self) -> int:
@@ -42,14 +43,15 @@ def refusal(limits: list[Limit], needed: int) -> Refusal | None:
     short = [limit for limit in limits if needed > limit.left]
     if not short:
         return None
-    limit = min(short, key=lambda each: each.amount - each.spent)
+    limit = min(short, key=lambda each: each.amount - each.spent - each.batched)
+    out = f" ({dollars(limit.batched)} of it by provider batches)" if limit.batched else ""
     guessed = f" ({dollars(limit.estimated)} of it estimated)" if limit.estimated else ""
     return Refusal(
         limit.name,
         f"over budget: the limit of {limit.name} is {dollars(limit.amount)}, with "
-        f"{dollars(limit.spent)} spent{guessed} and {dollars(limit.held)} held; the next call "
+        f"{dollars(limit.spent)} spent{guessed} and {dollars(limit.held)} held{out}; the next call "
         f"needed {dollars(needed)} (its worst case) and was not sent",
-        only_held=limit.spent + needed <= limit.amount,
+        only_held=limit.spent + limit.batched + needed <= limit.amount,
         left=limit.left,
     )
 

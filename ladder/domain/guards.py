@@ -30,7 +30,7 @@ def require_staged(chain: Chain, followup: Dispatch) -> None:
 
 def require_judgeable(chain: Chain, dispatch: Dispatch) -> None:
     require_unowned(chain, dispatch)
-    if chain.latest.submission:
+    if chain.latest.provider_batch:
         raise AlreadyClaimed(f"{dispatch.id} is out in a provider's batch. Run `ladder collect`.")
     if chain.pruned or chain.kind != "task":
         what = "has been pruned" if chain.pruned else f"is part of no ladder ({chain.kind})"

@@ -12,3 +12,6 @@ class Progress(Protocol):
 
     def working(self, text: str) -> None:
         """What a task is doing now."""
+
+    def streaming(self, text: str) -> None:
+        """The next piece of a single task's answer, which no check has seen."""

@@ -27,8 +27,8 @@ class Status(StrEnum):
 
 DELIVERED = (Status.ACCEPTED, Status.UNVERIFIED)
 Folder = Literal["staged", "promoted", "discarded"]
-# Trials and checks of outside work are paid for and recorded too, but never climb.
-ChainKind = Literal["task", "trial", "advice"]
+# Trials, probes and checks of outside work are paid for and recorded too, but never climb.
+ChainKind = Literal["task", "trial", "advice", "probe"]
 Role = Literal["answer", "grader", "opinion"]
 OPERATOR = "operator"  # stands for the lane, in an answer that a person wrote
 # Starts the key of a row that is known only by its content. No typed key can start with it.
@@ -72,6 +72,7 @@ class Call:
     accepted: bool = False  # this call's answer is the one that the chain accepted
     unverified: bool = False  # or the one that it delivered with no check
     cache_saved: int = 0  # negative for a call that paid to write the cache
+    batched: bool = False  # it went through the provider's batch service
 
     @property
     def lane(self) -> str:
@@ -138,7 +139,7 @@ class Dispatch:
     quote: int = 0
     forced: bool = False
     reference: bool = False  # a climb to a calibration's reference
-    submission: str | None = None  # the provider batch that its call is out in
+    provider_batch: str | None = None  # the token of the one that its call is out in
 
 
 @dataclass(eq=False)

@@ -37,6 +37,7 @@ CHECKS = (
 SINGLE_CHECKS = ("choices", "min_confidence", "agree")
 CHECK_FIELDS = {name: "schemas" if name == "schema" else name for name in CHECKS}
 LISTED_FIELDS = tuple(field for field in CHECK_FIELDS.values() if field not in SINGLE_CHECKS)
+_PAGE = 3000
 _OF_FORM = {"regex", "schema", "choices", "not_contains", "file_exists", "protect"}
 _NAMES = (
     *("cwd", "output", "output_root", "repo", "write", "edit"),
@@ -165,6 +166,13 @@ class Task(Strict):
             for name, value in found
             if value not in (None, ())
         }
+
+    @property
+    def size(self) -> int:
+        """Roughly, in characters. An image or a page counts for as much as a page of text."""
+        examples = sum(len(each.input) + len(each.output) for each in self.examples)
+        files = sum(x.original.pages * _PAGE if x.original else len(x.content) for x in self.files)
+        return len(self.prompt) + len(self.system or "") + examples + files
 
     @property
     def checks_form_only(self) -> bool:

@@ -67,7 +67,7 @@ def end(
 ) -> None:
     """Record how a dispatch ended, and leave the chain's bundles to match."""
     dispatch.status, dispatch.failure = status, failure
-    dispatch.reasons, dispatch.stop_reason, dispatch.submission = reasons, stop_reason, None
+    dispatch.reasons, dispatch.stop_reason, dispatch.provider_batch = reasons, stop_reason, None
     if dispatch.bundle:
         dispatch.bundle = "promoted"
     if is_unfinished(dispatch):
@@ -115,12 +115,13 @@ def discard(chain: Chain, why: str, who: str | None = None) -> None:
 def abandon(chain: Chain) -> None:
     """The chain's owner died. Its calls may have been billed in full, so they stay charged."""
     for call in chain.calls:
-        if call.outcome is None:
+        if call.outcome is None and not call.batched:
             call.outcome, call.cost, call.estimated = Failure.INTERRUPTED, call.reserved, True
     reasons = (f"ladder stopped unexpectedly; the run was {chain.holder}",)
     chain.owner = chain.holder = None
     for dispatch in chain.dispatches:
-        if dispatch.status != Status.PENDING or dispatch.bundle in ("staged", "discarded"):
+        running = dispatch.status == Status.PENDING and not dispatch.provider_batch
+        if not running or dispatch.bundle in ("staged", "discarded"):
             continue
         number = len(chain.attempts_of(dispatch)) + 1
         if cut := [call for call in chain.calls_of(dispatch) if call.attempt == number]:

@@ -32,7 +32,7 @@ class Attempts:
         try:
             with self._workspaces.open(job) as tree:
                 result = self._ask(job, tier, tree)
-                if result.attempt is None or result.failure:
+                if result.attempt is None or result.failure or not job.is_checked:
                     return result
                 return self._checker.judge(job, result.attempt, tree)
         except WorkspaceError as error:

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ladder.domain.budgets import CommandBudget, Refusal
 from ladder.domain.money import dollars
+from ladder.domain.provider_batches import open_call
 from ladder.domain.records import Call, Role
+from ladder.engine.caching import SharedStarts, WarmUp
 from ladder.engine.concurrency import Concurrency
 from ladder.engine.job import Job
 from ladder.engine.notifications import Notifier
@@ -24,6 +27,9 @@ from ladder.provider_registry.warnings import doubtful_price
 from ladder.store.cooldowns import Cooldown
 from ladder.store.store import Store
 from ladder.support.stop import Stop
+
+if TYPE_CHECKING:
+    from ladder.engine.submitting import Submitter
 
 _RECHECK_S = 0.5
 
@@ -50,28 +56,56 @@ class Calls:
         stop: Stop,
         scratch: Callable[[], Path],
         many: bool,
+        submitter: "Submitter | None",
     ) -> None:
+        self._submitter, self._warm_up = submitter, WarmUp(stop)
+        self.shared_starts = SharedStarts()
         self._store, self._drivers, self._concurrency = store, drivers, concurrency
         self._notifier, self._limits, self._budget = notifier, limits, budget
         self._stop, self._scratch, self._many = stop, scratch, many
 
     def send(self, purpose: Purpose, lane: Lane, request: Request) -> Reply | Refusal | Cooldown:
-        """The call is added to the job's chain, unless a budget or a cooldown keeps it back."""
+        """The call is added to the job's chain, unless a budget or a cooldown keeps it back.
+
+        On a lane that is used in batches, it is only reserved, and `Deferred` is raised.
+        """
         self._warn_of(lane, request)
-        job, request, progress = purpose.job, request.fitted(lane), self._notifier.progress
+        job = purpose.job
+        if purpose.role != "grader":
+            request = self.shared_starts.marked(purpose.tier.name, job.task, request)
+        request = request.fitted(lane)
         if job.chain.calls and self._many:
             # The task that has the lane's slot may be waiting for money that our last call holds.
             self._store.settle(job.chain)
+        call = _new_call(purpose, lane, worst_case(lane, request))
+        if self._submitter and lane.batched:
+            reserve = partial(self._reserve, job, call, lane)
+            sent: Reply | Refusal | Cooldown = self._submitter.add(
+                job, lane, request, reserve, call.reserved
+            )
+        else:
+            sent = self._warm_up.call(lane, request, partial(self._live, job, call, lane, request))
+        return _blaming_the_cap(sent, lane, request) if isinstance(sent, Refusal) else sent
+
+    def receive(self, job: Job, lane: Lane, request: Request, reply: Reply) -> Reply:
+        """Settle the call that an earlier run put into a provider's batch."""
+        call, request = open_call(job.chain), request.fitted(lane)
+        assert call
+        reply = self._drivers.tidied(lane, request, reply)
+        self._budget.hold(call.reserved)
+        self._settle(call, lane, request, reply, call.started_at)
+        return reply
+
+    def _live(
+        self, job: Job, call: Call, lane: Lane, request: Request
+    ) -> Reply | Refusal | Cooldown:
+        progress = self._notifier.progress
         with self._concurrency.slot(lane):
-            call = _new_call(purpose, lane, worst_case(lane, request))
             if denied := self._reserve(job, call, lane):
-                return (
-                    _blaming_the_cap(denied, lane, request)
-                    if isinstance(denied, Refusal)
-                    else denied
-                )
+                return denied
             progress.working(f"{call.tier}: {lane.name}, attempt {call.attempt}")
-            context = CallContext(job.policy, self._stop, progress, self._scratch)
+            show = progress.streaming if call.role == "answer" and not self._many else None
+            context = CallContext(job.policy, self._stop, progress, self._scratch, show)
             with self._concurrency.in_flight:
                 started = time.time()
                 reply = self._drivers.send(lane, request, context)
@@ -81,8 +115,13 @@ class Calls:
         return reply
 
     def _warn_of(self, lane: Lane, request: Request) -> None:
+        note, asked = self._notifier.note_once, request.effort
         if request.temperature is not None and not lane.takes_temperature:
-            self._notifier.note_once(f"{lane.name} takes no temperature, so none is sent to it")
+            note(f"{lane.name} takes no temperature, so none is sent to it")
+        if asked and lane.provider.protocol == "command" and not lane.provider.effort_args:
+            note(f"{lane.name} has no effort_args, so --effort is not sent to it")
+        elif asked and (nearest := lane.effort_for(asked)) != asked:
+            note(f"{lane.name} has no effort {asked}, so {nearest} is used")
         if doubt := doubtful_price(lane):
             self._notifier.warn_once(doubt)
 
@@ -92,7 +131,8 @@ class Calls:
         while not self._stop.requested:
             quote = job.quote_limit()
             denied = self._store.reserve(job.chain, call, lane, self._limits, budget, quote)
-            if not (self._many and isinstance(denied, Refusal) and denied.only_held):
+            may_wait = self._many and not call.batched
+            if not (may_wait and isinstance(denied, Refusal) and denied.only_held):
                 return denied
             if not budget.wait_for_a_settlement(_RECHECK_S if budget.held else _RECHECK_S / 10):
                 self._store.repair()  # the money may be held by a run that has died
@@ -129,4 +169,5 @@ def _blaming_the_cap(refusal: Refusal, lane: Lane, request: Request) -> Refusal:
 def _new_call(purpose: Purpose, lane: Lane, reserved: int) -> Call:
     job, tier, attempt, role = purpose
     names = (tier.name, lane.provider_name, lane.model_name)
-    return Call(job.dispatch.id, attempt, role, *names, lane is not tier.primary, reserved)
+    fallback = lane is not tier.primary
+    return Call(job.dispatch.id, attempt, role, *names, fallback, reserved, batched=lane.batched)

@@ -45,7 +45,7 @@ class Conclusion:
         if result.refusal:
             return self.over_budget(job, result)
         if failure is None:
-            status = Status.ACCEPTED
+            status = Status.ACCEPTED if job.is_checked else Status.UNVERIFIED
         elif TABLE[failure].sideways:
             status = Status.UNAVAILABLE
         else:

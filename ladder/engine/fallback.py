@@ -58,6 +58,8 @@ class Fallback:
         self, purpose: Purpose, request: Request, after_failure: Callable[[], None] = lambda: None
     ) -> TierReply:
         job = purpose.job
+        if job.collected and purpose.role == "answer":
+            return self._collected(purpose, request, job.collected)
         barred = {lane: self._why_barred(purpose, lane, request) for lane in purpose.tier.lanes}
         usable = [lane for lane, why in barred.items() if not why]
         reasons: list[str] = []
@@ -87,6 +89,13 @@ class Fallback:
             else:
                 return self._served(purpose, lane, outcome, reasons)
         return TierReply(first or Reply(Failure.TOOL_MISSING), None, tuple(reasons), refusal)
+
+    def _collected(self, purpose: Purpose, request: Request, reply: Reply) -> TierReply:
+        job, lane = purpose.job, purpose.tier.primary
+        reply = self._calls.receive(job, lane, request, reply)
+        if goes_sideways(reply.failure):
+            return TierReply(reply, None, (self._report(job, lane, reply),))
+        return self._served(purpose, lane, reply, [])
 
     def _why_barred(self, purpose: Purpose, lane: Lane, request: Request) -> str | None:
         tier, policy = purpose.tier, purpose.job.policy

@@ -8,6 +8,7 @@ from ladder.domain.records import Attempt, Chain, Dispatch
 from ladder.domain.task import Task
 from ladder.engine import quotes
 from ladder.escalation import Action, next_action, reference_action
+from ladder.lanes.messages import Reply
 from ladder.provider_registry.registry import Registry, Tier
 
 TOP_WAIVER = "this is the top of the climb, with nobody above to ask"
@@ -24,10 +25,11 @@ class RunOptions(NamedTuple):
     retry_halted: bool = False
     stop_after_rejections: int = 0
     provider_batch: bool = False
+    collecting: bool = False
 
     @property
     def many(self) -> bool:
-        return self.tasks > 1 or bool(self.batch)
+        return self.tasks > 1 or bool(self.batch) or self.provider_batch or self.collecting
 
 
 class AttemptResult(NamedTuple):
@@ -41,12 +43,14 @@ class Job:
     """One dispatch, while a run holds its chain."""
 
     def __init__(self, registry: Registry, chain: Chain, dispatch: Dispatch) -> None:
+        self.collected: Reply | None = None  # from a provider's batch, so no call is to be made
         self._registry, self.chain, self.dispatch = registry, chain, dispatch
         self.policy = registry.policy(chain.mode)
         self.rules = registry.rules(self.policy, dispatch.task)
         self.tier = registry.tiers.get(dispatch.tier)
         if self.tier and dispatch.reference:
             self.tier = self.tier.only(self.tier.primary)
+        self.is_checked = True  # false for a probe, which no review demand is about
         self.row: str | None = None  # its input row, where the ledger does not have that
         self.waiver: str | None = None  # why `--min-confidence` and `--agree` do not apply
         if dispatch.reference:
@@ -61,8 +65,9 @@ class Job:
         return self.dispatch.task
 
     def unreadable_on(self, tier: Tier) -> tuple[str, ...]:
-        lane = self._registry.first_lane(tier, self.task)
-        return tuple(f"{lane.name} cannot read {x.path}" for x in lane.cannot_read(self.task.files))
+        lane, files = self._registry.first_lane(tier, self.task), self.task.files
+        unread = () if self.collected else lane.cannot_read(files)
+        return tuple(f"{lane.name} cannot read {file.path}" for file in unread)
 
     def next_action(self, failure: str | None, in_run: int = 0, *, retry: bool = True) -> Action:
         if self.dispatch.reference:

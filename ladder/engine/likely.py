@@ -32,13 +32,18 @@ class _Habit(NamedTuple):
 
 
 class Likely:
-    def __init__(self, registry: Registry, store: Store) -> None:
+    def __init__(self, registry: Registry, store: Store, provider_batch: bool = False) -> None:
+        self._provider_batch = provider_batch
         self._registry, self._store = registry, store
         self._habits: dict[tuple[str, str], _Habit | None] = {}
         self._usual: dict[tuple[str, str], float | None] = {}
         self.basis = "one attempt each"
 
     def cost(self, task: Task, tier: Tier, batch: str = "") -> int:
+        discount = tier.primary.in_batches.discount if self._provider_batch else 0
+        return round(self._at_full_price(task, tier, batch) * (1 - discount))
+
+    def _at_full_price(self, task: Task, tier: Tier, batch: str) -> int:
         lane = self._registry.first_lane(tier, task)
         if lane.cannot_read(task.files):
             return 0
@@ -77,11 +82,10 @@ class Likely:
                 calls = chain.calls_of(dispatch)
                 if first := next((x for x in calls if x.outcome == "answered"), None):
                     guess = _input(self._request(dispatch.task, tier.primary))
-                    seen = (
-                        guess,
-                        first,
-                        sum(call.cost for call in calls if not call.estimated or call is first),
-                    )
+                    billed = sum(x.cost for x in calls if not x.estimated or x is first)
+                    if first.batched and tier.primary.provider.batch_api:
+                        billed = round(billed / (1 - tier.primary.in_batches.discount))
+                    seen = (guess, first, billed)
                     (here if dispatch.tier == tier.name else elsewhere).append(seen)
         if len(here) > 1 and any(call.cached_input_tokens for _, call, _ in here):
             here = [row for row in here if row[1].cached_input_tokens]  # the cache is warmed once

@@ -33,6 +33,8 @@ class ReadyBundle(NamedTuple):
     quote: int
     tier: str
     batch: str
+    mode: str | None
+    is_reference: bool
     max_tokens: int | None  # from the command, over the bundle's
 
 
@@ -57,7 +59,27 @@ def inspect(
         raise
     task = task.changed(max_tokens=max_tokens) if max_tokens else task
     quote = _quote(registry, chain, followup, task)
-    return ReadyBundle(followup.id, path, task, quote, followup.tier, chain.batch, max_tokens)
+    return ReadyBundle(
+        followup.id,
+        path,
+        task,
+        quote,
+        followup.tier,
+        chain.batch,
+        chain.mode,
+        followup.reference,
+        max_tokens,
+    )
+
+
+def for_provider_batch(registry: Registry, bundle: ReadyBundle) -> ReadyBundle:
+    """With the quote that then applies."""
+    from ladder.engine.submitting import require_batchable
+
+    tier, policy = registry.tiers[bundle.tier], registry.policy(bundle.mode)
+    task = bundle.task.without_certainty() if bundle.is_reference else bundle.task
+    require_batchable(registry, task, tier, bundle.mode)
+    return bundle._replace(quote=quotes.of_batched(registry, policy, task, tier))
 
 
 class Promotion:

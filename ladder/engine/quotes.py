@@ -60,6 +60,11 @@ def of_attempt(
     return _on_every_lane(setting, answer) + (of_checks(registry, policy, task, tier) or 0)
 
 
+def of_batched(registry: Registry, policy: Policy, task: Task, tier: Tier) -> int:
+    """Through a provider's batch: one call, on the primary, at its discount."""
+    return of_attempt(registry, policy, task, tier.only(tier.primary.in_batches))
+
+
 def of_checks(registry: Registry, policy: Policy, task: Task, tier: Tier | None) -> int | None:
     """The worst case of checking one answer. None if that makes no call."""
     if "grader" in registry.file.review.demands and not task.rubric:

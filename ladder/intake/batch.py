@@ -27,6 +27,7 @@ class Batch:
         self.unreadable: list[str] = []
         self.fingerprints: dict[str, str] = {}  # by key, in input order
         self.pins = Pins()
+        self.longest = 0  # the size of its largest task
 
     def fill(
         self, rows: Iterable[Row], submission_of: Callable[[Row], Submission], progress: Progress
@@ -62,6 +63,7 @@ class Batch:
             self._spool.append(submission._replace(key=key))
             self._data.append(_as_json(typed(dict(row.data))))
             self.pins.want(submission.task)
+            self.longest = max(self.longest, submission.task.size)
             require_few_enough(len(self), "the batch")
             if time.monotonic() > shown + _SHOW_EVERY_S:
                 progress.working(f"checking the input: {len(self):,} rows so far")

@@ -3,6 +3,7 @@
 import importlib
 import threading
 from functools import cache
+from typing import TYPE_CHECKING
 
 from ladder.escalation import Failure
 from ladder.lanes import pricing, silent_cuts
@@ -14,6 +15,10 @@ from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.warnings import no_protocol
 from ladder.support.files import MB
 from ladder.support.redact import Secrets
+from ladder.support.stop import Stop
+
+if TYPE_CHECKING:
+    from ladder.lanes.http.batch_service import BatchService
 
 MAX_ANSWER_CHARACTERS = 8 * MB
 _DRIVERS = {
@@ -66,7 +71,20 @@ class Drivers:
     def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
         if context.stop.requested:
             return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
-        reply = self.of(lane).send(lane, request, context)
+        return self.tidied(lane, request, self.of(lane).send(lane, request, context))
+
+    def batch_service(self, lane: Lane, stop: Stop) -> "BatchService":
+        from ladder.lanes.http.anthropic_batches import AnthropicBatches
+        from ladder.lanes.http.driver import HttpDriver
+        from ladder.lanes.http.openai_batches import OpenAIBatches
+
+        driver = self.of(lane)
+        assert isinstance(driver, HttpDriver)
+        service = AnthropicBatches if lane.provider.protocol == "anthropic" else OpenAIBatches
+        return service(driver, lane, stop)
+
+    def tidied(self, lane: Lane, request: Request, reply: Reply) -> Reply:
+        """What is done to every reply, however it came."""
         if len(reply.text) > MAX_ANSWER_CHARACTERS:
             reason = f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters"
             return reply.but(failure=Failure.UNKNOWN, text="", reason=reason)

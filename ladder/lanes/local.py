@@ -61,8 +61,9 @@ class LocalDriver(Driver):
                 "max_tokens": request.max_tokens,
                 "temperature": request.temperature,
                 "schema": request.schema,
+                "stream": bool(context.show) and not request.logprobs,
             }
-            answer = self._worker.ask(question, request.timeout, context.stop)
+            answer = self._worker.ask(question, request.timeout, context.stop, context.show)
         if answer == "stopped":
             return Reply(Failure.INTERRUPTED, reason="ladder was stopped mid-call")
         if answer is None:

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
@@ -44,34 +45,49 @@ def serve() -> None:
     mistralrs = importlib.import_module("mistralrs")  # its stubs do not match it
 
     runner = None
+
+    def say(data: object) -> None:
+        print(json.dumps(data), file=answers, flush=True)
+
     for line in sys.stdin:
         question = json.loads(line)
         try:
             kind = mistralrs.Which.MultimodalPlain if question["sees"] else mistralrs.Which.Plain
             runner = runner or mistralrs.Runner(kind(question["folder"]), token_source="none")
-            answer = _complete(mistralrs, runner, question)
+            response = runner.send_chat_completion_request(_request(mistralrs, question))
+            answer = _streamed(response, say) if question["stream"] else _whole(response)
         except Exception as error:
             answer = {"error" if runner else "unloadable": str(error)}
-        print(json.dumps(answer), file=answers, flush=True)
+        say(answer)
 
 
-def _complete(mistralrs: Any, runner: Any, question: dict[str, Any]) -> dict[str, Any]:
+def _request(mistralrs: Any, question: dict[str, Any]) -> Any:
     schema = question["schema"]
-    response = runner.send_chat_completion_request(
-        mistralrs.ChatCompletionRequest(
-            model="default",
-            messages=question["messages"],
-            max_tokens=question["max_tokens"],
-            temperature=question["temperature"],
-            logprobs=bool(question["top_logprobs"]),
-            top_logprobs=question["top_logprobs"],
-            reasoning_effort=question["effort"],
-            grammar=json.dumps(schema) if schema else None,
-            grammar_type="json_schema" if schema else None,
-        )
+    return mistralrs.ChatCompletionRequest(
+        model="default",
+        messages=question["messages"],
+        max_tokens=question["max_tokens"],
+        temperature=question["temperature"],
+        logprobs=bool(question["top_logprobs"]),
+        top_logprobs=question["top_logprobs"],
+        reasoning_effort=question["effort"],
+        grammar=json.dumps(schema) if schema else None,
+        grammar_type="json_schema" if schema else None,
+        stream=question["stream"],
     )
-    choice, usage = response.choices[0], response.usage
-    message = {"content": choice.message.content}
+
+
+def _streamed(chunks: Any, say: Callable[[str], None]) -> dict[str, Any]:
+    text, ending, usage = "", "error", None
+    for chunk in chunks:
+        choice = chunk.choices[0]
+        say(piece := choice.delta.content or "")
+        text, ending, usage = text + piece, choice.finish_reason or ending, chunk.usage or usage
+    return _completion({"message": {"content": text}, "finish_reason": ending}, usage)
+
+
+def _whole(response: Any) -> dict[str, Any]:
+    choice = response.choices[0]
     tokens = [
         {
             "token": token.token,
@@ -82,13 +98,12 @@ def _complete(mistralrs: Any, runner: Any, question: dict[str, Any]) -> dict[str
         for token in (choice.logprobs.content or () if choice.logprobs else ())
     ]
     ending = {"finish_reason": choice.finish_reason, "logprobs": {"content": tokens}}
-    return {
-        "choices": [{"message": message, **ending}],
-        "usage": {
-            "prompt_tokens": usage.prompt_tokens,
-            "completion_tokens": usage.completion_tokens,
-        },
-    }
+    return _completion({"message": {"content": choice.message.content}, **ending}, response.usage)
+
+
+def _completion(choice: dict[str, Any], usage: Any) -> dict[str, Any]:
+    counts = {name: getattr(usage, name, 0) for name in ("prompt_tokens", "completion_tokens")}
+    return ({"choices": [choice], "usage": counts},)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Puts the engine's parts together for one run. Each part is given only what it uses."""
 
+from typing import TYPE_CHECKING
+
 from ladder.checks.matcher import Matcher
 from ladder.dispatch import Dispatcher
 from ladder.domain.budgets import CommandBudget
@@ -26,6 +28,10 @@ from ladder.provider_registry.registry import Registry
 from ladder.store.store import Store
 from ladder.support.stop import Stop
 
+if TYPE_CHECKING:
+    from ladder.engine.collecting import Collector
+    from ladder.engine.submitting import Submitter
+
 
 class Engine:
     def __init__(
@@ -43,6 +49,8 @@ class Engine:
         notifier = self.notifier = Notifier(registry, progress, options.batch)
         concurrency = self.concurrency = Concurrency(options.jobs, stop)
         outages = Outages(store.strikes, notifier)
+        self._registry, self._store, self._drivers = registry, store, drivers
+        self.submitter = self._submitter(budget) if options.provider_batch else None
         calls = self.calls = Calls(
             store=store,
             drivers=drivers,
@@ -53,6 +61,7 @@ class Engine:
             stop=stop,
             scratch=owner.scratch,
             many=options.many,
+            submitter=self.submitter,
         )
         fallback = Fallback(
             calls=calls,
@@ -98,4 +107,26 @@ class Engine:
             conclusion=conclusion,
             staging=staging,
             who=owner.label,
+        )
+
+    def collector(self) -> "Collector":
+        from ladder.engine.collecting import Collector
+
+        return Collector(
+            registry=self._registry,
+            store=self._store,
+            drivers=self._drivers,
+            owner=self.owner,
+            attempts=self.attempts,
+            conclusion=self.conclusion,
+            notifier=self.notifier,
+            stop=self.stop,
+        )
+
+    def _submitter(self, budget: CommandBudget) -> "Submitter":
+        from ladder.engine.submitting import Submitter
+
+        secrets = self._registry.secrets
+        return Submitter(
+            self._store, self._drivers, self.owner, self.notifier, budget, secrets, self.stop
         )

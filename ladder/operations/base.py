@@ -122,7 +122,8 @@ class Operations:
         chosen = RunOptions(has_budget=budget.cap is not None, **options)
         registry, store, progress = self._registry, self._store(create=True), self._progress()
         engine = Engine(registry, store, *self._connect(), progress, budget, chosen)
-        run = Run(engine, registry, store, progress, Summary(chosen.tasks, chosen.batch, budget))
+        summary = Summary(chosen.tasks, chosen.batch, budget, many=chosen.many)
+        run = Run(engine, registry, store, progress, summary)
         with contextlib.closing(run):
             self._running.add(engine.stop)
             try:
@@ -173,8 +174,15 @@ def operation(method: _Method) -> _Method:
     return cast(_Method, guarded)
 
 
-def command_budget(usd: float | None, auto_climb: bool = False, jobs: int = 1) -> CommandBudget:
+def command_budget(
+    usd: float | None, auto_climb: bool = False, jobs: int = 1, provider_batch: bool = False
+) -> CommandBudget:
     """Validates the arguments that every spending operation takes."""
+    if auto_climb and provider_batch:
+        raise UsageError(
+            "--auto-climb cannot go with --provider-batch, whose answers come after this command "
+            "has ended. Collect them, and then `promote --all --provider-batch`."
+        )
     if auto_climb and usd is None:
         raise UsageError("--auto-climb is an approval to spend. Give its limit: --budget USD.")
     if not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):

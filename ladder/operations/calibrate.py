@@ -10,19 +10,19 @@ from ladder.errors import UsageError
 from ladder.operations.base import (
     DEFAULT_JOBS,
     Approve,
-    Operations,
     command_budget,
     operation,
     require_approval,
     require_count,
 )
+from ladder.operations.collect import CollectOperations
 from ladder.support.plural import counted
 
 if TYPE_CHECKING:
     from ladder.reports.calibration import Calibration
 
 
-class CalibrateOperations(Operations):
+class CalibrateOperations(CollectOperations):
     @operation
     def calibrate(
         self,
@@ -47,7 +47,7 @@ class CalibrateOperations(Operations):
         from ladder.operations.calibration_run import CalibrationRun
         from ladder.routing.calibration import Target
 
-        spending = command_budget(budget, auto_climb, jobs)
+        spending = command_budget(budget, auto_climb, jobs, provider_batch)
         require_count(sample, "--sample")
         for flag, share in (("--match", match), ("--confidence", confidence)):
             if not (isinstance(share, float) and 0 < share < 1):
@@ -56,7 +56,10 @@ class CalibrateOperations(Operations):
         make_plan: Callable[[], CalibrationPlan] = partial(
             CalibrationPlan,
             *(self._registry, store, key, target, reference, sample, as_list(compare or ())),
+            provider_batch=provider_batch,
         )
+        for remark in () if dry_run else self._collect_first(key, jobs):
+            self._progress().note(remark)
         plan = make_plan()
         runs = partial(self._run, spending, jobs=jobs, batch=key)
         if dry_run:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from ladder.domain import answers
 from ladder.domain.records import Chain, shown_key
 from ladder.engine import quotes, reference
+from ladder.engine.submitting import require_batchable
 from ladder.errors import UsageError
-from ladder.escalation import Position
 from ladder.lanes import pricing
 from ladder.lanes.messages import Usage
 from ladder.provider_registry.registry import Registry
@@ -30,7 +30,9 @@ class CalibrationPlan:
         tier: str | None,
         sample: int | None,
         compare: Sequence[str],
+        provider_batch: bool,
     ) -> None:
+        self.provider_batch = provider_batch
         self._registry, self._store, self.target = registry, store, target
         store.batches.require(batch)
         stored = store.calibrations.current(batch)
@@ -119,21 +121,26 @@ class CalibrationPlan:
 
     def _quote(self) -> None:
         """Also refuses a row that the reference could not take, before anything is changed."""
-        registry, lane = self._registry, self.tier.primary
+        registry = self._registry
         self.to_ask = self.worst = self.spent = self.likely_sample = self.likely_alone = 0
-        self.checks_make_calls = False
         for row, chain in self.with_chains(self.ranked):
             task, policy = chain.latest.task.without_certainty(), registry.policy(chain.mode)
             self._require_open(chain)
+            asked = self.tier.primary
+            if self.provider_batch:
+                require_batchable(registry, task, self.tier, chain.mode)
+                asked = asked.in_batches
             first = next((x for x in chain.calls if x.outcome == "answered"), None)
             usage = Usage(first.input_tokens, first.output_tokens) if first else Usage()
-            likely = pricing.rates(lane.model, usage.input).cost(usage)
+            likely = pricing.rates(asked.model, usage.input).less(asked.discount).cost(usage)
             self.spent, self.likely_alone = self.spent + chain.cost, self.likely_alone + likely
             checks = quotes.of_checks(registry, policy, task, self.tier)
-            self.checks_make_calls |= checks is not None
-            if row.sampled and reference.has_matched(chain, row, self.draw.compare) is None:
-                position = Position(self.tier.name)
-                self.worst += quotes.of_dispatch(registry, policy, task, position, once=True)
+            unanswered = (
+                row.sampled and reference.has_matched(chain, row, self.draw.compare) is None
+            )
+            if unanswered and not chain.latest.provider_batch:
+                alone = self.tier.only(asked)
+                self.worst += quotes.of_attempt(registry, policy, task, alone, feedback=False)
                 self.to_ask, self.likely_sample = self.to_ask + 1, self.likely_sample + likely
             elif row.standing == "passing" and chain.latest.status not in reference.PASSED:
                 self.worst += checks or 0

@@ -21,6 +21,7 @@ from ladder.routing import calibration
 from ladder.routing.calibration import Target
 from ladder.store.calibrations import Claim, FrozenRow
 from ladder.store.store import Store
+from ladder.support.plural import counted
 
 Runs = Callable[..., AbstractContextManager[Run]]
 _UNFINISHED = (Status.UNAVAILABLE, Status.OVER_BUDGET, Status.PENDING)
@@ -55,7 +56,7 @@ class CalibrationRun:
     def conduct(self, auto_climb: bool) -> Calibration:
         plan, calibrations = self._plan, self._store.calibrations
         draw = calibrations.add_target(self._batch, plan.target)
-        self._each(self._unanswered(), self._ask_the_sample)
+        self._each(self._unanswered(), self._ask_the_sample, asks=True)
         if (unanswered := self._unanswered()) or self._stopped:
             self._exit_code = self._exit_code or EXIT_CODES[Status.HALTED]
             result = self._result(calibrations.progress(draw).waiting)
@@ -71,7 +72,9 @@ class CalibrationRun:
             return reports.incomplete(self._result(calibrations.progress(draw).waiting), 0, [])
         calibrations.certify(self._batch, claim)
         if auto_climb:
-            self._each(self._staged(), partial(self._climb, approval="calibrate --auto-climb"))
+            self._each(
+                self._staged(), partial(self._climb, approval="calibrate --auto-climb"), asks=True
+            )
         draw = draw._replace(claim=claim)
         progress = calibrations.progress(draw)
         result = self._result(progress.waiting)
@@ -80,19 +83,27 @@ class CalibrationRun:
         )
 
     def _each(
-        self, rows: Sequence[FrozenRow], work: Callable[[Run, FrozenRow], Steps[Outcome] | Outcome]
+        self,
+        rows: Sequence[FrozenRow],
+        work: Callable[[Run, FrozenRow], Steps[Outcome] | Outcome],
+        asks: bool = False,
     ) -> None:
+        """`asks` says that the work sends the rows to the reference."""
         if not rows:
             return
-        with self._runs(tasks=len(rows)) as run:
+        plan = self._plan
+        with self._runs(tasks=len(rows), provider_batch=asks and plan.provider_batch) as run:
+            for _, chain in plan.with_chains(rows if asks else ()):
+                run.engine.calls.shared_starts.add(plan.tier.name, chain.latest.task)
             run.results(rows, partial(work, run), keep=False)
         self._stopped = run.engine.stop.requested
+        if out := run.summary.at_provider:
+            self._troubles.append(f"{counted(out, 'row')} of it wait in a provider's batch.")
         for status in filter(run.summary.statuses.get, _UNFINISHED):
             self._exit_code = max(self._exit_code, EXIT_CODES[status])
             reason = run.summary.reasons.get(status)
-            self._troubles += [f"{run.summary.statuses[status]:,} {status}: {reason}"] * bool(
-                reason
-            )
+            if reason:
+                self._troubles.append(f"{run.summary.statuses[status]:,} {status}: {reason}")
 
     def _unanswered(self) -> list[FrozenRow]:
         """Records each outcome once, so that no later verdict on the answer can change it."""
@@ -190,7 +201,7 @@ class CalibrationRun:
 
 
 def _is_busy(chain: Chain) -> bool:
-    return bool(chain.owner or chain.latest.submission)
+    return bool(chain.owner or chain.latest.provider_batch)
 
 
 def _resume(chain: Chain) -> bool:

@@ -11,18 +11,18 @@ from ladder.operations.base import (
     DEFAULT_JOBS,
     Approve,
     FilePath,
-    Operations,
     command_budget,
     operation,
     require_count,
 )
+from ladder.operations.collect import CollectOperations
 from ladder.reports.results import Result
 
 if TYPE_CHECKING:
     from ladder.operations.planning import Plan
 
 
-class DispatchOperations(Operations):
+class DispatchOperations(CollectOperations):
     @operation
     def dispatch(
         self,
@@ -63,6 +63,7 @@ class DispatchOperations(Operations):
         limit: int | None = None,
         retry_halted: bool = False,
         stop_after_rejections: int | None = None,
+        provider_batch: bool = False,
         approve: Approve | None = None,
         keep: bool = True,
         **fields: Any,
@@ -75,14 +76,18 @@ class DispatchOperations(Operations):
         """
         from ladder.operations.reruns import Rerun
 
-        spending, progress = command_budget(budget, auto_climb, jobs), self._progress()
+        spending = command_budget(budget, auto_climb, jobs, provider_batch)
+        progress, began = self._progress(), time.time()
         require_count(limit, "--limit")
         intake = self._intake(task, prompt, fields, retry_halted, is_batch=True)
         brake = self._rejection_limit(stop_after_rejections, intake.mode)
         with intake.batch(rows, each) as batch:
             if not batch:
                 return []
+            remarks = self._collect_first(intake.key, jobs)
             rerun = Rerun(self._store(), intake.key, batch)
+            if provider_batch:
+                rerun.require_batchable(self._registry, limit, retry_halted)
             if rerun.warning and not approve:
                 progress.warn(rerun.warning)
             elif rerun.warning and approve and not approve(rerun.warning):
@@ -97,7 +102,11 @@ class DispatchOperations(Operations):
                 auto_climb=auto_climb,
                 retry_halted=retry_halted,
                 stop_after_rejections=brake,
+                provider_batch=provider_batch,
             ) as run:
+                run.began = began
+                run.summary.remarks += remarks
+                rerun.add_shared_starts(run.engine.calls.shared_starts, limit, retry_halted)
                 new = run.store.batches.register(name, rerun.fingerprints, batch.data)
                 return run.results_by_place(
                     rerun.rows(limit, retry_halted),
@@ -120,16 +129,24 @@ class DispatchOperations(Operations):
         auto_climb: bool = False,
         limit: int | None = None,
         retry_halted: bool = False,
+        provider_batch: bool = False,
         **fields: Any,
     ) -> "Plan":
         """Quote a `dispatch` or, given `rows` or `each`, a `batch`. Nothing is sent or stored."""
         from ladder.operations.planning import Planner
 
-        command_budget(budget, auto_climb)  # so that a dry run refuses what the real one would
+        # So that a dry run refuses what the real one would.
+        command_budget(budget, auto_climb, provider_batch=provider_batch)
         require_count(limit, "--limit")
         is_batch = rows is not None or each is not None
         intake = self._intake(task, prompt, fields, retry_halted, is_batch)
-        planner = Planner(self._registry, self._store(), self._progress(), retry_halted)
+        planner = Planner(
+            self._registry,
+            self._store(),
+            self._progress(),
+            retry_halted,
+            provider_batch and is_batch,
+        )
         if not is_batch:
             return planner.single(intake.single(piped))
         with intake.batch(rows, each) as batch:

@@ -12,11 +12,22 @@ from ladder.reports.summary import Summary
 
 @dataclass(slots=True)
 class Event:
-    """`note`, `warning`, `error` and `working` have a `text`. `result` comes once for each task,
-    in input order, between `started` and `finished`. Later releases may add kinds.
+    """`result` comes once for each task, in input order, between `started` and `finished`.
+
+    The other kinds have a `text`. Later releases may add kinds.
     """
 
-    kind: Literal["note", "warning", "error", "working", "started", "result", "finished"]
+    kind: Literal[
+        "note",
+        "warning",
+        "error",
+        "working",
+        "streaming",
+        "waiting",
+        "started",
+        "result",
+        "finished",
+    ]
     text: str = ""
     result: Result | None = None
     done: int = 0
@@ -60,3 +71,6 @@ class Emitter:
 
     def working(self, text: str) -> None:
         self.emit(Event("working", text))
+
+    def streaming(self, text: str) -> None:
+        self.emit(Event("streaming", text))

@@ -4,6 +4,7 @@ from ladder.operations.apply import ApplyOperations
 from ladder.operations.calibrate import CalibrateOperations
 from ladder.operations.dispatch import DispatchOperations
 from ladder.operations.history import HistoryOperations
+from ladder.operations.lanes import LaneOperations
 from ladder.operations.promote import PromoteOperations
 from ladder.operations.registry import RegistryOperations
 from ladder.operations.trial import TrialOperations
@@ -18,6 +19,7 @@ class Ladder(
     ApplyOperations,
     HistoryOperations,
     RegistryOperations,
+    LaneOperations,
     TrialOperations,
 ):
     """A registry, a state folder and the connections to its providers.

@@ -49,8 +49,14 @@ def _without_counts(data: dict[str, Any]) -> dict[str, Any]:
 
 class Planner:
     def __init__(
-        self, registry: Registry, store: Store, progress: Progress, retry_halted: bool
+        self,
+        registry: Registry,
+        store: Store,
+        progress: Progress,
+        retry_halted: bool,
+        provider_batch: bool,
     ) -> None:
+        self._provider_batch = provider_batch
         self._registry, self._store, self._progress = registry, store, progress
         self._retry_halted = retry_halted
 
@@ -67,6 +73,8 @@ class Planner:
         rerun = Rerun(self._store, name, batch)
         if rerun.warning:
             self._progress.warn(rerun.warning)
+        if self._provider_batch:
+            rerun.require_batchable(self._registry, limit, self._retry_halted)
         turns = (turn for _, turn in rerun.rows(limit, self._retry_halted))
         rows = ((each, rerun.chain_of(each), may_start) for each, may_start in turns)
         return self._plan(rows, batch[0], name or "")
@@ -80,7 +88,7 @@ class Planner:
         classes: Counter[str] = Counter()
         shown: dict[str, quotes.Quote] = {}  # the first for each tier
         likely = now = worst = to_run = 0
-        estimates = Likely(self._registry, self._store)
+        estimates = Likely(self._registry, self._store, self._provider_batch)
         for submission, known, may_start in rows:
             classes[submission.task.task_class] += 1
             if may_start and (not known or transitions.can_resume(known, self._retry_halted)):
@@ -88,6 +96,10 @@ class Planner:
                 shown.setdefault(quote.tier, quote)
                 tier = self._registry.tiers[quote.tier]
                 likely += estimates.cost(submission.task, tier, batch or "")
+                if self._provider_batch:
+                    policy = self._registry.policy(submission.mode)
+                    once = quotes.of_batched(self._registry, policy, submission.task, tier)
+                    quote = quote._replace(dispatch=once, chain=quote.chain - quote.dispatch + once)
                 now += quote.dispatch
                 worst, to_run = worst + quote.chain, to_run + 1
         for name in shown:

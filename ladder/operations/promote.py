@@ -23,7 +23,7 @@ from ladder.operations.base import (
     require_count,
 )
 from ladder.reports.data import Data
-from ladder.reports.queue import Bundle, Queue
+from ladder.reports.queue import Bundle, Queue, out_at_providers
 from ladder.reports.results import Result
 from ladder.reports.summary import points_at_the_check
 from ladder.store.listings import StagedRow
@@ -62,6 +62,7 @@ class PromoteOperations(Operations):
         rows = self._staged(store, batch, class_, to)
         bundles = [Bundle.of(row, store.bundles.path(row.id), self._secrets) for row in rows]
         queue = Queue(bundles, store.listings.needing_review(batch))
+        queue.at_provider = out_at_providers(store, batch)
         for name in {row.batch for row in rows if row.batch}:
             reasons = ["\n".join(row.reasons) for row in rows if row.batch == name]
             suspect = points_at_the_check(set(reasons), len(reasons))
@@ -83,6 +84,7 @@ class PromoteOperations(Operations):
         jobs: int = DEFAULT_JOBS,
         max_tokens: int | None = None,
         stop_after_rejections: int | None = None,
+        provider_batch: bool = False,
         approve: Approve | None = None,
         keep: bool = True,
         _via: str | None = None,
@@ -91,12 +93,13 @@ class PromoteOperations(Operations):
 
         `all` needs a `budget`, or an `approve` callback that is given the quote and says yes.
         """
-        spending, store = command_budget(budget, auto_climb, jobs), self._store()
+        spending, store = command_budget(budget, auto_climb, jobs, provider_batch), self._store()
         named, progress = ids is not None, self._progress()
         chosen = self._chosen(store, ids, all, batch, class_, to)
-        bundles = self._ready(store, chosen, named, max_tokens)
+        bundles = self._ready(store, chosen, named, max_tokens, provider_batch)
         if not bundles:
-            progress.note("nothing is staged")
+            out = "; `ladder collect` fetches what is out" if out_at_providers(store, batch) else ""
+            progress.note(f"nothing is staged{out}")
             return []
         worst = sum(bundle.quote for bundle in bundles)
         quote = f"{counted(len(bundles), 'bundle')}, at most {dollars(worst)}"
@@ -126,7 +129,10 @@ class PromoteOperations(Operations):
             jobs=jobs,
             auto_climb=auto_climb,
             stop_after_rejections=self._rejection_limit(stop_after_rejections, None),
+            provider_batch=provider_batch,
         ) as run:
+            for bundle in bundles:
+                run.engine.calls.shared_starts.add(bundle.tier, bundle.task)
             return run.results(bundles, promote, keep=keep)
 
     @operation
@@ -139,16 +145,15 @@ class PromoteOperations(Operations):
         class_: str | None = None,
         to: str | None = None,
         max_tokens: int | None = None,
+        provider_batch: bool = False,
     ) -> PromotionPlan:
         """Quote a `promote`. Nothing is sent or changed."""
         from ladder.engine.likely import Likely
 
         store, registry = self._store(), self._registry
         chosen = self._chosen(store, ids, all, batch, class_, to)
-        bundles, estimates = (
-            self._ready(store, chosen, ids is not None, max_tokens),
-            Likely(registry, store),
-        )
+        bundles = self._ready(store, chosen, ids is not None, max_tokens, provider_batch)
+        estimates = Likely(registry, store, provider_batch)
         likely = sum(estimates.cost(x.task, registry.tiers[x.tier], x.batch) for x in bundles)
         worst = sum(bundle.quote for bundle in bundles)
         return PromotionPlan(
@@ -179,9 +184,14 @@ class PromoteOperations(Operations):
         return BundleQuote(bundle.task, bundle.quote)
 
     def _ready(
-        self, store: Store, names: list[str], named: bool, max_tokens: int | None = None
+        self,
+        store: Store,
+        names: list[str],
+        named: bool,
+        max_tokens: int | None = None,
+        provider_batch: bool = False,
     ) -> list["ReadyBundle"]:
-        from ladder.engine.promotion import inspect
+        from ladder.engine.promotion import for_provider_batch, inspect
 
         require_count(max_tokens, "--max-tokens")
         bundles = {}
@@ -192,7 +202,9 @@ class PromoteOperations(Operations):
                 if named:
                     raise
             else:
-                bundles[bundle.id] = bundle
+                bundles[bundle.id] = (
+                    for_provider_batch(self._registry, bundle) if provider_batch else bundle
+                )
         return list(bundles.values())
 
     def _chosen(

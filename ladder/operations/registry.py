@@ -1,23 +1,21 @@
 """The registry: installing one, validating it, and the state and prices of its lanes."""
 
-import math
 import os
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from ladder.domain.fields import as_list
 from ladder.errors import UsageError
 from ladder.lanes.drivers import obstacle
 from ladder.operations.base import Operations, operation
-from ladder.provider_registry.load import load, ready_made, user_registry
-from ladder.provider_registry.registry import Lane, Registry
+from ladder.provider_registry.load import FILE_NAME, load, ready_made, user_registry
+from ladder.provider_registry.registry import Registry
 from ladder.reports.data import Data
-from ladder.store.cooldowns import Cooldowns
 from ladder.support.documents import suggestion
 from ladder.support.files import write_atomically
-from ladder.support.plural import counted
 
 if TYPE_CHECKING:
     from ladder.reports.prices import PriceCheck
@@ -39,23 +37,34 @@ class Validation(Data):
     _registry: Registry
 
 
-@dataclass(eq=False)
-class LaneState(Data):
-    lane: str
-    provider: str
-    model: str
-    tiers: list[str]
-    state: str
-    failure_class: str | None
-    reason: str | None
-    seconds_left: int | None
-
-
 class RegistryOperations(Operations):
     @operation
-    def init(self, name: str = "wave7_models", *, force: bool = False) -> Installed:
-        """Copy a ready-made ladder to the user's config folder."""
-        choices = ready_made()
+    def init(
+        self,
+        name: str | None = None,
+        *,
+        base_url: str | None = None,
+        models: str | Sequence[str] | None = None,
+        key_env: str | None = None,
+        protocol: str | None = None,
+        price: str | Sequence[str] | None = None,
+        force: bool = False,
+    ) -> Installed:
+        """Write a registry to the user's config folder.
+
+        It is the ready-made ladder `name`, or one for the `models` at `base_url`, cheapest first.
+        Each `price` is a text such as "MODEL=0.3,1.2", in dollars per million tokens in and out.
+        """
+        if base_url and models and not name:
+            from ladder.routing.new_registry import registry_text
+
+            prices, warn = as_list(price or ()), self._progress().warn
+            return self._install(
+                registry_text(base_url, models, key_env, protocol, prices, warn), force
+            )
+        if base_url or models or key_env or protocol or price:
+            raise UsageError("give either a ready-made ladder's NAME, or --base-url and --models.")
+        choices, name = ready_made(), name or FILE_NAME
         if (source := choices.get(name.removesuffix(".yaml"))) is None:
             raise UsageError(f"there is no ready-made ladder {name!r}. {suggestion(name, choices)}")
         return self._install(source.read_text(encoding="utf-8"), force)
@@ -70,20 +79,6 @@ class RegistryOperations(Operations):
         paths = {name: path._asdict() for name, path in warnings.paths(registry, policy).items()}
         found = warnings.warnings(registry, policy, datetime.now(UTC).date())
         return Validation(True, [], found, paths, registry)
-
-    @operation
-    def lanes(self, name: str | None = None, *, clear: bool = False) -> list[LaneState]:
-        """Whether each lane, or those of one provider or model, can run. `clear` ends cooldowns."""
-        registry = self._registry
-        lanes, cooldowns = registry.lanes_in_use, self._store().cooldowns
-        if name:
-            every = registry.lanes.values()
-            lanes = [x for x in every if name in (x.name, x.provider_name, x.model_name)]
-            if not lanes:
-                raise UsageError(f"there is no lane {name!r}. {suggestion(name, registry.lanes)}")
-        if clear:
-            self._progress().note(f"lifted {counted(cooldowns.clear(lanes), 'cooldown')}")
-        return [_state_of(lane, registry, cooldowns) for lane in lanes]
 
     @operation
     def prices(self) -> "PriceCheck":
@@ -111,19 +106,3 @@ class RegistryOperations(Operations):
             progress.warn("LADDER_REGISTRY is set, and is used instead of this file")
         keys = sorted({lane.provider.api_key_env for lane in lanes if lane.key.problem})
         return Installed(str(target), keys, problems)
-
-
-def _state_of(lane: Lane, registry: Registry, cooldowns: Cooldowns) -> LaneState:
-    blocked = obstacle(lane)
-    cooling = None if blocked else cooldowns.active(lane)
-    down = blocked or cooling
-    return LaneState(
-        lane.name,
-        lane.provider_name,
-        lane.model_name,
-        tiers=[name for name, tier in registry.tiers.items() if lane in tier.lanes],
-        state="unavailable" if blocked else "cooling" if cooling else "ready",
-        failure_class=str(down.failure) if down else None,
-        reason=down.reason if down else None,
-        seconds_left=math.ceil(cooling.until - time.time()) if cooling else None,
-    )

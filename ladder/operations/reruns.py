@@ -6,7 +6,10 @@ from typing import NamedTuple
 from ladder.domain import transitions
 from ladder.domain.records import BY_CONTENT, Chain
 from ladder.domain.submission import Submission
+from ladder.engine import caching
+from ladder.engine.caching import SharedStarts
 from ladder.intake.batch import Batch
+from ladder.provider_registry.registry import Registry
 from ladder.store.store import Store
 from ladder.support.plural import counted
 
@@ -53,6 +56,27 @@ class Rerun:
                 chain = self.chain_of(submission)
                 left -= not chain or transitions.can_resume(chain, retry_halted)
             yield place, Turn(submission, may_start)
+
+    def require_batchable(self, registry: Registry, limit: int | None, retry_halted: bool) -> None:
+        from ladder.engine.submitting import require_batchable
+
+        for each in self._to_run(limit, retry_halted):
+            if tier := registry.tiers.get(each.tier):
+                require_batchable(registry, each.task, tier, each.mode)
+
+    def add_shared_starts(
+        self, starts: SharedStarts, limit: int | None, retry_halted: bool
+    ) -> None:
+        if self._batch.longest >= caching.SHORTEST:
+            for each in self._to_run(limit, retry_halted):
+                starts.add(each.tier, each.task)
+
+    def _to_run(self, limit: int | None, retry_halted: bool) -> Iterator[Submission]:
+        """Each with the tier that it would run on."""
+        for _, (submission, may_start) in self.rows(limit, retry_halted):
+            chain = self.chain_of(submission)
+            if may_start and (not chain or transitions.can_resume(chain, retry_halted)):
+                yield submission._replace(tier=chain.latest.tier) if chain else submission
 
     def _match_rows_whose_checks_changed(self) -> None:
         """A row that `verify` has judged by its new checks keeps its chain."""

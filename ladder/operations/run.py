@@ -9,16 +9,18 @@ from typing import Any, NamedTuple, TypeVar
 from ladder.dispatch import Steps
 from ladder.domain.guards import require_judgeable
 from ladder.domain.records import Chain, Outcome, Status
-from ladder.engine.job import Job
+from ladder.engine.job import AttemptResult, Job
 from ladder.errors import IncompleteRun, Stopped, UsageError
+from ladder.escalation import Failure
 from ladder.operations.assembly import Engine
 from ladder.operations.events import Emitter, Event
 from ladder.operations.scheduler import Scheduler
-from ladder.provider_registry.registry import Registry
+from ladder.provider_registry.registry import Registry, Tier
 from ladder.reports.explanation import Explanation, explain
 from ladder.reports.results import Result, result_of
 from ladder.reports.summary import Summary
 from ladder.store.store import Store
+from ladder.support.spool import Spool
 
 Item = TypeVar("Item")
 Work = Callable[[Item], Outcome | Steps[Outcome]]
@@ -39,7 +41,8 @@ class Run:
     ) -> None:
         self.engine, self.store, self.summary = engine, store, summary
         self._registry, self._progress = registry, progress
-        self._began = time.time()
+        self.began = time.time()
+        self.is_silent = False  # its results are only a step toward those of a later run
         self._saving: set[Future[None]] = set()
         self._results: dict[object, Result] = {}
         self._refused: list[UsageError] = []
@@ -57,25 +60,31 @@ class Run:
 
         `work` runs on a worker thread, and may leave its chain held.
         """
-        summary, progress = self.summary, self._progress
+        summary, submitter = self.summary, self.engine.submitter
+        # A row is only pending once the provider has taken its batch, so it is reported after that.
+        unsent: Spool[_Finished] = Spool()
 
-        def report(task: _Finished) -> None:
+        def finish(task: _Finished) -> None:
             if task.saving:
                 task.saving.result()
                 self._saving.discard(task.saving)
-            if keep:
-                self._results[task.chain_id or object()] = task.result
-            counts = (summary.done, summary.total)
-            progress.emit(Event("result", "", task.result, *counts, explanation=task.explanation))
+            if submitter:
+                unsent.append(task._replace(saving=None))
+            else:
+                self._report(task, keep)
 
-        progress.emit(Event("started", total=summary.total, summary=summary))
+        self._emit(Event("started", total=summary.total, summary=summary))
         try:
-            scheduler = Scheduler(report, self.engine.stop, self.engine.concurrency.workers)
+            scheduler = Scheduler(finish, self.engine.stop, self.engine.concurrency.workers)
             scheduler.run((place, self._steps(work, item)) for place, item in items)
-            if summary.many:
-                self._catch_up()
+            if submitter:
+                submitter.send_all()
+            changed = self._catch_up() if summary.many else {}
+            for task in unsent:
+                self._report(task._replace(result=changed.get(task.chain_id, task.result)), keep)
         finally:
-            progress.emit(Event("finished", done=summary.done, total=summary.total))
+            unsent.close()
+            self._emit(Event("finished", done=summary.done, total=summary.total))
         return list(self._results.values())
 
     @contextlib.contextmanager
@@ -90,10 +99,24 @@ class Run:
             raise
         self.store.release(chain)
 
+    def try_once(self, job: Job, tier: Tier) -> AttemptResult:
+        """One attempt of a chain that is on no ladder. The chain is left held."""
+        job.tier = tier
+        self.engine.owner.hold(job.chain)
+        try:
+            result = self.engine.attempts.make(job, tier)
+            self.engine.conclusion.record_only(job, result)
+        except Stopped:
+            self.engine.conclusion.interrupted(job)
+            return AttemptResult(Failure.INTERRUPTED, job.dispatch.reasons)
+        return result
+
     def close(self) -> None:
         owner, announcements = self.engine.owner, self.store.announcements
         with contextlib.closing(owner):
             wait(self._saving)
+            if self.engine.submitter:
+                self.engine.submitter.close()
             staged = announcements.take(owner)
             self.engine.notifier.close(staged or [])
             if staged is not None:
@@ -108,6 +131,16 @@ class Run:
             error.exit_code = 1 if undelivered else UsageError.exit_code
             error.results = list(self._results.values())
             raise error
+
+    def _report(self, task: _Finished, keep: bool) -> None:
+        if keep:
+            self._results[task.chain_id or object()] = task.result
+        counts = (self.summary.done, self.summary.total)
+        self._emit(Event("result", "", task.result, *counts, explanation=task.explanation))
+
+    def _emit(self, event: Event) -> None:
+        if not self.is_silent:
+            self._progress.emit(event)
 
     def _steps(self, work: Work[Any], item: Any) -> Steps[_Finished | None]:
         try:
@@ -143,15 +176,18 @@ class Run:
         self._saving.add(saving := self.store.release_soon(chain))
         return saving
 
-    def _catch_up(self) -> None:
+    def _catch_up(self) -> dict[int | None, Result]:
         """Other runs may have moved some of our chains on. The summary is of the ledger now."""
+        changed = {}
         for chain in self.store.changed_since(self.summary.stamps):
             self.summary.update(outcome := Outcome(chain, chain.present))
+            changed[chain.id] = self._result(outcome)
             if chain.id in self._results:
-                self._results[chain.id] = self._result(outcome)
+                self._results[chain.id] = changed[chain.id]
+        return changed
 
     def _result(self, outcome: Outcome) -> Result:
         return result_of(outcome, self.store.bundles, self._registry.secrets)
 
     def _is_reused(self, chain: Chain) -> bool:
-        return max([chain.created_at, *(note.at for note in chain.notes)]) < self._began
+        return max([chain.created_at, *(note.at for note in chain.notes)]) < self.began

@@ -13,7 +13,7 @@ from ladder.domain.submission import Submission
 from ladder.domain.task import Task
 from ladder.engine import quotes
 from ladder.engine.job import Job
-from ladder.errors import Stopped, UsageError
+from ladder.errors import UsageError
 from ladder.intake.batch import Batch
 from ladder.operations.run import Run
 from ladder.provider_registry.registry import Lane, Registry, Tier
@@ -77,6 +77,8 @@ class Trial:
         return [(self._pins.applied_to(x), lane) for x in self._sample for lane in self._lanes]
 
     def conduct(self, run: Run, attempts: list[tuple[Submission, Lane]]) -> None:
+        for submission in self._sample:
+            run.engine.calls.shared_starts.add("trial", submission.task)
         shared = Counter(lane.model_name for lane in self._lanes)
         rows: dict[str, TrialOutcome] = {}
 
@@ -105,12 +107,8 @@ class Trial:
             self._task_on(lane, submission), "trial", mode=submission.mode, kind="trial"
         )
         job = Job(self._registry, *alone.new_chain(self._registry.path))
-        job.tier, job.row = _tier_of(lane), self._data[submission.key]
-        run.engine.owner.hold(job.chain)
-        try:
-            run.engine.conclusion.record_only(job, run.engine.attempts.make(job, _tier_of(lane)))
-        except Stopped:
-            run.engine.conclusion.interrupted(job)
+        job.row = self._data[submission.key]
+        run.try_once(job, _tier_of(lane))
         return Outcome(job.chain, job.dispatch)
 
     def _worst_case(self, submission: Submission, lane: Lane) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -46,7 +46,14 @@ class Lane:
     model: Model
     key: Key
     folder: Path  # the registry's own; its relative paths start here
-    discount: Decimal = Decimal(0)  # the share of the price that a provider's batch takes off
+    batched: bool = False  # its calls go through the provider's batch service
+    discount: Decimal = Decimal(0)  # the share of the price that this takes off
+
+    @cached_property
+    def in_batches(self) -> "Lane":
+        """The same lane, through the batch service that its provider must have."""
+        assert self.provider.batch_api
+        return replace(self, batched=True, discount=self.provider.batch_api.discount)
 
     @cached_property
     def name(self) -> str:

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ladder.domain.money import from_usd, to_usd
+from ladder.domain.money import from_usd, to_usd, usd_text
 from ladder.domain.records import shown_key
 from ladder.reports.data import Data
 from ladder.store.listings import StagedRow
+from ladder.store.store import Store
+from ladder.support.plural import counted
 from ladder.support.redact import Secrets
 
 
@@ -38,12 +41,41 @@ class Bundle(Data):
         )
 
 
+@dataclass(slots=True)
+class OutAtProvider(Data):
+    token: str
+    id: str | None  # the provider's, once it is known
+    batch: str | None
+    lane: str
+    rows: int
+    held_usd: float
+    since: str
+
+    def __str__(self) -> str:
+        name = f"{self.batch}: " if self.batch else ""
+        return (
+            f"{name}{counted(self.rows, 'row')} out at {self.lane} since {self.since} "
+            f"({self.id or 'unconfirmed'}), holding {usd_text(self.held_usd)}"
+        )
+
+
+def out_at_providers(store: Store, batch: str | None = None) -> list[OutAtProvider]:
+    found = []
+    for each in store.provider_batches.open(batch):
+        rows, held = store.provider_batches.outstanding(each)
+        since = datetime.fromtimestamp(each.sent_at, UTC).isoformat(timespec="seconds")
+        names = (each.token, each.remote_id, each.batch or None, each.lane)
+        found += [OutAtProvider(*names, rows, to_usd(held), since)] if rows else []
+    return found
+
+
 class Queue:
     """Iterating it gives the bundles."""
 
     def __init__(self, bundles: list[Bundle], needs_review: list[str]) -> None:
         self.bundles, self.needs_review = bundles, needs_review
         self.count, self.max_cost_usd = len(bundles), to_usd(worst_case(bundles))
+        self.at_provider: list[OutAtProvider] = []
         self.doubtful_checks: list[str] = []  # batches whose every row failed in the same way
 
     def __iter__(self) -> Iterator[Bundle]:
@@ -74,6 +106,7 @@ class Queue:
             ],
             "bundles": [each.to_dict() for each in self.bundles],
             "needs_review": self.needs_review,
+            "at_provider": [each.to_dict() for each in self.at_provider],
         }
 
 

@@ -83,4 +83,5 @@ def _call_data(call: Call) -> dict[str, Any]:
         "tool_calls": call.tool_calls,
         "reserved_usd": to_usd(call.reserved),
         "prices": call.prices,
+        "provider_batch": call.batched,
     }

@@ -23,16 +23,17 @@ class _Row(NamedTuple):
     status: Status
     quote: int = 0
     rejection: str | None = None
+    at_provider: bool = False
 
 
 class Summary:
     """Workers add to it while a progress bar reads it."""
 
-    def __init__(self, total: int, batch: str, budget: CommandBudget) -> None:
+    def __init__(self, total: int, batch: str, budget: CommandBudget, many: bool) -> None:
         self.total, self.budget, self._batch = total, budget, batch
-        self.many = total > 1 or bool(batch)
+        self.many = many
         self.done = self.reused = self.not_started = self.old_rejections = self.staged_quote = 0
-        self.paid_for = 0
+        self.paid_for = self.at_provider = 0
         self.form_only = 0  # accepted on the cheap by checks that a wrong answer would pass
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
@@ -94,7 +95,9 @@ class Summary:
         rejected = dispatch.failure in REJECTIONS and status != Status.PENDING
         # A sample is enough to tell that the reasons differ, and holding all would take memory.
         reason = "\n".join(dispatch.reasons) if len(self._rejections) < _MANY_EQUAL else ""
-        row = _Row(status, quote, sys.intern(reason) if rejected else None)
+        row = _Row(
+            status, quote, sys.intern(reason) if rejected else None, bool(dispatch.provider_batch)
+        )
         self._count(row, 1)
         self.reasons.setdefault(status, next(iter(dispatch.reasons), ""))
         if chain.id:
@@ -103,6 +106,7 @@ class Summary:
     def _count(self, row: _Row, sign: int) -> None:
         self.statuses[row.status] += sign
         self.staged_quote += sign * row.quote
+        self.at_provider += sign * row.at_provider
         if row.rejection is not None:
             self._rejections[row.rejection] += sign
 

@@ -28,19 +28,42 @@ class Drift:
 
 def compare(lane: Lane, now: datetime) -> Drift:
     model = lane.model
-    if not (listed := _listed(lane)):
+    if not (entry := _entry_for(lane)):
         paid = model.cost_input_per_mtok or model.cost_output_per_mtok
         return Drift(lane, "unlisted" if paid else "free", {})
-    # A registry holds peak prices, so every hour of the coming week is looked at.
-    week = [listed.get_prices(now + timedelta(hours=hour)) for hour in range(7 * 24)]
-    changes = {}
+    rates = peak_rates(entry, now).items()
+    changes = {field: rate for field, rate in rates if getattr(model, field) not in (None, rate)}
+    state: Any = "retired" if entry.deprecated else "drifted" if changes else "same"
+    return Drift(lane, state, changes, entry.price_comments if entry.deprecated else None)
+
+
+def peak_rates(entry: Any, now: datetime) -> dict[str, Decimal]:
+    """By the registry's names. It holds peak prices, so every hour of the coming week counts."""
+    week = [entry.get_prices(now + timedelta(hours=hour)) for hour in range(7 * 24)]
+    found = {}
     for ours, theirs in _FIELDS.items():
         rates = [_base(getattr(prices, theirs, None)) for prices in week]
-        peak = max((rate for rate in rates if rate is not None), default=None)
-        if peak is not None and getattr(model, ours) not in (None, peak):
-            changes[ours] = peak
-    state: Any = "retired" if listed.deprecated else "drifted" if changes else "same"
-    return Drift(lane, state, changes, listed.price_comments if listed.deprecated else None)
+        if known := [rate for rate in rates if rate is not None]:
+            found[ours] = max(known)
+    return found
+
+
+def long_prompt(entry: Any, now: datetime) -> dict[str, float]:
+    """The registry's `long_prompt`, if the model charges more past some length."""
+    prices = {x: getattr(entry.get_prices(now), theirs, None) for x, theirs in _FIELDS.items()}
+    steps = {field: getattr(price, "tiers", []) for field, price in prices.items() if price}
+    if not (starts := [tiers[0].start for tiers in steps.values() if tiers]):
+        return {}
+    rates = {x: float(tiers[-1].price if tiers else prices[x] or 0) for x, tiers in steps.items()}
+    return {"above_tokens": min(starts), **rates}
+
+
+def listed(model: str, *, provider: str | None = None, url: str | None = None) -> Any:
+    """The table's entry, or None."""
+    try:
+        return get_snapshot().find_provider_model(model, None, provider, url)[1]
+    except LookupError:
+        return None
 
 
 def broken_order(registry: Registry, drifts: list[Drift]) -> list[str]:
@@ -54,21 +77,11 @@ def broken_order(registry: Registry, drifts: list[Drift]) -> list[str]:
     ]
 
 
-def _listed(lane: Lane) -> Any:
+def _entry_for(lane: Lane) -> Any:
     """By the address first. A model's name alone says nothing of what another host charges."""
-    provider = lane.provider
-    ways = (
-        [{"provider_id": None, "provider_api_url": provider.base_url}] if provider.base_url else []
-    )
-    ways.append({"provider_id": lane.provider_name, "provider_api_url": None})
-    if provider.protocol == "command":
-        ways.append({"provider_id": None, "provider_api_url": None})
-    for way in ways:
-        try:
-            return get_snapshot().find_provider_model(lane.api_name, None, **way)[1]
-        except LookupError:
-            continue
-    return None
+    name, url = lane.api_name, lane.provider.base_url
+    entry = (url and listed(name, url=url)) or listed(name, provider=lane.provider_name)
+    return entry or (listed(name) if lane.provider.protocol == "command" else None)
 
 
 def _base(price: Any) -> Decimal | None:

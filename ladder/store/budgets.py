@@ -8,8 +8,10 @@ from ladder.domain.records import Chain
 from ladder.provider_registry.schema import Budget
 from ladder.store.ledger import Db
 
+# Money that is still held counts whichever day it was reserved on.
 _TOTALS = """
-SELECT ifnull(sum(spent), 0), ifnull(sum(held), 0), ifnull(sum(estimated), 0)
+SELECT ifnull(sum(spent), 0), (SELECT ifnull(sum(held), 0) FROM days), ifnull(sum(estimated), 0),
+    (SELECT held FROM batched_money)
 FROM days WHERE day BETWEEN ? AND ?
 """
 

@@ -20,7 +20,10 @@ _LISTS = ("reasons", "cause_reasons", "unmet_checks")
 _TEXTS = ("text", "patch", "detail", *_LISTS)
 # Format 1 hid keys in names too.
 _REVEALED = ("text", "patch", "key", "batch", "tier", "mode", "registry", "origin")
-_FLAGS = ("pruned", "forced", "reference", "fallback", "estimated", "accepted", "unverified")
+_FLAGS = (
+    *("pruned", "forced", "reference", "fallback"),
+    *("estimated", "accepted", "unverified", "batched"),
+)
 
 
 class _Table:

@@ -12,7 +12,8 @@ FROM (SELECT chain_id, min(seq), lane, verdict, failure FROM attempts
       WHERE tier_cost IS NOT NULL GROUP BY chain_id) AS a
 JOIN chains AS c ON c.id = a.chain_id
 LEFT JOIN audits USING (chain_id)
-WHERE a.verdict = 'passed' OR a.failure IN (SELECT value FROM json_each(?))
+WHERE c.kind != 'probe'
+  AND (a.verdict = 'passed' OR a.failure IN (SELECT value FROM json_each(?)))
 GROUP BY 1, 2
 """
 _USUAL_OUTPUT = """

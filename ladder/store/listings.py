@@ -89,7 +89,7 @@ class Listings:
     def waiting(self, batch: str | None) -> tuple[int, int, int, int]:
         """The staged bundles and their worst case, answers to review, and rows at a provider."""
         ((staged, worst),) = self._ledger.rows(_COUNT.format("bundle = 'staged'"), (batch,))
-        ((out, _),) = self._ledger.rows(_COUNT.format("submission IS NOT NULL"), (batch,))
+        ((out, _),) = self._ledger.rows(_COUNT.format("provider_batch IS NOT NULL"), (batch,))
         return staged, worst, len(self.needing_review(batch)), out
 
     def needing_review(self, batch: str | None) -> list[str]:

@@ -140,8 +140,26 @@ CREATE TABLE unannounced (dispatch_id TEXT PRIMARY KEY, owner TEXT NOT NULL) WIT
 ALTER TABLE attempts ADD COLUMN confidence REAL;
 ALTER TABLE attempts ADD COLUMN agreed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE dispatches ADD COLUMN reference INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE dispatches ADD COLUMN submission TEXT;
 ALTER TABLE calls ADD COLUMN cache_saved INTEGER NOT NULL DEFAULT 0;
+
+-- Batches that were handed to providers, the rows that wait for each, and the money that they hold.
+CREATE TABLE provider_batches (
+    token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
+    discount TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL, requests INTEGER NOT NULL,
+    sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
+) WITHOUT ROWID;
+ALTER TABLE dispatches ADD COLUMN provider_batch TEXT;
+CREATE INDEX dispatches_out ON dispatches (provider_batch) WHERE provider_batch IS NOT NULL;
+ALTER TABLE calls ADD COLUMN batched INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE batched_money (held INTEGER NOT NULL);
+INSERT INTO batched_money VALUES (0);
+CREATE TRIGGER call_batched AFTER INSERT ON calls WHEN new.batched AND new.outcome IS NULL BEGIN
+    UPDATE batched_money SET held = held + new.reserved;
+END;
+CREATE TRIGGER call_collected AFTER UPDATE OF outcome ON calls
+WHEN new.batched AND old.outcome IS NULL AND new.outcome IS NOT NULL BEGIN
+    UPDATE batched_money SET held = held - old.reserved;
+END;
 
 -- Attached files and long texts, each stored once, and the chains that need them.
 CREATE TABLE files (sha256 TEXT PRIMARY KEY, is_text INTEGER NOT NULL, content BLOB NOT NULL);

@@ -20,7 +20,7 @@ _CLOSED = f"""
 SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :before
   AND id BETWEEN :first AND :last
   AND NOT EXISTS (SELECT 1 FROM dispatches WHERE chain_id = c.id
-                  AND (bundle = 'staged' OR submission IS NOT NULL
+                  AND (bundle = 'staged' OR provider_batch IS NOT NULL
                        OR (status = 'needs_review' AND NOT c.superseded)))
   AND NOT EXISTS (SELECT 1 FROM calls WHERE chain_id = c.id AND started_at >= :before)
   AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND at >= :before)

@@ -33,6 +33,7 @@ from ladder.store.ledger import Db, Ledger
 from ladder.store.listings import Listings
 from ladder.store.outputs import Outputs
 from ladder.store.owners import Owner, user
+from ladder.store.provider_batches import ProviderBatches
 from ladder.store.pruning import Pruning
 from ladder.store.spend import SpendQueries
 from ladder.store.strikes import Strikes
@@ -81,6 +82,9 @@ class Store:
         self.strikes = Strikes(self._ledger, self._chains, self.bundles)
         self.announcements = Announcements(self._ledger, self._owners)
         self.spend = SpendQueries(self._ledger)
+        self.provider_batches = ProviderBatches(
+            self._ledger, self._chains, self.bundles, self._owners
+        )
 
     def close(self) -> None:
         self._ledger.close()
@@ -232,6 +236,7 @@ class Store:
             if owner in owners:
                 self._abandon_chains_of(owner)
             remove_tree(self._work / owner)
+        self.provider_batches.take_back_dead_drafts(self.new_owner)
         if self.bundles.out_of_date:
             self.bundles.sync()
 

@@ -146,8 +146,17 @@ class Worker:
     def running(self) -> bool:
         return self._group is not None
 
-    def ask(self, question: Any, timeout: float, stop: Stop) -> dict[str, Any] | Cut | None:
-        """The answer; or why the child was cut short; or None if it died."""
+    def ask(
+        self,
+        question: Any,
+        timeout: float,
+        stop: Stop,
+        show: Callable[[str], None] | None = None,
+    ) -> dict[str, Any] | Cut | None:
+        """The answer; or why the child was cut short; or None if it died.
+
+        Lines before the answer that hold a JSON string go to `show`.
+        """
         deadline = time.monotonic() + timeout
         pipe = subprocess.PIPE
         self._group = self._group or Group(
@@ -167,7 +176,10 @@ class Worker:
                         self.close()
                         return None
                     line += chunk
-                elif stop.abandoned or time.monotonic() > deadline:
+                    while show and line.startswith(b'"') and b"\n" in line:
+                        piece, _, line = line.partition(b"\n")
+                        show(json.loads(piece))
+                if not line.endswith(b"\n") and (stop.abandoned or time.monotonic() > deadline):
                     self.close()
                     return "stopped" if stop.abandoned else "timeout"
         answer: dict[str, Any] = json.loads(line)

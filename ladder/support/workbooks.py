@@ -23,6 +23,7 @@ LONGEST_CELL = 32_767
 _MOST_DIGITS = 15
 _MOST_CELLS = 5_000_000
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 # A number format that only pads with zeros and adds fixed text, as ids and postcodes have.
 _PADDING = re.compile(r'0|"[^"]*"|\\.|[- ]')
 
@@ -75,7 +76,8 @@ def _written(page: Any, value: Any) -> Any:
         isinstance(value, int) and abs(value) < 10**_MOST_DIGITS
     ):
         return value
-    cell = WriteOnlyCell(page, None if value is None else as_stored(str(value)))
+    text = None if value is None else _LIKE_AN_ESCAPE.sub("_x005F_", as_stored(str(value)))
+    cell = WriteOnlyCell(page, text)
     # As text, so that neither this nor what is typed over it becomes a formula, date or number.
     cell.data_type, cell.number_format = "s", "@"
     return cell
@@ -122,7 +124,7 @@ def _cell(cell: Any, is_formula: bool) -> str:
     if isinstance(value, datetime.datetime):
         return Cell(value.isoformat(" ").removesuffix(" 00:00:00"), "date")
     if isinstance(value, str):
-        return Cell(value.replace("_x000D_", "").replace("\r\n", "\n"), "text")
+        return Cell(re.sub(r"(?:_x000D_|\r)\n", "\n", value).replace("_x005F_", "_"), "text")
     return Cell(str(value), "date")
 
 

@@ -11,7 +11,9 @@ import time
 from pathlib import Path
 from statistics import median
 
+from tests.support.batch_service import use_batches
 from tests.support.operator import BIN, Operator
+from tests.support.server import Server
 
 HERE = Path(__file__).parent
 ONE = ("dispatch", "What is the capital of France?", "--contains", "Paris")
@@ -56,9 +58,9 @@ def memory(work, megabytes, target):
     print(f"{work:<30}{megabytes:6.0f} MB  target {target}: {verdict}")
 
 
-def batch(ladder, count, *checks):
+def batch(ladder, count, *checks, code=0):
     tasks = ladder.batch({"prompt": f"Which city does letter {n} come from?"} for n in range(count))
-    return measure(ladder, "dispatch", "--batch", tasks, "-j", 32, *(checks or ONE[2:]))
+    return measure(ladder, "dispatch", "--batch", tasks, "-j", 32, *(checks or ONE[2:]), code=code)
 
 
 def start_up(ladder, url, llm):
@@ -132,6 +134,20 @@ def large_ledger(small, large, two_thousand):
         row(f"{words[0]}, 100,000 stored", *times, "a small ledger", target)
 
 
+def provider_batch(live, home):
+    """The service runs in this process, and does its own work between the two commands."""
+    live_seconds = batch(live, 50_000)[0]
+    with Server() as server:
+        ladder = Operator(Path(home, "batched"), server.url)
+        ladder.configure(budget={"daily_usd": 1000})
+        service = use_batches(ladder, server)
+        sent = batch(ladder, 50_000, *ONE[2:], "--provider-batch", code=3)
+        service.end()
+        seconds, megabytes = zip(sent, measure(ladder, "collect", "-j", 32), strict=True)
+    row("50,000 rows, provider batch", sum(seconds), live_seconds, "a live batch", 1)
+    memory("50,000 rows, peak memory", max(megabytes), 300)
+
+
 def main(llm):
     with tempfile.TemporaryDirectory() as home, serving(0) as url, serving(0.2) as slow_url:
 
@@ -148,6 +164,7 @@ def main(llm):
         seconds = median(batch(slow, 2000)[0] for _ in range(3))
         row("2,000 tasks, 200 ms a reply", seconds, 12.5, "the ideal", 1.12)
         large_ledger(operator("small"), operator("large"), two_thousand)
+        provider_batch(operator("live"), home)
 
 
 if __name__ == "__main__":

@@ -227,4 +227,4 @@ def test_no_ready_made_lane_is_retired_or_sent_a_temperature_that_it_refuses(pat
         if lane.provider.protocol != "command" and any(
             x in lane.api_name for x in ("claude", "kimi", "gpt")
         ):
-            assert not lane.model.supports_temperature
+            assert not lane.model.supports_temperature or lane.model.effort == "none"

@@ -33,3 +33,7 @@ def test_overlapping_batches_pay_for_each_task_once(ladder, server):
 
 def test_random_commands(ladder, server):
     random_commands(ladder, server, 30)
+
+
+def test_provider_batch_kills(ladder, server):
+    assert "billed twice, 0 lost" in trials.provider_batch_kills(ladder, server, 8)

@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.stress.mixtures import random_commands
-from tests.support.operator import Operator, finish
+from tests.support.batch_service import use_batches
+from tests.support.operator import SMALL, Operator, finish
 from tests.support.server import Answer, Server
 
 
@@ -42,7 +43,7 @@ def killed(ladder, words, chance, within=0.15):
     time.sleep(chance.uniform(0, within))
     victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
     ran = finish(victim)
-    assert ran.code in (0, 3, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM), ran
+    assert ran.code in (0, 3, 5, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM), ran
     return ran
 
 
@@ -74,6 +75,39 @@ def batch_kills(ladder, server, kills, seed=0):
     return (
         f"{landed} kills of batches and promotions: {lost.total()} of {len(server.seen)} requests "
         f"missing from the ledger; {accepted} of {rows} chains went on to be accepted"
+    )
+
+
+def provider_batch_kills(ladder, server, kills, seed=0):
+    """Small batches, in each protocol by turns, whose submit and collect are killed."""
+    chance, landed, rows = random.Random(seed), 0, 0
+    ladder("dispatch", "Task 0")
+    while landed < kills:
+        service = use_batches(
+            ladder, server, ("openai", "anthropic")[rows // 12 % 2], max_requests=5
+        )
+        service.ends_at_once, numbers, rows = True, range(rows + 1, rows + 13), rows + 12
+        tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in numbers)
+        submit = ("dispatch", "--batch", tasks, "--key", f"b{rows}", "--provider-batch")
+        while (
+            code := killed(ladder, chance.choice([submit, ("collect",)]), chance, 0.25).code
+        ) or (len(server.seen) <= rows):
+            landed += code not in (0, 3, 5)
+            # In place of the two minutes after which an unlisted batch was surely never made.
+            ladder.sql(
+                "UPDATE provider_batches SET sent_at = sent_at - 120 WHERE stage = 'sending'"
+            )
+        ladder(*submit)
+        assert not service.files
+    twice = sum(count > 1 for count in Counter(task_of(x.prompt) for x in server.seen).values())
+    ((accepted,),) = ladder.sql("SELECT count(*) FROM dispatches WHERE status = 'accepted'")
+    ((spent, held),) = ladder.sql("SELECT sum(spent), sum(held) FROM days")
+    bill = round((SMALL + (len(server.seen) - 1) * SMALL / 2) * 1e9)
+    assert (twice, accepted, spent, held) == (0, rows, bill, 0)
+    return (
+        f"{landed} kills of submit and collect: {twice} of {rows} requests billed twice, "
+        f"{rows - accepted} lost; the ledger has ${spent / 1e9:.5f} and the server "
+        f"${bill / 1e9:.5f}"
     )
 
 
@@ -140,6 +174,7 @@ if __name__ == "__main__":
         (random_commands, 500),
         (random_kills, 300),
         (batch_kills, 1000),
+        (provider_batch_kills, 300),
         (racing_promotions, 100, 16),
     ]:
         if sys.argv[1:] and trial.__name__ not in sys.argv:

@@ -43,6 +43,7 @@ class Answer:
     tokens: tuple = (100, 10)
     cost: float | None = None
     confidence: float | None = None  # sent as logprobs, if they were asked for
+    cache: tuple = ()  # of the tokens in: those read from the cache, and those written to it
 
     def raw(self, seen):
         shape = self._anthropic if seen.path.endswith("/messages") else self._openai
@@ -54,12 +55,18 @@ class Answer:
     def _openai(self, seen):
         finish = "length" if self.truncated else "stop"
         usage = {"prompt_tokens": self.tokens[0], "completion_tokens": self.tokens[1]}
+        usage |= {"total_tokens": sum(self.tokens)}
         usage |= {} if self.cost is None else {"cost": self.cost}
+        if self.cache:
+            details = dict(zip(("cached_tokens", "cache_write_tokens"), self.cache, strict=True))
+            usage["prompt_tokens_details"] = details
         chunks = [
             *({"choices": [{"delta": {"content": part}}]} for part in self._halves()),
             {"choices": [{"delta": {}, "finish_reason": finish}], "usage": usage},
         ]
-        whole = {"choices": [{"message": {"content": self.text}, "finish_reason": finish}]}
+        message = {"role": "assistant", "content": self.text}
+        whole = {"id": "chat", "object": "chat.completion", "created": 0, "model": seen.model}
+        whole["choices"] = [{"index": 0, "message": message, "finish_reason": finish}]
         if self.confidence is not None and seen.body.get("logprobs"):
             each = math.log(self.confidence) / 2 if self.confidence else -9999
             tokens = [{"token": part, "logprob": each} for part in self._halves()]
@@ -74,6 +81,9 @@ class Answer:
     def _anthropic(self, seen):
         stop = {"stop_reason": "max_tokens" if self.truncated else "end_turn"}
         usage = {"input_tokens": self.tokens[0], "output_tokens": self.tokens[1]}
+        if self.cache:
+            usage["cache_read_input_tokens"], usage["cache_creation_input_tokens"] = self.cache
+            usage["input_tokens"] -= sum(self.cache)
         deltas = ({"type": "text_delta", "text": part} for part in self._halves())
         events = [
             {"type": "message_start", "message": {"usage": usage | {"output_tokens": 1}}},
@@ -82,6 +92,7 @@ class Answer:
             {"type": "message_stop"},
         ]
         whole = {"content": [{"type": "text", "text": self.text}], "usage": usage} | stop
+        whole |= {"id": "msg", "type": "message", "role": "assistant", "model": seen.model}
         return whole, [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events]
 
     def _halves(self):
@@ -127,6 +138,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen, self._scripts, self._lock = [], {}, threading.Lock()
+        self.batches = None  # a `BatchService`, for the tests that have one
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *error):
@@ -162,11 +174,16 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        size = int(self.headers["content-length"])
+        size = int(self.headers.get("content-length", 0))
         if len(body := self.rfile.read(size)) < size:
             return
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.reply_to(Seen(self.path, headers, json.loads(body)))
+        if "/batches" in self.path or "/files" in self.path:
+            reply = self.server.batches.handle(self.command, self.path, headers, body)
+        else:
+            reply = self.server.reply_to(Seen(self.path, headers, json.loads(body)))
+        if reply is None:
+            raise ConnectionResetError
         self.send_response_only(reply.status)
         for name, value in reply.headers.items():
             self.send_header(name, value)
@@ -177,6 +194,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for part in [reply.body] if isinstance(reply.body, str) else reply.body:
             self.wfile.write(part.encode())
+
+    do_GET = do_DELETE = do_POST
 
     def log_message(self, *arguments):
         pass

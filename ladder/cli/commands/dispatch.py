@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from ladder.cli import stdin, terminal
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, AutoClimb, Budget, Jobs, StopAfter, option
+from ladder.cli.options import (
+    DEFAULT_JOBS,
+    AutoClimb,
+    Budget,
+    Jobs,
+    ProviderBatch,
+    StopAfter,
+    option,
+)
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks, Handling, Source, Work
 from ladder.domain.money import cost_of_rows, usd_text
@@ -34,6 +42,7 @@ def command(
         bool, option("--retry-halted", help="Run the key's halted tasks again.")
     ] = False,
     stop_after_rejections: StopAfter = None,
+    provider_batch: ProviderBatch = False,
 ) -> int:
     """Start a task, or a batch, on a cheap tier and check the answer."""
     ladder = context.ladder
@@ -42,8 +51,10 @@ def command(
     given |= {"budget": budget, "auto_climb": auto_climb, "retry_halted": retry_halted}
     if source.is_batch:
         given |= {"rows": source.batch, "each": source.each, "limit": limit}
-    elif limit is not None:
-        raise UsageError("--limit counts the rows of a batch. Add --batch or --each.")
+        given["provider_batch"] = provider_batch
+    elif limit is not None or provider_batch:
+        flag = "--provider-batch" if provider_batch else "--limit"
+        raise UsageError(f"{flag} is for the rows of a batch. Add --batch or --each.")
     elif not (source.no_stdin or source.task or work.file):
         given["piped"] = partial(stdin.piped, context, source.encoding)
     if dry_run:

@@ -3,10 +3,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ladder.cli.context import Context
-from ladder.cli.options import option
+from ladder.cli.options import Budget, option
+from ladder.cli.running import Watch
+from ladder.domain.money import usd_text
+from ladder.domain.records import Status
+from ladder.reports.results import EXIT_CODES
 
 if TYPE_CHECKING:
-    from ladder.operations.registry import LaneState
+    from ladder.operations.lanes import LaneState
 
 EXAMPLE = "ladder lanes --clear deepseek"
 
@@ -18,18 +22,28 @@ def command(
         typer.Argument(metavar="NAME", help="Only this provider or lane.", show_default=False),
     ] = None,
     clear: Annotated[bool, option("--clear", help="Lift the cooldowns.")] = False,
-) -> None:
-    """Show whether each lane can run, and why not. Makes no call."""
-    states = context.ladder.lanes(name, clear=clear)
+    probe: Annotated[bool, option("--probe", help="Make one tiny call to each.")] = False,
+    budget: Budget = None,
+) -> int:
+    """Show whether each lane can run, and why not."""
+    with Watch(context, print_results=False) as watch:
+        states = context.ladder.lanes(name, clear=clear, probe=probe, budget=budget)
     if context.json:
         context.print_json({"lanes": [each.to_dict() for each in states]})
-        return
-    from ladder.cli import layout
+    else:
+        from ladder.cli import layout
 
-    rows = [(each.lane, layout.status(each.state), _cause(each)) for each in states]
-    layout.show(layout.table(("lane", "state", "cause*"), rows))
+        rows = [(each.lane, layout.status(each.state), _cause(each)) for each in states]
+        out = (str(batch) for each in states for batch in each.at_provider)
+        layout.show(layout.table(("lane", "state", "cause*"), rows), *out)
+    failed = any(each.probe and not each.probe.ok for each in states)
+    return watch.stop_code or (EXIT_CODES[Status.UNAVAILABLE] if failed else 0)
 
 
 def _cause(state: "LaneState") -> str:
+    probe = state.probe
+    if probe and probe.ok and not state.reason:
+        return f"answered in {probe.seconds:.1f} s, for {usd_text(probe.cost_usd)}"
     left = f" for {state.seconds_left:,} s more" if state.seconds_left else ""
-    return f"{state.failure_class}{left}: {state.reason[:200]}" if state.reason else ""
+    remedy = f"\n{probe.remedy}" if probe and probe.remedy else ""
+    return f"{state.failure_class}{left}: {state.reason[:300]}{remedy}" if state.reason else ""

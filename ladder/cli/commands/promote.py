@@ -10,6 +10,7 @@ from ladder.cli.options import (
     Filters,
     Ids,
     Jobs,
+    ProviderBatch,
     StopAfter,
     option,
 )
@@ -31,9 +32,11 @@ def command(
     max_tokens: Annotated[int | None, option(value="N", help="A new output cap for all.")] = None,
     jobs: Jobs = DEFAULT_JOBS,
     stop_after_rejections: StopAfter = None,
+    provider_batch: ProviderBatch = False,
 ) -> int:
     """Run staged bundles: the only way up the ladder."""
     chosen: dict[str, Any] = {"all": every, "max_tokens": max_tokens} | asdict(filters)
+    chosen["provider_batch"] = provider_batch
     if dry_run:
         plan = context.ladder.plan_promotion(ids or None, **chosen)
         if context.json:

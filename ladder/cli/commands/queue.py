@@ -2,7 +2,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from ladder.cli import messages
+from ladder.cli import messages, terminal
 from ladder.cli.context import Context
 from ladder.cli.options import Filters, option
 from ladder.domain.money import usd_text
@@ -39,6 +39,9 @@ def command(
             context.say(f"next: {context.command('promote', '--all', *chosen)}")
     else:
         context.say("nothing is staged")
+    if queue.at_provider:
+        terminal.write("".join(f"{terminal.escaped(str(x))}\n" for x in queue.at_provider))
+        context.say(f"to fetch what is ready: {context.command('collect')}")
     if queue.needs_review:
         answers = counted(len(queue.needs_review), "answer")
         context.say(f"waiting for your review, {answers}: {context.command('review')}")

@@ -67,6 +67,12 @@ class CommandDriver(Driver):
         self, lane: Lane, request: Request, context: CallContext, guard: Guard
     ) -> processes.Finished:
         prompt = request.as_one_text
+
+        def watch(chunk: bytes) -> bool:
+            if context.show and not lane.is_agent:
+                context.show(chunk.decode(errors="ignore"))
+            return guard.watch(chunk)
+
         with tempfile.TemporaryDirectory(dir=context.scratch(), ignore_cleanup_errors=True) as own:
             # With no workspace an agent gets an empty folder, so that it edits nothing by surprise.
             (empty := Path(own, "empty")).mkdir()
@@ -80,7 +86,7 @@ class CommandDriver(Driver):
                 cwd=folder,
                 stdin=prompt,
                 stderr=subprocess.PIPE,
-                watch=guard.watch,
+                watch=watch,
                 limit=_MAX_OUTPUT_BYTES,
             )
 

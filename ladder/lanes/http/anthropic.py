@@ -55,14 +55,16 @@ class AnthropicDriver(HttpDriver):
         done.explanation = text_of(dig(data, "stop_details", "explanation"))
         return _reply(done, dig(data, "usage"))
 
+    def piece_of(self, event: Any) -> str:
+        is_text = dig(event, "delta", "type") == "text_delta"
+        return text_of(dig(event, "delta", "text") if is_text else [dig(event, "content_block")])
+
     def read_stream(self, events: Iterable[str]) -> Reply:
         done, pieces = Completion(complete=False), []
         usage: dict[str, Any] = {}
         for event in done.parsed(events):
             done.error = error_in(event) or done.error
-            pieces.append(text_of([dig(event, "content_block")]))
-            if dig(event, "delta", "type") == "text_delta":
-                pieces.append(text_of(dig(event, "delta", "text")))
+            pieces.append(self.piece_of(event))
             done.reasoning_size += len(text_of(dig(event, "delta", "thinking")))
             done.finish = text_of(dig(event, "delta", "stop_reason")) or done.finish
             done.explanation += text_of(dig(event, "delta", "stop_details", "explanation"))

@@ -2,14 +2,14 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from ladder.escalation import Failure
 from ladder.lanes.driver import CallContext, Driver
 from ladder.lanes.http.completion import LOOPING
-from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, server_sent_events
+from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, Receiver, server_sent_events
 from ladder.lanes.messages import Reply, parse_json
 from ladder.lanes.provider_errors import error_in, read_error, with_evidence
 from ladder.lanes.request import Request
@@ -32,7 +32,7 @@ class HttpDriver(Driver):
         from ladder.lanes.http.transport import Transport  # quoting a call needs no httpx
 
         super().__init__(secrets)
-        self._transport = Transport()
+        self.transport = Transport()
 
     @abstractmethod
     def fields(self, lane: Lane, request: Request) -> dict[str, Any]:
@@ -45,27 +45,49 @@ class HttpDriver(Driver):
     @abstractmethod
     def read_stream(self, events: Iterable[str]) -> Reply: ...
 
+    @abstractmethod
+    def piece_of(self, event: Any) -> str:
+        """The part of the answer that one event of a stream carries."""
+
     def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
-        base = urlsplit(lane.provider.base_url or "")
-        url = base._replace(path=base.path.rstrip("/") + self.PATH).geturl()
-        body = json.dumps(self._body(lane, request), ensure_ascii=False).encode()
-        exchange = self._transport.post(
-            url, self._headers(lane), body, request.timeout, context.stop, self.LAST_EVENT
+        url = url_of(lane, self.PATH)
+        exchange = self.transport.send(
+            "POST",
+            url,
+            request.timeout,
+            context.stop,
+            Receiver(self.LAST_EVENT, self._watcher(context.show) if context.show else None),
+            headers=self.headers(lane),
+            content=json.dumps(self.body(lane, request), ensure_ascii=False).encode(),
         )
-        reply = self._reply_to(request, exchange, base.netloc)
+        reply = self._reply_to(request, exchange, url)
         if reply.failure and exchange.status == 404:  # without the query, which can hold a key
             reply = reply.but(reason=f"{reply.reason} (at {url.partition('?')[0]})")
         if reply.failure and exchange.proxy:
             reply = reply.but(reason=f"{reply.reason} (through the proxy {exchange.proxy})")
         return reply
 
-    def _reply_to(self, request: Request, exchange: Exchange, host: str) -> Reply:
+    def _watcher(self, show: Callable[[str], None]) -> Callable[[bytes], None]:
+        unended = bytearray()
+
+        def watch(chunk: bytes) -> None:
+            unended.extend(chunk)
+            if b"\n" in chunk:
+                *lines, unended[:] = unended.split(b"\n")
+                data = (x[5:].decode(errors="replace") for x in lines if x.startswith(b"data:"))
+                if text := "".join(self.piece_of(parse_json(each)) for each in data):
+                    show(text)
+
+        return watch
+
+    def _reply_to(self, request: Request, exchange: Exchange, url: str) -> Reply:
         if not exchange.sent and exchange.status is None:
-            return _never_sent(exchange, host)
+            return never_sent(exchange, url)
         if exchange.cut == "flood":
             reason = f"the reply is over the limit of {MAX_REPLY_BYTES // MB} MB"
             return Reply(Failure.UNKNOWN, reason=reason, unreported="all")
-        reply = self._read_exchange(exchange)
+        text = exchange.body.decode("utf-8-sig", errors="replace")
+        reply = self.read_response(exchange.status or 200, text, exchange.headers)
         # A refusal or a whole answer stands, however the connection ended afterwards.
         unfinished = reply.failure in (Failure.LANE_DOWN, Failure.UNKNOWN)
         unfinished |= reply.reason == LOOPING
@@ -76,9 +98,9 @@ class HttpDriver(Driver):
         return reply
 
     def close(self) -> None:
-        self._transport.close()
+        self.transport.close()
 
-    def _body(self, lane: Lane, request: Request) -> dict[str, object]:
+    def body(self, lane: Lane, request: Request) -> dict[str, object]:
         provider = lane.provider
         body = {"model": lane.api_name, "stream": provider.stream, **self.fields(lane, request)}
         if request.temperature is not None:
@@ -89,7 +111,7 @@ class HttpDriver(Driver):
             body[name] = value | ours if both_mappings else ours
         return body | {provider.max_tokens_field: request.max_tokens}
 
-    def _headers(self, lane: Lane) -> dict[str, str]:
+    def headers(self, lane: Lane) -> dict[str, str]:
         headers = {
             "content-type": "application/json",
             # Uncompressed, so that the limit on a reply's size bounds memory.
@@ -103,11 +125,10 @@ class HttpDriver(Driver):
             headers["authorization" if bearer else name] = f"Bearer {key}" if bearer else key
         return headers | {name.lower(): x for name, x in lane.provider.extra_headers.items()}
 
-    def _read_exchange(self, exchange: Exchange) -> Reply:
-        status, content_type = exchange.status or 200, exchange.headers.get("content-type", "")
-        text = exchange.body.decode("utf-8-sig", errors="replace")
+    def read_response(self, status: int, text: str, headers: Mapping[str, str]) -> Reply:
+        content_type = headers.get("content-type", "")
         if 300 <= status < 400:
-            target = exchange.headers.get("location", "elsewhere")
+            target = headers.get("location", "elsewhere")
             reason = f"HTTP {status}: redirected to {target}. Not followed, to keep the key from it"
             return Reply(Failure.BAD_REQUEST, reason=f"{reason}; correct base_url")
         if status >= 400:
@@ -127,13 +148,19 @@ class HttpDriver(Driver):
         return Reply(Failure.UNKNOWN, reason=reason, unreported="seen")
 
 
-def _never_sent(exchange: Exchange, host: str) -> Reply:
+def url_of(lane: Lane, path: str, **query: object) -> str:
+    base = urlsplit(lane.provider.base_url or "")
+    queries = "&".join(filter(None, (base.query, urlencode(query))))
+    return base._replace(path=base.path.rstrip("/") + path, query=queries).geturl()
+
+
+def never_sent(exchange: Exchange, url: str) -> Reply:
     if exchange.cut == "stopped":
         return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
     if exchange.cut == "misconfigured":  # the lane is not at fault, so it is not waited for
         return Reply(Failure.LANE_DOWN, reason=exchange.error, scope="request")
     why = "no connection in time" if exchange.cut == "timeout" else exchange.error
-    return Reply(Failure.LANE_DOWN, reason=f"cannot reach {host}: {why}")
+    return Reply(Failure.LANE_DOWN, reason=f"cannot reach {urlsplit(url).netloc}: {why}")
 
 
 def _read_failure(status: int, text: str, content_type: str) -> Reply:

@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
-from typing import Literal
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO, Literal, NamedTuple
 
 from ladder.lanes.messages import number, parse_json
 from ladder.support.files import MB
@@ -12,6 +12,14 @@ from ladder.support.files import MB
 MAX_REPLY_BYTES = 64 * MB
 _DATA_LINE = re.compile(r"(?m)^data: ?(.*)$")
 Cut = Literal["timeout", "stopped", "flood", "broken", "misconfigured"]
+
+
+class Receiver(NamedTuple):
+    """What is done with a reply's body as it arrives."""
+
+    last_event: bytes = b""  # after this, the server is not waited for
+    watch: Callable[[bytes], None] | None = None
+    file: IO[bytes] | None = None  # takes a body of any size, in place of `Exchange.body`
 
 
 class Exchange:

@@ -65,6 +65,9 @@ class OpenAIDriver(HttpDriver):
     def read(self, data: Any) -> Reply | None:
         return read_completion(data)
 
+    def piece_of(self, event: Any) -> str:
+        return text_of(dig(event, "choices", 0, "delta", "content"))
+
     def read_stream(self, events: Iterable[str]) -> Reply:
         payloads = list(events)
         done = Completion(complete="[DONE]" in payloads)

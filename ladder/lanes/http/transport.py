@@ -11,14 +11,14 @@ import ssl
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import httpx
 from socksio import SOCKSError
 
-from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange
+from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, Receiver
 from ladder.lanes.http.proxies import proxy_for, without_login
 from ladder.support.stop import Stop
 
@@ -69,15 +69,16 @@ class Transport:
         self._watchdog: threading.Thread | None = None
         self._closed = threading.Event()
 
-    def post(
+    def send(
         self,
+        method: str,
         url: str,
-        headers: Mapping[str, str],
-        body: bytes,
         timeout: float,
         stop: Stop,
-        last_event: bytes,
+        receiver: Receiver,
+        **parts: Any,
     ) -> Exchange:
+        """`parts` are the request's `headers`, and its `content` or its `data` and `files`."""
         try:
             connection = self._idle_connection(url)
         except (_Misconfigured, httpx.InvalidURL) as error:
@@ -85,12 +86,10 @@ class Transport:
         exchange = connection.exchange = Exchange(proxy=connection.proxy)
         connection.stop, connection.deadline = stop, time.monotonic() + timeout
         extensions = {"trace": connection.trace, "timeout": {"connect": min(timeout, _CONNECT_S)}}
-        request = httpx.Request(
-            "POST", connection.url, headers=headers, content=body, extensions=extensions
-        )
+        request = httpx.Request(method, connection.url, extensions=extensions, **parts)
         with self._watched(url, connection):
             try:
-                _receive(connection, request, last_event)
+                _receive(connection, request, receiver)
             except (httpx.RequestError, SOCKSError, UnicodeError) as error:
                 exchange.cut = exchange.cut or "broken"
                 exchange.error = str(error) or type(error).__name__
@@ -150,7 +149,7 @@ class Transport:
                     connection.cut_if_due()
 
 
-def _receive(connection: _Connection, request: httpx.Request, last_event: bytes) -> None:
+def _receive(connection: _Connection, request: httpx.Request, receiver: Receiver) -> None:
     exchange = connection.exchange
     with contextlib.closing(connection.transport.handle_request(request)) as response:
         exchange.status, exchange.headers = response.status_code, response.headers
@@ -158,11 +157,16 @@ def _receive(connection: _Connection, request: httpx.Request, last_event: bytes)
         compressed = "content-encoding" in response.headers
         assert isinstance(response.stream, httpx.SyncByteStream)
         for chunk in response.iter_bytes() if compressed else response.stream:
+            if receiver.file and response.is_success:
+                receiver.file.write(chunk)
+                continue
             exchange.body += chunk
+            if receiver.watch:
+                receiver.watch(chunk)
             if len(exchange.body) > MAX_REPLY_BYTES:
                 exchange.cut = "flood"
                 break
-            if b"\n" + last_event in exchange.body[-100:]:
+            if receiver.last_event and b"\n" + receiver.last_event in exchange.body[-100:]:
                 # Some servers hold the connection open after their last event.
                 soon = time.monotonic() + _AFTER_LAST_EVENT_S
                 connection.deadline = min(connection.deadline, soon)

@@ -8,15 +8,15 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, confidence REAL, agreed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'fbhr9d7d3etn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(2,0,'a9e997ju4wax',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(2,1,'a9e997ju4wax',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(3,0,'vt9px5xgf5wc',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(3,1,'vt9px5xgf5wc',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(4,0,'c6puvmv3c6bs',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(4,1,'c6puvmv3c6bs',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(5,0,'jt7yccqypanh',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(2,2,'tupubqyvabf8',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(1,0,'vrrxwnuna2zd',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(2,0,'sbu7ewwzaw5j',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(2,1,'sbu7ewwzaw5j',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(3,0,'b5aj3x3jd6q8',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(3,1,'b5aj3x3jd6q8',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(4,0,'pgdjmffhq3am',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(4,1,'pgdjmffhq3am',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(5,0,'ptkwjrmf4en7',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(2,2,'zc6qrfc7u4yp',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -29,6 +29,8 @@ INSERT INTO "batch_rows" VALUES('quiz',1,'climbed');
 INSERT INTO "batch_rows" VALUES('quiz',2,'dropped');
 INSERT INTO "batch_rows" VALUES('quiz',3,'waiting');
 INSERT INTO "batch_rows" VALUES('quiz',4,'outage');
+CREATE TABLE batched_money (held INTEGER NOT NULL);
+INSERT INTO "batched_money" VALUES(0);
 CREATE TABLE calibration_rows (
     batch TEXT NOT NULL, rank INTEGER NOT NULL, chain_id INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, attempt INTEGER, standing TEXT NOT NULL, sampled INTEGER NOT NULL,
@@ -47,19 +49,19 @@ CREATE TABLE calls (
     estimated INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
     cached_input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
     tool_calls INTEGER NOT NULL, seconds REAL NOT NULL, prices TEXT NOT NULL,
-    accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0,
+    accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'fbhr9d7d3etn',1,'answer','fast','acme','small',0,2057000,1.79833070330216717716e+09,'answered',120000,0,100,0,10,0,8.885860443115234375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0);
-INSERT INTO "calls" VALUES(2,0,'a9e997ju4wax',1,'answer','fast','acme','small',0,2060000,1.79833070340218734734e+09,'answered',120000,0,100,0,10,0,2.2804737091064453125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(2,1,'a9e997ju4wax',2,'answer','fast','acme','small',0,2210000,1.79833070341388559336e+09,'answered',120000,0,100,0,10,0,1.99413299560546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(2,2,'tupubqyvabf8',1,'answer','medium','acme','middle',0,11050000,1.79833070395079016689e+09,'answered',600000,0,100,0,10,0,7.52775669097900390625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0);
-INSERT INTO "calls" VALUES(3,0,'vt9px5xgf5wc',1,'answer','fast','acme','small',0,2060000,1.79833070342647171019e+09,'answered',120000,0,100,0,10,0,2.05707550048828125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(3,1,'vt9px5xgf5wc',2,'answer','fast','acme','small',0,2210000,1.79833070343346786501e+09,'answered',120000,0,100,0,10,0,1.810550689697265625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(4,0,'c6puvmv3c6bs',1,'answer','fast','acme','small',0,2060000,1.79833070344527769083e+09,'answered',120000,0,100,0,10,0,2.577304840087890625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(4,1,'c6puvmv3c6bs',2,'answer','fast','acme','small',0,2210000,1.79833070345379185677e+09,'answered',120000,0,100,0,10,0,2.2838115692138671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(5,0,'jt7yccqypanh',1,'answer','fast','acme','small',0,2059000,1.79833070346597456929e+09,'lane_down',0,0,0,0,0,0,1.44598484039306640625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0);
-INSERT INTO "calls" VALUES(5,1,'jt7yccqypanh',1,'answer','fast','other','mini',1,3059000,1.79833070348754882816e+09,'answered',130000,0,100,0,10,0,3.809452056884765625e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0);
+INSERT INTO "calls" VALUES(1,0,'vrrxwnuna2zd',1,'answer','fast','acme','small',0,2057000,1.79834979263667869573e+09,'answered',120000,0,100,0,10,0,7.35309123992919921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(2,0,'sbu7ewwzaw5j',1,'answer','fast','acme','small',0,2060000,1.79834979271942639348e+09,'answered',120000,0,100,0,10,0,1.6345977783203125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,1,'sbu7ewwzaw5j',2,'answer','fast','acme','small',0,2210000,1.79834979272874212266e+09,'answered',120000,0,100,0,10,0,1.6124248504638671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,2,'zc6qrfc7u4yp',1,'answer','medium','acme','middle',0,11050000,1.79834979312075805661e+09,'answered',600000,0,100,0,10,0,4.3116092681884765625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
+INSERT INTO "calls" VALUES(3,0,'b5aj3x3jd6q8',1,'answer','fast','acme','small',0,2060000,1.79834979273909306525e+09,'answered',120000,0,100,0,10,0,1.64890289306640625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(3,1,'b5aj3x3jd6q8',2,'answer','fast','acme','small',0,2210000,1.79834979274512958523e+09,'answered',120000,0,100,0,10,0,1.418590545654296875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,0,'pgdjmffhq3am',1,'answer','fast','acme','small',0,2060000,1.79834979275467491148e+09,'answered',120000,0,100,0,10,0,1.5237331390380859375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,1,'pgdjmffhq3am',2,'answer','fast','acme','small',0,2210000,1.79834979276041483876e+09,'answered',120000,0,100,0,10,0,1.639842987060546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,0,'ptkwjrmf4en7',1,'answer','fast','acme','small',0,2059000,1.79834979276985597613e+09,'lane_down',0,0,0,0,0,0,7.0989131927490234375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,1,'ptkwjrmf4en7',1,'answer','fast','other','mini',1,3059000,1.79834979278582787515e+09,'answered',130000,0,100,0,10,0,2.6776790618896484375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -67,11 +69,11 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 );
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79833070329620432854e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1798330703.39851,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79833070342533612247e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79833070344426822662e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79833070346502637863e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79834979262404513356e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79834979271605825421e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79834979273807883258e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79834979275391674039e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.798349792769135952e+09,NULL,NULL,NULL,0,0);
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL,
@@ -85,17 +87,17 @@ CREATE TABLE dispatches (
     id TEXT NOT NULL, parent_id TEXT, tier TEXT NOT NULL, tier_cost TEXT NOT NULL,
     created_at REAL NOT NULL, status TEXT NOT NULL, failure TEXT, stop_reason TEXT,
     reasons TEXT NOT NULL, bundle TEXT, cause TEXT, cause_reasons TEXT NOT NULL,
-    quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, submission TEXT,
+    quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'fbhr9d7d3etn',NULL,'fast','1',1.79833070329611420632e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'a9e997ju4wax',NULL,'fast','1',1.79833070339842486379e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'tupubqyvabf8','a9e997ju4wax','medium','5',1.79833070341769361497e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'vt9px5xgf5wc',NULL,'fast','1',1.79833070342527031899e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'y5fsd3k7zehm','vt9px5xgf5wc','medium','5',1.79833070343697404864e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'c6puvmv3c6bs',NULL,'fast','1',1.79833070344418907162e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'bfgjscd5v6pg','c6puvmv3c6bs','medium','5',1.79833070345821595184e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'jt7yccqypanh',NULL,'fast','1',1.79833070346493148808e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'vrrxwnuna2zd',NULL,'fast','1',1.79834979262396740915e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'sbu7ewwzaw5j',NULL,'fast','1',1.79834979271599221229e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'zc6qrfc7u4yp','sbu7ewwzaw5j','medium','5',1.7983497927320077419e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'b5aj3x3jd6q8',NULL,'fast','1',1.7983497927380144596e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'kqvce2wh7ja9','b5aj3x3jd6q8','medium','5',1.79834979274824213984e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'pgdjmffhq3am',NULL,'fast','1',1.79834979275385665889e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'hsz8gb4fqqkn','pgdjmffhq3am','medium','5',1.79834979276385688784e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'ptkwjrmf4en7',NULL,'fast','1',1.79834979276907873154e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -106,9 +108,14 @@ CREATE TABLE notes (
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'tupubqyvabf8','promoted','promote, at most $0.0403','ops (pid 18907)',1.79833070394399929044e+09);
-INSERT INTO "notes" VALUES(3,0,'y5fsd3k7zehm','discarded','by the operator','root',1.79833070442143797872e+09);
+INSERT INTO "notes" VALUES(2,0,'zc6qrfc7u4yp','promoted','promote, at most $0.0403','ops (pid 32089)',1.79834979311523032187e+09);
+INSERT INTO "notes" VALUES(3,0,'kqvce2wh7ja9','discarded','by the operator','root',1.79834979348664045339e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE provider_batches (
+    token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
+    discount TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL, requests INTEGER NOT NULL,
+    sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
+) WITHOUT ROWID;
 CREATE TABLE row_data (
     batch TEXT NOT NULL, key TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (batch, key)
 );
@@ -167,5 +174,13 @@ CREATE TRIGGER lane_answered AFTER UPDATE OF outcome ON calls WHEN new.outcome I
     'answered', 'truncated', 'refused', 'empty_completion', 'model_error', 'context_overflow'
 ) BEGIN
     DELETE FROM strikes WHERE lane = new.provider || '/' || new.model AND outage IS NULL;
+END;
+CREATE INDEX dispatches_out ON dispatches (provider_batch) WHERE provider_batch IS NOT NULL;
+CREATE TRIGGER call_batched AFTER INSERT ON calls WHEN new.batched AND new.outcome IS NULL BEGIN
+    UPDATE batched_money SET held = held + new.reserved;
+END;
+CREATE TRIGGER call_collected AFTER UPDATE OF outcome ON calls
+WHEN new.batched AND old.outcome IS NULL AND new.outcome IS NOT NULL BEGIN
+    UPDATE batched_money SET held = held - old.reserved;
 END;
 COMMIT;
