@@ -3,7 +3,7 @@ BIN := .venv/bin
 ANSWERS ?= $(if $(OUTCOMES),$(wildcard $(OUTCOMES)/../answers))
 DRAWS ?= 3
 
-.PHONY: test test-live lint demo stress bench bench-savings features sample docs
+.PHONY: test test-live lint demo stress bench bench-savings bench-edits features sample docs
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
@@ -30,6 +30,9 @@ bench-savings: .venv/dev
 	@test -n "$(OUTCOMES)$(ANSWERS)" || { echo "Give OUTCOMES=DIR, ANSWERS=DIR or both" >&2; exit 2; }
 	$(if $(OUTCOMES),$(BIN)/python -m tests.benchmarks.savings $(OUTCOMES))
 	$(if $(ANSWERS),$(BIN)/python -m tests.benchmarks.calibration $(ANSWERS) $(DRAWS))
+
+bench-edits: .venv/dev .venv/local
+	$(BIN)/python -m tests.benchmarks.edits
 
 features: .venv/dev
 	$(BIN)/python -m tests.routing.count_features

@@ -1,10 +1,12 @@
 import os
+import subprocess
 
 import pytest
 from hypothesis import settings
 
 from ladder import Ladder
 from tests.support.operator import Operator
+from tests.support.repository import BROKEN
 from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -48,3 +50,18 @@ def staged(ladder, server):
     """The result of a dispatch that `fast` got wrong twice. `medium` knows the answer."""
     server.on("small", "Lyon")
     return ladder.ask(code=3)
+
+
+@pytest.fixture
+def git(ladder):
+    def run(*words):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *words]
+        return subprocess.check_output(command, cwd=ladder.folder, env=ladder.env, text=True)
+
+    run("init", "-q")
+    ladder.write("calc.py", BROKEN)
+    ladder.write("tests/test_calc.py", "assert add(1, 1) == 2\n")
+    ladder.write(".gitignore", ".venv\n")
+    run("add", ".")
+    run("commit", "-qm", "Start")
+    return run

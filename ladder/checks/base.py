@@ -57,6 +57,7 @@ class Context(Protocol):
     answer: str
     folder: Path
     changed: Sequence[str]  # the files that the attempt changed, relative to `folder`
+    ignored_folders: Sequence[str]  # by git, also relative to `folder`
     variables: dict[str, str]  # added to a command's environment
     key: str | None
     row: str | None  # in a batch, the task's own columns as JSON

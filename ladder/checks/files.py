@@ -7,7 +7,7 @@ from ladder.domain.findings import PASSED, Finding, unless
 from ladder.domain.task import Task
 from ladder.errors import UsageError
 from ladder.provider_registry.registry import Registry
-from ladder.support.globs import matches
+from ladder.support.globs import is_inside_repository, matches, names_folder
 
 
 class FileExists(Check[str]):
@@ -37,12 +37,18 @@ class Protect(Check[str]):
         return [finding for finding in super().run(context) if finding != PASSED]
 
     def judge(self, rule: str, context: Context) -> Finding:
-        touched = [path for path in context.changed if matches(path, rule)]
+        exempt = tuple(f"{x}/" for x in context.ignored_folders if _is_exempt(x, rule, context))
+        touched = [x for x in context.changed if matches(x, rule) and not x.startswith(exempt)]
         return unless(not touched, f"changed protected files ({rule}): {', '.join(touched[:20])}")
 
 
+def _is_exempt(folder: str, glob: str, context: Context) -> bool:
+    """A tool may fill a folder such as `.venv`, but an attempt may not hide a protected one."""
+    above = (PurePath(folder), *PurePath(folder).parents)
+    newly_hidden = any(str(each / ".gitignore") in context.changed for each in above)
+    return not (names_folder(glob, folder) or (newly_hidden and matches(folder, glob)))
+
+
 def require_inside_repository(path: str) -> None:
-    parts = PurePath(path).parts
-    outside = PurePath(path).is_absolute() or ".." in parts or ".git" in map(str.lower, parts)
-    if outside or not parts:
+    if not is_inside_repository(path):
         raise UsageError(f"{path} should be a path inside --repo, and relative to it.")

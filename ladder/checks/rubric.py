@@ -89,7 +89,7 @@ def _request(setting: Setting, criteria: Sequence[str], work: str) -> Request:
     # An image or a scan is shown beside the task, to a grader that can take it.
     seen = tuple(file for file in setting.request.files if file.needs_sight)
     read = (x for x in setting.request.files if not x.needs_sight)
-    texts = tuple(Attachment(path=file.path, content=file.content) for file in read)
+    texts = tuple(Attachment(path=file.label, content=file.content) for file in read)
     asked = replace(setting.request, files=texts).as_one_text
     # A text cannot hold its own hash, so the work cannot forge the line that ends it.
     mark = hashlib.sha256((asked + work).encode()).hexdigest()[:16]

@@ -5,6 +5,9 @@ from ladder.domain.findings import PASSED, Finding, unless
 from ladder.domain.task import Task
 from ladder.provider_registry.registry import Registry
 
+# Reasons are stored with these words, by which the expected text is kept out of feedback.
+EXPECTED, GOT = "expected exactly ", ", got "
+
 
 class Equals(Check[str]):
     name = "equals"
@@ -17,7 +20,7 @@ class Equals(Check[str]):
         if answer == expected:
             return PASSED
         shown = context.setting.registry.secrets.excerpt(answer, 200)
-        return Finding("failed", f"expected exactly {expected!r}, got {shown!r}")
+        return Finding("failed", f"{EXPECTED}{expected!r}{GOT}{shown!r}")
 
 
 class Contains(Check[str]):

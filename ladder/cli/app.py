@@ -2,7 +2,7 @@
 
 import importlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +15,7 @@ from ladder.support.version import VERSION
 _PANELS = {
     "Run work": (
         *("dispatch", "calibrate", "promote", "collect", "verify"),
-        *("stage", "discard", "review", "apply"),
+        *("stage", "discard", "review", "apply", "mcp"),
     ),
     "Look at it": ("queue", "show", "results", "log", "report", "lanes"),
     "Keep the ladder": ("init", "validate-ladder", "trial", "tune", "prices", "prune"),
@@ -33,7 +33,10 @@ class _Commands(Mapping[str, Any]):
         epilog = f"Example: `{module.EXAMPLE}`"
         register = app.command(name, cls=_Command, epilog=epilog, rich_help_panel=panel)
         register(flattened(module.command))
-        return _built(app)
+        command = _built(app)
+        if first := getattr(module, "FIRST", None):
+            _lead_with(command, first, module.OTHERS)
+        return command
 
     def __iter__(self) -> Iterator[str]:
         return iter(COMMANDS)
@@ -71,6 +74,17 @@ def _built(app: typer.Typer) -> Any:
         if not parameter.required:
             parameter.process_value = _skipping_unset(parameter.process_value)  # type: ignore[method-assign]
     return command
+
+
+def _lead_with(command: Any, first: Sequence[str], others: str) -> None:
+    """Typer draws panels in the order in which their options come."""
+    for each in command.params:
+        if each.param_type_name == "option":
+            each.rich_help_panel = None if each.name in first else each.rich_help_panel or others
+    order = {name: at for at, name in enumerate(first)}
+    command.params.sort(
+        key=lambda x: order.get(x.name, len(first) + (x.rich_help_panel == "Everywhere"))
+    )
 
 
 def _skipping_unset(process: Callable[[Any, Any], Any]) -> Any:

@@ -23,6 +23,10 @@ _common = functools.partial(option, panel="Everywhere")
 _filter = functools.partial(option, panel="Choose bundles")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A dispatch's id, or a unique prefix of it.")]
+IdOrKey = Annotated[str, typer.Argument(metavar="ID", help="An id, a unique prefix, or a key.")]
+Onto = Annotated[
+    str | None, option(value="REV", help="Move repository work to `HEAD`, or another commit.")
+]
 Ids = Annotated[
     list[str] | None,
     typer.Argument(metavar="ID", help="Ids, unique prefixes or paths.", show_default=False),

@@ -32,6 +32,10 @@ def tree(receipt: Receipt) -> Tree:
         ),
         guide_style="dim",
     )
+    if base := receipt.base:
+        more = " with uncommitted work" if base["uncommitted"] else ""
+        behind = f"{counted(base['behind'], 'commit')} behind HEAD"
+        root.add(plain(f"base: {(base['commit'] or 'no commit')[:12]}{more}, {behind}"))
     for dispatch in chain.dispatches:
         _add_dispatch(root.add(_heading(chain, dispatch)), receipt, dispatch)
     return root
@@ -93,8 +97,8 @@ def _add_work(branch: Tree, attempt: Attempt, receipt: Receipt) -> None:
         whose = "the operator's answer" if attempt.lane == OPERATOR else "answer"
         branch.add(plain(f"{whose}: {brief(receipt.scrub(attempt.text[:4000]), 200)}{sure}"))
     if attempt.patch:
-        files = attempt.patch.count(b"\ndiff --git ") + 1
-        branch.add(plain(f"patch: {counted(files, 'file')}; --diff prints it"))
+        files = brief(", ".join(attempt.changed_files), 200) or "of this attempt"
+        branch.add(plain(f"patch: {files}; --attempt {attempt.number} --diff prints it"))
     for reason in attempt.reasons:
         branch.add(plain(shorten(reason, 600), "dim"))
 

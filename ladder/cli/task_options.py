@@ -103,6 +103,9 @@ class Work:
     setup: Annotated[Texts, _code(value="COMMAND", help="Prepares each worktree; repeatable.")] = (
         None
     )
+    edit: Annotated[
+        Texts, _code(value="GLOB", help="Send these files, and take edits to them.")
+    ] = None
     write: Annotated[Text, _code(value="PATH", help="Put the answer at this path there.")] = None
     read_only: Annotated[bool, _code("--read-only", help="No file is to change.")] = False
 

@@ -44,6 +44,12 @@ class Attachment(Strict):
     path: str
     content: str = ""
     original: Original | None = None
+    in_repo: str | None = None  # its path from `--repo`, by which a model is to know it
+    implied: bool = False  # `--write` or `--edit` brought it, so it is no part of the fingerprint
+
+    @property
+    def label(self) -> str:
+        return self.in_repo or self.path
 
     @property
     def needs_sight(self) -> bool:

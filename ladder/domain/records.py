@@ -99,6 +99,7 @@ class Attempt:
     patch: bytes | None = None
     confidence: float | None = None
     agreed: int = 0  # further answers that were the same
+    changed_files: tuple[str, ...] = ()  # by its patch, relative to `--repo`
 
     @property
     def counts(self) -> bool:
@@ -107,8 +108,12 @@ class Attempt:
 
     @property
     def is_whole(self) -> bool:
-        """After a failure such as `truncated`, the text is only part of an answer."""
-        return self.has_answer and self.failure in (None, Failure.UNCERTAIN, *REJECTIONS)
+        """After a failure such as `truncated`, a text is only part of an answer.
+
+        A patch is judged by what it does, however the run that made it ended.
+        """
+        judged = self.failure in (None, Failure.UNCERTAIN, *REJECTIONS)
+        return bool(self.patch or (self.text and judged))
 
     @property
     def has_answer(self) -> bool:
@@ -154,6 +159,16 @@ class Note:
 
 
 @dataclass(eq=False)
+class Transcript:
+    """What an agent printed in one run."""
+
+    dispatch_id: str
+    attempt: int
+    lane: str
+    text: str
+
+
+@dataclass(eq=False)
 class Chain:
     registry: str
     task_class: str
@@ -172,6 +187,7 @@ class Chain:
     attempts: list[Attempt] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    transcripts: list[Transcript] = field(default_factory=list)
     id: int | None = None
     last_owner: str | None = None  # stays set after a release; never stored
     saved: dict[tuple[str, int], Any] = field(default_factory=dict, repr=False)

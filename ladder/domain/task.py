@@ -228,7 +228,7 @@ class Task(Strict):
         return self._digest_with({})
 
     def _digest_with(self, checks: dict[str, list[Any]]) -> str:
-        files = [file.identity for file in self.files]
+        files = [file.identity for file in self.files if not file.implied]
         work: list[Any] = [self.prompt, self.system, files, checks, self.repo, self.write]
         if self.examples or self.edit:
             work += [[(each.input, each.output) for each in self.examples], list(self.edit)]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ladder.domain.budgets import CommandBudget, Refusal
 from ladder.domain.money import dollars
 from ladder.domain.provider_batches import open_call
-from ladder.domain.records import Call, Role
+from ladder.domain.records import Call, Role, Transcript
 from ladder.engine.caching import SharedStarts, WarmUp
 from ladder.engine.concurrency import Concurrency
 from ladder.engine.job import Job
@@ -105,11 +105,16 @@ class Calls:
                 return denied
             progress.working(f"{call.tier}: {lane.name}, attempt {call.attempt}")
             show = progress.streaming if call.role == "answer" and not self._many else None
-            context = CallContext(job.policy, self._stop, progress, self._scratch, show)
+            context = CallContext(
+                job.policy, self._stop, progress, self._scratch, self._store.folder, show
+            )
             with self._concurrency.in_flight:
                 started = time.time()
                 reply = self._drivers.send(lane, request, context)
             self._settle(call, lane, request, reply, started)
+        if reply.transcript:
+            kept = Transcript(call.dispatch_id, call.attempt, lane.name, reply.transcript)
+            job.chain.transcripts.append(kept)
         if call.could_not_run:
             self._store.settle(job.chain)  # so that its reservation is not held during a back-off
         return reply

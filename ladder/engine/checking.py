@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Registry, Tier
 from ladder.routing.weight import weight_of
 from ladder.store.store import Store
+from ladder.support.globs import matches
 from ladder.support.stop import Stop
 
 if TYPE_CHECKING:
@@ -57,16 +59,14 @@ class Checker:
         if getattr(review, attempt.weight) == "grader" and not task.rubric:
             task = task.changed(rubric=rubric.DEFAULT)
         checks = gate.checks_of(task.without_certainty() if job.waiver else task)
+        if not job.may_pay:
+            checks = [check for check in checks if check.phase < Phase.PAID]
         if job.chain.calls and any(check.slow for check in checks):
             self._store.settle(job.chain)  # a crash during the checks must not lose a paid answer
             self._notifier.progress.working(
                 f"{job.dispatch.tier}: checking attempt {attempt.number}"
             )
-        context = self._context(job, attempt, tree.folder if tree else Path(task.cwd), changed)
-        if task.check:
-            context.row = job.row or self._store.batches.data(job.chain.batch, job.chain.key)
-        if tree and task.check:
-            context.variables = _imports_from_the_worktree(context, tree)
+        context = self._context(job, attempt, tree, changed)
         findings = [x for check in checks if check.phase < Phase.PAID for x in check.run(context)]
         if tree and task.check and verdict(findings) == "passed":
             findings += _edits_by_the_checks(tree)
@@ -83,15 +83,27 @@ class Checker:
             job.note("waived", f"{waived} did not apply: {job.waiver}")
         return self._record(attempt, findings)
 
+    def findings(self, job: Job, tree: "Worktree") -> list[Finding]:
+        """Of the job's checks on a tree that no attempt has touched."""
+        context = self._context(job, Attempt(job.dispatch.id, 0, None), tree, [])
+        return [found for check in gate.checks_of(job.task) for found in check.run(context)]
+
     def _context(
-        self, job: Job, attempt: Attempt, folder: Path, changed: Sequence[str]
+        self, job: Job, attempt: Attempt, tree: "Worktree | None", changed: Sequence[str]
     ) -> "_Context":
+        task, folder = job.task, tree.folder if tree else Path(job.task.cwd)
         setting = Setting(
             job.task, self._registry, job.policy, prompts.request(job.task, job.policy), job.tier
         )
         context = _Context(job, attempt, self._fallback, self._notifier)
         context.setting, context.folder, context.changed = setting, folder, changed
         context.stop, context.matcher, context.scratch = self._stop, self._matcher, self._scratch
+        if task.check:
+            context.row = job.row or self._store.batches.data(job.chain.batch, job.chain.key)
+        if tree and task.check:
+            context.variables = _imports_from_the_worktree(context, tree)
+        if tree and task.protect:
+            context.ignored_folders = tree.ignored_folders()
         return context
 
     def _record(self, attempt: Attempt, findings: list[Finding]) -> AttemptResult:
@@ -111,6 +123,7 @@ class _Context:
     setting: Setting
     folder: Path
     changed: Sequence[str]
+    ignored_folders: Sequence[str] = ()
     row: str | None = None
     stop: Stop
     matcher: Matcher
@@ -172,4 +185,9 @@ def _faults_of_the_work(
     ]
     if job.task.read_only and attempt.patch:
         reasons.insert(0, f"the task is read-only, but {changed[0]} changed")
+    if not (job.task.read_only or attempt.patch):
+        reasons.append("the answer changed no file")
+    if globs := job.task.edit:
+        outside = (x for x in attempt.changed_files if not any(matches(x, glob) for glob in globs))
+        reasons += (f"{path} changed, but matches no --edit glob" for path in islice(outside, 20))
     return [Finding("failed", reason) for reason in reasons]

@@ -67,7 +67,7 @@ class Conclusion:
         again = job.dispatch.status in DELIVERED
         self._delivery.write_output(job.task, attempt, new=job.made(attempt), again=again)
         if job.task.apply and status == Status.ACCEPTED:
-            self._delivery.apply_patch(job.chain, job.dispatch, attempt)
+            self._delivery.apply_patch(job, attempt)
         transitions.end(job.chain, job.dispatch, status)
 
     def _passed(self, job: Job, attempt: Attempt) -> None:

@@ -1,21 +1,29 @@
 """Handing an answer over: writing `--output`, and applying a patch."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ladder.domain.progress import Progress
-from ladder.domain.records import Attempt, Chain, Dispatch
+from ladder.domain.records import Attempt
 from ladder.domain.task import Task
-from ladder.errors import UsageError
+from ladder.engine.job import Job
+from ladder.errors import UsageError, WorkspaceError
 from ladder.intake.outputs import is_inside
 from ladder.store.outputs import Outputs
 from ladder.support.files import write_atomically
+
+if TYPE_CHECKING:
+    from ladder.engine.landing import Landing
 
 
 class Delivery:
     """A failure here does not undo the verdict. It is kept in `faults`, and the run exits 1."""
 
-    def __init__(self, outputs: Outputs, progress: Progress, who: str) -> None:
-        self._outputs, self._progress, self._who = outputs, progress, who
+    def __init__(
+        self, outputs: Outputs, progress: Progress, landing: Callable[[], "Landing"]
+    ) -> None:
+        self._outputs, self._progress, self._landing = outputs, progress, landing
         self.faults: list[str] = []
 
     def write_output(self, task: Task, attempt: Attempt, *, new: bool, again: bool = False) -> None:
@@ -50,18 +58,15 @@ class Delivery:
                 f"`ladder show {attempt.dispatch_id} --answer` prints it."
             )
 
-    def apply_patch(self, chain: Chain, dispatch: Dispatch, attempt: Attempt) -> None:
-        from ladder.workspace import repository
-
-        repo, patch = dispatch.task.repo, attempt.patch
-        if not (repo and patch) or chain.noted(dispatch, "applied"):
+    def apply_patch(self, job: Job, attempt: Attempt) -> None:
+        repo = job.task.repo
+        if not (repo and attempt.patch) or job.chain.noted(job.dispatch, "applied"):
             return
         try:
-            repository.apply(repo, patch)
-        except UsageError as error:
-            self._fail(f"{error}. `ladder show {dispatch.id} --diff` prints it.")
+            self._landing().in_checkout(job, attempt)
+        except (UsageError, WorkspaceError) as error:
+            self._fail(f"{error}\n`ladder show {job.dispatch.id} --diff` prints the patch.")
         else:
-            chain.note(dispatch, "applied", repo, self._who)
             self._progress.note(f"applied the patch to {repo}")
 
     def _fail(self, message: str) -> None:

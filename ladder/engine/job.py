@@ -50,6 +50,7 @@ class Job:
         self.tier = registry.tiers.get(dispatch.tier)
         if self.tier and dispatch.reference:
             self.tier = self.tier.only(self.tier.primary)
+        self.may_pay = True  # for checks that make calls
         self.is_checked = True  # false for a probe, which no review demand is about
         self.row: str | None = None  # its input row, where the ledger does not have that
         self.waiver: str | None = None  # why `--min-confidence` and `--agree` do not apply

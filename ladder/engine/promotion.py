@@ -4,6 +4,8 @@ The bundle's file supplies the task and nothing else. Counts, spend and mode com
 and the tier must still be the right one in today's registry.
 """
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +26,24 @@ from ladder.store.store import Store
 _THE_QUESTION = ("prompt", "system", "examples", "files", "write", "edit", "repo", "base")
 
 
+Amend = Callable[[Task], Task]
+
+
+def amendment(max_tokens: int | None, onto: str | None) -> Amend:
+    """What `promote`'s flags change in each bundle's task."""
+    from ladder.intake.repo_files import RepoFiles
+    from ladder.workspace.repository import pin
+
+    files, pinned = RepoFiles(), cache(pin)
+
+    def amend(task: Task) -> Task:
+        if onto and task.repo:
+            task = files.moved(task, pinned(task.repo, onto))
+        return task.changed(max_tokens=max_tokens) if max_tokens else task
+
+    return amend
+
+
 class ReadyBundle(NamedTuple):
     """A bundle that could be promoted now, with its task as the operator left it."""
 
@@ -35,12 +55,10 @@ class ReadyBundle(NamedTuple):
     batch: str
     mode: str | None
     is_reference: bool
-    max_tokens: int | None  # from the command, over the bundle's
+    amend: Amend | None
 
 
-def inspect(
-    registry: Registry, store: Store, name: str, max_tokens: int | None = None
-) -> ReadyBundle:
+def inspect(registry: Registry, store: Store, name: str, amend: Amend | None = None) -> ReadyBundle:
     """`name` is an id, a unique prefix or a bundle's path. Changes nothing."""
     path = Path(name) if "/" in name or name.endswith(".json") else None
     if path and path.is_file():
@@ -53,11 +71,10 @@ def inspect(
     require_staged(chain, followup)
     path = path or store.bundles.path(followup.id)
     try:
-        task = _validated_task(registry, store, chain, followup, path)
+        task = _validated_task(registry, store, chain, followup, path, amend)
     except UsageError:
         require_staged(*store.find(name))  # if a racing command moved the file, say that instead
         raise
-    task = task.changed(max_tokens=max_tokens) if max_tokens else task
     quote = _quote(registry, chain, followup, task)
     return ReadyBundle(
         followup.id,
@@ -68,7 +85,7 @@ def inspect(
         chain.batch,
         chain.mode,
         followup.reference,
-        max_tokens,
+        amend,
     )
 
 
@@ -89,7 +106,7 @@ class Promotion:
     def claim(self, bundle: ReadyBundle, approval: str) -> Outcome:
         # Read again, since the file may have been edited while earlier bundles ran.
         name = str(bundle.path) if bundle.path.exists() else bundle.id
-        bundle = inspect(self._registry, self._store, name, bundle.max_tokens)
+        bundle = inspect(self._registry, self._store, name, bundle.amend)
 
         def admit(chain: Chain, followup: Dispatch) -> None:
             require_staged(chain, followup)
@@ -139,10 +156,16 @@ def _quote(registry: Registry, chain: Chain, followup: Dispatch, task: Task) -> 
 
 
 def _validated_task(
-    registry: Registry, store: Store, chain: Chain, followup: Dispatch, path: Path
+    registry: Registry,
+    store: Store,
+    chain: Chain,
+    followup: Dispatch,
+    path: Path,
+    amend: Amend | None = None,
 ) -> Task:
     """Runs git and the shell, so it must not be called inside a transaction."""
     task = store.bundles.task_in(path, chain, followup) if path.exists() else followup.task
+    task = amend(task) if amend else task
     try:
         _require_right_tier(registry, chain, followup, task)
         require_runnable(task, registry)

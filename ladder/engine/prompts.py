@@ -1,9 +1,10 @@
 """What a lane is asked: the task, and after a failure one block that says what went wrong. Pure."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ladder.checks.text import EXPECTED, GOT
 from ladder.domain import labels
 from ladder.domain.records import Chain, Dispatch
 from ladder.domain.schemas import unwrapped
@@ -11,12 +12,27 @@ from ladder.domain.task import Task
 from ladder.escalation import Failure, goes_sideways
 from ladder.lanes.request import Request
 from ladder.provider_registry.schema import Policy
-from ladder.support.redact import shorten
+from ladder.support.redact import Secrets, shorten
 
 MAX_FEEDBACK_BYTES = 6000
 _OPENING = "[router escalation]\nAn earlier answer was not accepted:"
 # Pointing back at the task keeps a small model from answering the feedback instead.
 _CLOSING = "\nReply with only a new answer to the task at the top."
+
+
+_DISCARDED = "Its edits were discarded, so the files are as they were at the start."
+_EDIT_FORMAT = """\
+Reply with a block like this for each change, under the path of its file:
+
+path/of/file
+<<<<<<< SEARCH
+whole lines, copied exactly from the file
+=======
+the lines to put in their place
+>>>>>>> REPLACE
+
+To create a file, leave SEARCH empty."""
+_SHORTEST_WITHHELD = 3
 
 
 def request(
@@ -25,7 +41,8 @@ def request(
     # Native schemas must describe an object, and there is room for only one.
     schemas = list(map(unwrapped, task.schemas))
     native = len(schemas) == 1 and schemas[0].get("type") == "object"
-    ending = f"\n\n{feedback(reasons)}" if reasons else ""
+    told = [_without_the_answer(reason, task.equals) for reason in reasons]
+    ending = f"\n\n{feedback(told, edited=bool(task.repo and not task.read_only))}" if told else ""
     return Request(
         _text_of(task) + ending,
         task.system,
@@ -34,7 +51,7 @@ def request(
         task.temperature,
         schemas[0] if native else None,
         folder,
-        agent_prompt=_text_of(task, for_agent=True) + ending if task.write else None,
+        agent_prompt=_text_of(task, for_agent=True) + ending if task.write or task.edit else None,
         files=task.files,
         examples=task.examples,
         logprobs=bool(task.choices) or task.min_confidence is not None,
@@ -45,6 +62,8 @@ def request(
 
 def _text_of(task: Task, for_agent: bool = False) -> str:
     parts = [task.prompt]
+    if task.repo and (rules := "\n".join(f"- {rule}" for rule in _rules_of(task))):
+        parts.append(f"The rules of this work:\n{rules}")
     if task.choices:
         listed = "\n".join(task.choices)
         parts.append(f"Reply with exactly one of these labels, and nothing else:\n{listed}")
@@ -55,19 +74,44 @@ def _text_of(task: Task, for_agent: bool = False) -> str:
         parts.append(
             f"Reply with the whole new content of {task.write} in one fenced code block{fence}."
         )
+    if task.edit and not for_agent:
+        parts.append(_EDIT_FORMAT)
     for schema in task.schemas:
         shown = json.dumps(unwrapped(schema), ensure_ascii=False)
         parts.append(f"Reply with JSON alone, which must fit this JSON Schema:\n{shown}")
     return "\n\n".join(parts)
 
 
-def feedback(reasons: Sequence[str]) -> str:
+def _rules_of(task: Task) -> Iterator[str]:
+    yield from (f"A reviewer will check: {criterion}" for criterion in task.rubric)
+    yield from (f"This command must pass: {Secrets().scrub(command)}" for command in task.check)
+    yield from (f"This file must exist: {path}" for path in task.file_exists)
+    if task.edit:
+        yield f"Change or create only files that match: {', '.join(task.edit)}"
+    if task.protect:
+        yield f"Do not change, add or remove anything that matches: {', '.join(task.protect)}"
+    if task.read_only:
+        yield "Do not change any file."
+
+
+def _without_the_answer(reason: str, expected: Sequence[str]) -> str:
+    """A model that is told what `--equals` wants has only to repeat it."""
+    if reason.startswith(EXPECTED):
+        reason = f"it is not the expected answer: {reason.rpartition(GOT)[2]}"
+    for text in (each.strip() for each in expected):
+        if len(text) >= _SHORTEST_WITHHELD:
+            reason = reason.replace(text, "[withheld]").replace(repr(text)[1:-1], "[withheld]")
+    return reason
+
+
+def feedback(reasons: Sequence[str], edited: bool = False) -> str:
+    closing = f"\n{_DISCARDED}{_CLOSING}" if edited else _CLOSING
     # A check can echo the prompt, and the model must find one block and not two.
     listed = "\n".join(f"- {reason}" for reason in reasons).replace("[router escalation]", "")
-    room = limit = MAX_FEEDBACK_BYTES - len(_OPENING + _CLOSING) - 4
+    room = limit = MAX_FEEDBACK_BYTES - len(_OPENING + closing) - 4
     while len((cut := shorten(listed, limit)).encode()) > room:
         limit //= 2
-    return f"{_OPENING}\n{cut}\n{_CLOSING}"
+    return f"{_OPENING}\n{cut}\n{closing}"
 
 
 def latest_reasons(chain: Chain, dispatch: Dispatch) -> tuple[str, ...]:

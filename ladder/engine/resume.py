@@ -8,7 +8,7 @@ from ladder.domain.records import DELIVERED, Chain, Dispatch, Status
 from ladder.domain.submission import Submission
 from ladder.domain.task import BLANK, Task
 from ladder.engine.delivery import Delivery
-from ladder.engine.job import RunOptions
+from ladder.engine.job import Job, RunOptions
 from ladder.engine.notifications import Notifier
 from ladder.errors import UsageError
 from ladder.escalation import Failure
@@ -102,7 +102,7 @@ class Resume:
         )
         if given.apply and latest.status == Status.ACCEPTED and not chain.noted(latest, "applied"):
             held = self._store.claim(latest.id, self._owner, require_judgeable)
-            self._delivery.apply_patch(*held, answer)
+            self._delivery.apply_patch(Job(self._registry, *held), answer)
             self._store.release(held.chain)
             chain.notes = held.chain.notes
 

@@ -37,12 +37,9 @@ class Staging:
             old = None  # a promotion that was interrupted, whose saved answer has now been judged
         transitions.end(chain, parent, Status.STAGED, failure, reasons)
         if old:
-            same = (old.tier, old.cause, old.task.checks) == (tier, failure, task.checks)
-            if (
-                same
-                and old.reference == reference
-                and not (by_hand and old.cause_reasons != reasons)
-            ):
+            before = (old.tier, old.cause, old.task.checks, old.task.base, old.reference)
+            same = before == (tier, failure, task.checks, task.base, reference)
+            if same and not (by_hand and old.cause_reasons != reasons):
                 old.cause_reasons = reasons  # a mended check may have more to tell the next model
                 return None
             task = task if reference else self._with_edits(task, chain, old)

@@ -48,6 +48,9 @@ class Verification:
         attempt, reason = _answer(job), self._registry.secrets.excerpt(reason)
         self._take_checks(job, attempt, checks)
         job.note("rejected", reason, self._who)
+        self._reject(job, attempt, reason)
+
+    def _reject(self, job: Job, attempt: Attempt, reason: str) -> None:
         attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
         attempt.reasons = (reason,)
         self._decide(job, AttemptResult(attempt.failure, attempt.reasons, attempt), by_hand=True)
@@ -86,6 +89,38 @@ class Verification:
         else:
             self._decide(job, result, by_hand=False)
         return None
+
+    def move(self, job: Job, revision: str, checks: Mapping[str, Any]) -> AttemptResult | None:
+        """Merge the chain's patch into another tree, and `recheck` it there."""
+        from ladder.intake.repo_files import RepoFiles
+        from ladder.workspace import merging, repository
+
+        attempt, task, dispatch = _answer(job), job.task, job.dispatch
+        if not (task.repo and (patch := attempt.patch)):
+            raise UsageError(
+                f"{dispatch.id} has no patch to move. For a bundle, use promote --onto."
+            )
+        root, base = repository.root_of(task.repo), repository.pin(task.repo, revision)
+        moved = RepoFiles().moved(task, base)
+        try:
+            merge = merging.merge(root, task.base or "", patch, base)
+        except merging.Conflict as conflict:
+            dispatch.task = moved  # for the followup to take
+            self._reject(job, attempt, f"the patch conflicts with {revision} ({conflict})")
+            dispatch.task = task
+            return None
+        if not merge.patch:
+            raise UsageError(f"{revision} already has the patch of {dispatch.id}.")
+        dispatch.task, attempt.patch, unfinished, done = moved, merge.patch, None, False
+        try:
+            unfinished = self.recheck(job, checks)
+            done = not unfinished
+        finally:
+            if done:
+                job.note("moved", f"onto {revision}", self._who)
+            else:
+                dispatch.task, attempt.patch = task, patch
+        return unfinished
 
     def stage(
         self, job: Job, failure: str, reason: str | None, to: str | None, force: bool

@@ -10,6 +10,7 @@ from ladder.domain.fences import fenced, in_fence
 from ladder.domain.file_replies import new_content
 from ladder.domain.findings import PASSED
 from ladder.domain.records import Attempt
+from ladder.domain.task import Task
 from ladder.engine.job import Job
 from ladder.engine.notifications import Notifier
 from ladder.errors import WorkspaceError
@@ -41,7 +42,7 @@ class Workspaces:
         with contextlib.closing(Worktree(self._scratch(), task.repo)) as tree:
             tree.open(task.base or "")
             if task.setup:
-                self._set_up(task.setup, tree, max(task.check_timeout, job.policy.timeout_s))
+                self._set_up(task, tree, max(task.check_timeout, job.policy.timeout_s))
             tree.mark()
             yield tree
 
@@ -51,32 +52,60 @@ class Workspaces:
         tree.keep(task.file_exists)
         patch = tree.patch()
         # A program that can edit files only gives an account of its work in its reply.
-        if task.write and not (attempt.failure or patch or lane.is_agent):
-            _write_from_reply(task.write, attempt, tree)
+        if (task.write or task.edit) and not (attempt.failure or patch or lane.is_agent):
+            if task.write:
+                _write_from_reply(task.write, attempt, tree)
+            else:
+                self._edit_from_reply(task, attempt, tree)
             patch = tree.patch()
         if not attempt.failure and (ignored := tree.left_out()):
             warning = f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}"
             job.note("warning", warning)
             self._notifier.warn_once(warning, about="ignored files")
-        attempt.patch = patch or None
+        attempt.patch, attempt.changed_files = (
+            patch or None,
+            tuple(tree.in_patch() if patch else ()),
+        )
         if patch and attempt.failure == Failure.EMPTY_COMPLETION:
             attempt.failure, attempt.reasons = None, ()  # the files are the answer
         elif not (patch or attempt.failure or task.read_only):
             attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
             attempt.reasons = ("the lane reported success, and changed no file",)
 
-    def _set_up(self, setup: str, tree: "Worktree", timeout: float) -> None:
-        env = self._secrets.environment()
+    def _edit_from_reply(self, task: Task, attempt: Attempt, tree: "Worktree") -> None:
+        from ladder.domain import edits
+
+        sent = [x.in_repo for x in task.files if x.in_repo]
+        try:
+            if not (found := edits.edits_in(attempt.text or "")):
+                attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
+                attempt.reasons = ("the reply has no SEARCH and REPLACE block, and no diff",)
+            for path, text in edits.applied(found, task.edit, sent, tree.read).items():
+                if tree.is_through_link(path):
+                    raise edits.BadEdit(
+                        f"{path} is reached through a link, so it may not be changed"
+                    )
+                tree.write(path, text)
+        except (edits.BadEdit, WorkspaceError) as fault:
+            tree.reset()
+            attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
+            attempt.reasons = (self._secrets.excerpt(f"an edit does not apply: {fault}"),)
+
+    def _set_up(self, task: Task, tree: "Worktree", timeout: float) -> None:
+        setup, env = (
+            task.setup or "",
+            self._secrets.environment() | {"LADDER_REPO": task.repo or ""},
+        )
         if (found := command.run("setup", setup, tree.folder, env, timeout, self._stop)) != PASSED:
             raise WorkspaceError(found.reason)
 
 
 def _write_from_reply(path: str, attempt: Attempt, tree: "Worktree") -> None:
     reply = attempt.text or ""
-    if (content := new_content(reply, path, tree.read(path))) is None:
+    if (content := new_content(reply, path, tree.read(path) or "")) is None:
         attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
         attempt.reasons = (f"the reply has no new content for {path} in a fenced block",)
         return
-    tree.write(path, content)
+    tree.write(path, content if content.endswith("\n") else content + "\n")
     if content != (fenced(reply) or reply):
         attempt.text = in_fence(content)  # so that the text checks see the block that was written

@@ -72,9 +72,10 @@ def combine(*layers: Mapping[str, Any]) -> Fields:
 class Reader:
     """Reads layers of fields. A file that many rows name is read, and held, once."""
 
-    def __init__(self, encoding: str | None = None) -> None:
-        self._encoding = encoding
-        self._files: dict[str, Attachment] = {}
+    def __init__(self, encoding: str | None = None, repo: Any = None) -> None:
+        """A file that is not in the working directory is looked for in `repo`."""
+        self._encoding, self._repo = encoding, repo
+        self._files: dict[tuple[str, Path], Attachment] = {}
         self._held: dict[int, object] = {}
         self._room = _MOST_HELD_BYTES
         self.unreadable: dict[str, str] = {}  # why, by path
@@ -100,6 +101,7 @@ class Reader:
             )
         if document.duplicates:
             raise fault(document.duplicates[0], "is a duplicate key. Keep one, with a list.")
+        self._repo = document.data.get("repo") or self._repo
         data: Fields = {}
         for written, value in document.data.items():
             name = field_name(written)
@@ -137,16 +139,18 @@ class Reader:
 
     def attachment(self, path: str, encoding: str | None = None) -> Attachment:
         """An unreadable file is noted and comes back empty, so that all can be named at once."""
-        if path in self._files:
-            return self._files[path]
+        place = Path(os.path.expanduser(path))
+        if self._repo and not place.exists():
+            in_repo = Path(os.path.expanduser(str(self._repo)), path)
+            place = in_repo if in_repo.exists() else place
+        if (known := (path, place)) in self._files:
+            return self._files[known]
         try:
-            file = attachments.read(
-                Path(os.path.expanduser(path)), path, encoding or self._encoding
-            )
+            file = attachments.read(place, path, encoding or self._encoding)
         except Unreadable as error:
             file, self.unreadable[path] = Attachment(path=path), error.faults[0]
         if not encoding and len(file.content) < self._room:
-            self._files[path], self._room = file, self._room - len(file.content)
+            self._files[known], self._room = file, self._room - len(file.content)
             self.share(file)
         return file
 

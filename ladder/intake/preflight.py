@@ -13,7 +13,7 @@ from ladder.routing.weight import weight_of
 from ladder.support.files import MB, require_writable
 from ladder.support.globs import matches
 
-_NEED_A_REPO = ("write", "setup", "apply", "read_only")
+_NEED_A_REPO = ("write", "edit", "setup", "apply", "read_only")
 
 
 def require_runnable(task: Task, registry: Registry) -> None:
@@ -46,6 +46,8 @@ def beyond_every_tier(task: Task, registry: Registry) -> list[str]:
 
 def require_able(task: Task, registry: Registry, tier: str) -> None:
     """What depends on the tier where the task starts."""
+    if task.repo and not (task.write or task.edit or task.read_only):
+        _require_a_lane_that_edits(task, registry, tier)
     if unread := registry.first_lane(registry.tiers[tier], task).cannot_read(task.files):
         if registry.is_top(tier, task):
             raise Unreadable([f"no tier from {tier} up can read {x.path}." for x in unread])
@@ -58,6 +60,33 @@ def require_able(task: Task, registry: Registry, tier: str) -> None:
         raise UsageError(
             f"--min-confidence needs logprobs, and {lane.name} on {tier} gives none{effort}. Start "
             "on a model with `supports_logprobs: true`, or use --agree 2."
+        )
+
+
+def require_one_root(task: Task) -> None:
+    """Refuses a path that was typed from the working directory, where it must be from `--repo`."""
+    repo = Path(task.repo or "").resolve()
+    flags = {"write": [task.write], "edit": task.edit, "protect": task.protect}
+    for flag, path in ((flag, x) for flag, paths in flags.items() for x in paths if x):
+        first, typed = Path(path).parts[0], Path(task.cwd).resolve() / path
+        if (
+            Path(task.cwd).resolve() in repo.parents
+            and repo in typed.parents
+            and not (repo / first).exists()
+        ):
+            raise UsageError(f"paths start at --repo, so write --{flag} {typed.relative_to(repo)}.")
+
+
+def _require_a_lane_that_edits(task: Task, registry: Registry, tier: str) -> None:
+    climb = registry.order[registry.order.index(tier) :]
+    lanes = (lane for name in climb for lane in registry.tiers[name].lanes)
+    if not any(x.provider.protocol == "command" and not registry.forbids(x, task) for x in lanes):
+        from ladder.workspace.repository import root_of
+
+        root_of(task.repo or "")  # a folder that is no checkout is the likelier slip
+        raise UsageError(
+            f"no lane from {tier} up is an agent, so none could change --repo by itself. Add "
+            "--edit GLOB or --write PATH; or --read-only if no file is to change."
         )
 
 
@@ -88,7 +117,11 @@ def _require_repository_options(task: Task) -> None:
         require_inside_repository(task.write)
     if task.write and (glob := next((x for x in task.protect if matches(task.write, x)), None)):
         raise UsageError(f"--write {task.write} could never pass --protect {glob}. Drop one.")
-    if task.read_only and (task.write or task.apply):
-        raise UsageError("--read-only cannot go with --write or --apply. Drop one.")
+    for glob in task.edit:
+        require_inside_repository(glob)
+    if task.edit and (task.write or task.choices or task.schemas):
+        raise UsageError("--edit cannot go with --write, --choices or --schema. Drop one.")
+    if task.read_only and (task.write or task.edit or task.apply):
+        raise UsageError("--read-only cannot go with --write, --edit or --apply. Drop one.")
     if task.apply and not task.is_checked:
         raise UsageError("--apply takes only an accepted patch. Add a check, such as --check.")

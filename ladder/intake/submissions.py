@@ -13,7 +13,13 @@ from ladder.domain.task import Task
 from ladder.errors import Unreadable, UsageError
 from ladder.intake.fields import Fields, Reader, combine, task_of
 from ladder.intake.outputs import OutputPattern
-from ladder.intake.preflight import beyond_every_tier, require_able, require_runnable
+from ladder.intake.preflight import (
+    beyond_every_tier,
+    require_able,
+    require_one_root,
+    require_runnable,
+)
+from ladder.intake.repo_files import RepoFiles
 from ladder.intake.rows import Reading, Row, RowReader
 from ladder.provider_registry.registry import Registry
 from ladder.routing.entry import EntryRouter
@@ -49,7 +55,9 @@ class Intake:
         self._reading = Reading(**{x: given[x] for x in Reading._fields if x in given})
         given = {name: value for name, value in given.items() if name not in Reading._fields}
         # Beside a batch, --encoding is that of its input, and not of a file that all rows share.
-        self._reader = Reader(None if is_batch else self._reading.encoding or "utf-8")
+        encoding = None if is_batch else self._reading.encoding or "utf-8"
+        self._reader = Reader(encoding, given.get("repo"))
+        self._repo_files = RepoFiles(self._reader.share)
         self._from_file = self._reader.task_file(Path(task_file)) if task_file else {}
         self._given = self._reader.flags(given)
         for layer in (self._from_file, self._given):
@@ -159,6 +167,9 @@ class Intake:
         if faults := task.files and self._faults(task):
             raise Unreadable(faults)
         require_runnable(task, self._registry)
+        if task.repo:
+            require_one_root(task)
+            task = self._repo_files.added_to(task)
         asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
         tier, route = self._router.choose(task, asked, mode, auto_route)
         require_able(task, self._registry, tier)

@@ -19,6 +19,7 @@ class CallContext(NamedTuple):
     stop: Stop
     progress: Progress
     scratch: Callable[[], Path]  # makes, and gives, a folder that is removed after the run
+    state: Path  # the folder of the ledger that records the call
     show: Callable[[str], None] | None = None  # takes the answer in pieces, as it is written
 
 

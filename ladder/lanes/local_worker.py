@@ -103,7 +103,7 @@ def _whole(response: Any) -> dict[str, Any]:
 
 def _completion(choice: dict[str, Any], usage: Any) -> dict[str, Any]:
     counts = {name: getattr(usage, name, 0) for name in ("prompt_tokens", "completion_tokens")}
-    return ({"choices": [choice], "usage": counts},)
+    return {"choices": [choice], "usage": counts}
 
 
 if __name__ == "__main__":

@@ -52,7 +52,9 @@ class Request:
             max_tokens=min(filter(None, (self.max_tokens, model.max_tokens, short_cap))),
             schema=self.schema if model.supports_json_schema else None,
             temperature=self.temperature if takes_temperature else None,
-            files=tuple(_as_taken_by(lane, file) for file in self.files),
+            files=tuple(
+                _as_taken_by(lane, x) for x in self.files if not (x.implied and lane.is_agent)
+            ),
             logprobs=self.logprobs and lane.gives_logprobs(self.effort),
             effort=lane.effort_for(self.effort),
         )
@@ -102,10 +104,10 @@ class Request:
 
 def text_for(file: Attachment) -> str:
     """The file's text or, if its original is sent, only its name."""
-    return f"{file.path}:\n" if file.original else f"{file.path}:\n{in_fence(file.content)}\n\n"
+    return f"{file.label}:\n" if file.original else f"{file.label}:\n{in_fence(file.content)}\n\n"
 
 
 def _as_taken_by(lane: Lane, file: Attachment) -> Attachment:
     if not file.original or file.original.kind in lane.accepts:
         return file
-    return Attachment(path=file.path, content=file.content or "(this file cannot be shown to you)")
+    return Attachment(path=file.label, content=file.content or "(this file cannot be shown to you)")

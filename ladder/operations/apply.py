@@ -1,14 +1,19 @@
-"""Applying an accepted patch to the operator's repository."""
+"""Applying accepted patches to the operator's repository, or to new branches of it."""
 
-import contextlib
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ladder.domain.guards import require_unowned
-from ladder.domain.records import Chain, Dispatch, Status
-from ladder.errors import UsageError
-from ladder.operations.base import Operations, operation
+from ladder.domain.records import Attempt, Chain, Status, shown_key
+from ladder.errors import Stopped, UsageError, WorkspaceError
+from ladder.intake.template import Template
+from ladder.operations.base import Operations, command_budget, operation
 from ladder.reports.data import Data
-from ladder.store.owners import user
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.operations.run import Run
 
 
 @dataclass(eq=False)
@@ -16,37 +21,101 @@ class Applied(Data):
     id: str
     repo: str
     already_applied: bool
+    key: str | None
+    branch: str | None
+    commit: str | None
 
 
 class ApplyOperations(Operations):
     @operation
-    def apply(self, id: str) -> Applied:
-        """Apply a chain's accepted patch to its repository's files, whole or not at all."""
-        store = self._store()
-        store.find(id)  # before an owner creates the state folder
-        with contextlib.closing(store.new_owner()) as owner:
-            chain, _ = store.claim(id, owner, lambda chain, _: require_unowned(chain, chain.latest))
-            try:
-                return _apply(chain, chain.latest)
-            finally:
-                store.release(chain)
+    def apply(self, id: str, *, branch: str | None = None, batch: str | None = None) -> Applied:
+        """Apply a chain's accepted patch to its repository's files, or commit it to a new `branch`.
+
+        `id` may be a key, of a row in `batch` if that is given.
+        """
+        chain = self._store().find_row(id, batch).chain
+        _require_patch(chain)
+        return self._land([chain], branch)[0]
+
+    @operation
+    def apply_batch(self, key: str, *, branch: str | None = None) -> list[Applied]:
+        """`apply` for each accepted patch of a batch. `branch` may have `{{key}}` or `{{id}}`."""
+        rows = [chain for _, chain in self._store().batches.rows(key)]
+        chains = [chain for chain in rows if chain and not _why_not(chain)]
+        if left := len(rows) - len(chains):
+            self._progress().warn(f"left {counted(left, 'row')} with no accepted patch")
+        return self._land(chains, branch) if chains else []
+
+    def _land(self, chains: list[Chain], pattern: str | None) -> list[Applied]:
+        names = _branch_names(chains, pattern)
+        receipts = {chain.latest.id for chain in chains}
+        done: list[Applied] = []
+        faults: list[str] = []
+        with self._run(command_budget(None)) as run:
+            for chain, name in zip(chains, names, strict=True):
+                try:
+                    done.append(_land_one(run, chain.latest.id, name, receipts))
+                except Stopped:
+                    faults.append("ladder was stopped. The same command applies the rest.")
+                    break
+                except UsageError as fault:
+                    key = shown_key(chain.key) if len(chains) > 1 else None
+                    faults.append(f"{key}: {fault}" if key else str(fault))
+        if faults:
+            error = UsageError("\n".join(faults))
+            error.results = done
+            raise error
+        return done
 
 
-def _apply(chain: Chain, dispatch: Dispatch) -> Applied:
-    from ladder.workspace import repository
+def _land_one(run: "Run", name: str, branch: str | None, receipts: set[str]) -> Applied:
+    with run.holding(name) as job:
+        attempt, landing = _require_patch(job.chain), run.engine.landing()
+        try:
+            if branch:
+                landed = landing.on_branch(job, attempt, branch, receipts)
+            else:
+                landed = landing.in_checkout(job, attempt)
+        except WorkspaceError as error:
+            raise UsageError(f"nothing was changed: {error}") from None
+    where = (branch if landed.commit else None, landed.commit)
+    return Applied(name, job.task.repo or "", landed.already, shown_key(job.chain.key), *where)
 
-    answer, repo = chain.answer_of(dispatch), dispatch.task.repo
-    if not (answer and answer.patch and repo):
+
+def _why_not(chain: Chain) -> str | None:
+    dispatch = chain.latest
+    answer = chain.answer_of(dispatch)
+    if not (answer and answer.patch and dispatch.task.repo):
         why = "It has been pruned" if chain.pruned else "Only work done with --repo leaves one"
-        raise UsageError(f"{dispatch.id} has no patch. {why}.")
+        return f"{dispatch.id} has no patch. {why}."
     if dispatch.status != Status.ACCEPTED:
-        raise UsageError(
+        return (
             f"{dispatch.id} is {dispatch.status}, and only an accepted patch is applied. "
             f"To take it anyway: ladder verify {dispatch.id} --accept"
         )
-    # A patch that only adds lines would apply a second time, so look for it first.
-    again = bool(chain.noted(dispatch, "applied")) and repository.holds(repo, answer.patch)
-    if not again:
-        repository.apply(repo, answer.patch)
-        chain.note(dispatch, "applied", repo, user())
-    return Applied(dispatch.id, repo, again)
+    return None
+
+
+def _require_patch(chain: Chain) -> Attempt:
+    if why := _why_not(chain):
+        raise UsageError(why)
+    answer = chain.answer_of(chain.latest)
+    assert answer
+    return answer
+
+
+def _branch_names(chains: list[Chain], pattern: str | None) -> Sequence[str | None]:
+    """With no placeholder, the patches share one branch."""
+    if pattern is None:
+        return [None] * len(chains)
+    from ladder.workspace import branches, repository
+
+    template, names = Template({"prompt": pattern}), []
+    for chain in chains:
+        key = re.sub(r"[^\w./-]+", "-", shown_key(chain.key) or chain.latest.id).strip("-")
+        name: str = template.fill({"key": key, "id": chain.latest.id}, "--branch")["prompt"]
+        branches.require_valid(repository.root_of(chain.latest.task.repo or ""), name)
+        if template.columns and name in names:
+            raise UsageError(f"two rows would have the branch {name}. Put {{{{id}}}} in its name.")
+        names.append(name)
+    return names

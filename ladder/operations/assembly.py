@@ -29,7 +29,9 @@ from ladder.store.store import Store
 from ladder.support.stop import Stop
 
 if TYPE_CHECKING:
+    from ladder.engine.baseline import Baseline
     from ladder.engine.collecting import Collector
+    from ladder.engine.landing import Landing
     from ladder.engine.submitting import Submitter
 
 
@@ -43,8 +45,9 @@ class Engine:
         progress: Progress,
         budget: CommandBudget,
         options: RunOptions,
+        stop: Stop,
     ) -> None:
-        stop = self.stop = Stop()
+        self.stop = stop
         owner = self.owner = store.new_owner()
         notifier = self.notifier = Notifier(registry, progress, options.batch)
         concurrency = self.concurrency = Concurrency(options.jobs, stop)
@@ -73,7 +76,7 @@ class Engine:
             stop=stop,
             options=options,
         )
-        checker = Checker(
+        checker = self._checker = Checker(
             registry=registry,
             store=store,
             fallback=fallback,
@@ -82,10 +85,10 @@ class Engine:
             stop=stop,
             scratch=owner.scratch,
         )
-        workspaces = Workspaces(owner.scratch, registry.secrets, notifier, stop)
+        workspaces = self._workspaces = Workspaces(owner.scratch, registry.secrets, notifier, stop)
         attempts = self.attempts = Attempts(fallback, checker, workspaces, registry.secrets)
         staging = self.staging = Staging(registry, store.bundles)
-        delivery = self.delivery = Delivery(store.outputs, progress, owner.label)
+        delivery = self.delivery = Delivery(store.outputs, progress, self.landing)
         conclusion = self.conclusion = Conclusion(registry.file.review, staging, delivery, notifier)
         self.dispatcher = Dispatcher(
             registry,
@@ -108,6 +111,18 @@ class Engine:
             staging=staging,
             who=owner.label,
         )
+
+    # Few runs need the parts below, so they are imported and made only on request.
+
+    def baseline(self) -> "Baseline":
+        from ladder.engine.baseline import Baseline
+
+        return Baseline(self._registry, self._workspaces, self._checker)
+
+    def landing(self) -> "Landing":
+        from ladder.engine.landing import Landing
+
+        return Landing(self._registry, self.attempts, self.notifier.progress, self.owner.label)
 
     def collector(self) -> "Collector":
         from ladder.engine.collecting import Collector

@@ -13,6 +13,7 @@ from ladder.domain.budgets import CommandBudget
 from ladder.domain.records import Outcome
 from ladder.errors import Declined, StorageError, UsageError
 from ladder.lanes.drivers import Drivers
+from ladder.lanes.nesting import require_not_nested
 from ladder.operations.events import Emitter, Event
 from ladder.provider_registry.load import RegistryError, find, load
 from ladder.provider_registry.registry import Registry
@@ -48,6 +49,7 @@ class Operations:
         except RegistryError as error:
             self._registry_path = error  # raised by the first operation that needs a registry
         self._callback, self._callback_lock = progress, threading.RLock()
+        self._request = threading.local()  # one request's own callback and stop, in a server
         self._lock = threading.RLock()
         self._resources = contextlib.ExitStack()
         self._loaded: Registry | None = None
@@ -95,7 +97,16 @@ class Operations:
         return Secrets()
 
     def _progress(self) -> Emitter:
-        return Emitter(self._callback, self._callback_lock)
+        return Emitter(getattr(self._request, "callback", self._callback), self._callback_lock)
+
+    @contextlib.contextmanager
+    def _as_request(self, callback: Callable[[Event], object] | None, stop: Stop) -> Iterator[None]:
+        """Within the block, this thread's operations report to `callback` and heed `stop`."""
+        self._request.callback, self._request.stop = callback or self._callback, stop
+        try:
+            yield
+        finally:
+            del self._request.callback, self._request.stop
 
     def _store(self, *, create: bool = False) -> Store:
         """Repaired after any run that has died. The folder is made only if `create` is set."""
@@ -119,9 +130,11 @@ class Operations:
         from ladder.operations.assembly import Engine
         from ladder.operations.run import Run
 
+        require_not_nested(self._state_dir)
+        stop = getattr(self._request, "stop", None) or Stop()
         chosen = RunOptions(has_budget=budget.cap is not None, **options)
         registry, store, progress = self._registry, self._store(create=True), self._progress()
-        engine = Engine(registry, store, *self._connect(), progress, budget, chosen)
+        engine = Engine(registry, store, *self._connect(), progress, budget, chosen, stop)
         summary = Summary(chosen.tasks, chosen.batch, budget, many=chosen.many)
         run = Run(engine, registry, store, progress, summary)
         with contextlib.closing(run):

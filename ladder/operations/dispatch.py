@@ -4,6 +4,9 @@ import os
 import time
 from typing import TYPE_CHECKING, Any
 
+from ladder.domain import transitions
+from ladder.domain.budgets import CommandBudget
+from ladder.domain.submission import Submission
 from ladder.errors import Declined, UsageError
 from ladder.intake.pins import pinned
 from ladder.intake.submissions import Intake, Piped, Rows
@@ -33,6 +36,7 @@ class DispatchOperations(CollectOperations):
         budget: float | None = None,
         auto_climb: bool = False,
         retry_halted: bool = False,
+        baseline: bool = False,
         **fields: Any,
     ) -> Result:
         """Start one task on a cheap tier, and check the answer.
@@ -40,12 +44,26 @@ class DispatchOperations(CollectOperations):
         `fields` are those of a task file, such as `contains`, `files` or `key`, and go over the
         ones in the file `task`. `piped` is text to put before the prompt.
         """
-        spending, progress = command_budget(budget, auto_climb), self._progress()
-        intake = self._intake(task, prompt, fields, retry_halted, is_batch=False)
-        submission = pinned(intake.single(piped), progress)
+        spending = command_budget(budget, auto_climb)
+        submission = self._intake(task, prompt, fields, retry_halted, is_batch=False).single(piped)
+        return self._dispatch(submission, spending, auto_climb, retry_halted, baseline)
+
+    def _dispatch(
+        self,
+        submission: Submission,
+        spending: CommandBudget,
+        auto_climb: bool,
+        retry_halted: bool = False,
+        baseline: bool = False,
+    ) -> Result:
+        progress = self._progress()
+        submission = pinned(submission, progress)
         if submission.route:
             progress.note(submission.route)
         with self._run(spending, auto_climb=auto_climb, retry_halted=retry_halted) as run:
+            known = baseline and submission.key and run.store.by_key("", submission.key)
+            if baseline and (not known or transitions.can_resume(known, retry_halted)):
+                run.require_failing_baseline([(submission, None)])
             results = run.results([submission], run.engine.dispatcher.submit)
         return results[0] if results else Result(key=submission.key)
 
@@ -64,6 +82,7 @@ class DispatchOperations(CollectOperations):
         retry_halted: bool = False,
         stop_after_rejections: int | None = None,
         provider_batch: bool = False,
+        baseline: bool = False,
         approve: Approve | None = None,
         keep: bool = True,
         **fields: Any,
@@ -104,6 +123,8 @@ class DispatchOperations(CollectOperations):
                 stop_after_rejections=brake,
                 provider_batch=provider_batch,
             ) as run:
+                if baseline:
+                    run.require_failing_baseline(rerun.to_run_with_data(limit, retry_halted))
                 run.began = began
                 run.summary.remarks += remarks
                 rerun.add_shared_starts(run.engine.calls.shared_starts, limit, retry_halted)

@@ -47,12 +47,18 @@ class Pruned(Data):
 
 class HistoryOperations(Operations):
     @operation
-    def show(self, id: str) -> Receipt:
-        """The receipt of the chain that this dispatch or bundle belongs to."""
+    def show(self, id: str, *, batch: str | None = None) -> Receipt:
+        """The receipt of the chain that this dispatch, bundle or key belongs to."""
         store = self._store()
-        found = store.find(id)
-        present = Outcome(found.chain, found.chain.present)
-        return Receipt(found, self._result(store, present), self._secrets)
+        found = store.find_row(id, batch)
+        present, task = Outcome(found.chain, found.chain.present), found.dispatch.task
+        base = None
+        if task.repo and task.base:
+            from ladder.workspace.repository import describe
+
+            base = describe(task.repo, task.base)
+        result = self._result(store, present)
+        return Receipt(found, result, self._secrets, base._asdict() if base else None)
 
     @operation
     def results(self, key: str, *, all: bool = False) -> list[Result]:

@@ -2,6 +2,7 @@
 
 from ladder.operations.apply import ApplyOperations
 from ladder.operations.calibrate import CalibrateOperations
+from ladder.operations.delegation import DelegationOperations
 from ladder.operations.dispatch import DispatchOperations
 from ladder.operations.history import HistoryOperations
 from ladder.operations.lanes import LaneOperations
@@ -12,6 +13,7 @@ from ladder.operations.verify import VerifyOperations
 
 
 class Ladder(
+    DelegationOperations,
     DispatchOperations,
     CalibrateOperations,
     PromoteOperations,

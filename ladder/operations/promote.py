@@ -83,6 +83,7 @@ class PromoteOperations(Operations):
         auto_climb: bool = False,
         jobs: int = DEFAULT_JOBS,
         max_tokens: int | None = None,
+        onto: str | None = None,
         stop_after_rejections: int | None = None,
         provider_batch: bool = False,
         approve: Approve | None = None,
@@ -96,7 +97,7 @@ class PromoteOperations(Operations):
         spending, store = command_budget(budget, auto_climb, jobs, provider_batch), self._store()
         named, progress = ids is not None, self._progress()
         chosen = self._chosen(store, ids, all, batch, class_, to)
-        bundles = self._ready(store, chosen, named, max_tokens, provider_batch)
+        bundles = self._ready(store, chosen, named, max_tokens, provider_batch, onto)
         if not bundles:
             out = "; `ladder collect` fetches what is out" if out_at_providers(store, batch) else ""
             progress.note(f"nothing is staged{out}")
@@ -190,14 +191,15 @@ class PromoteOperations(Operations):
         named: bool,
         max_tokens: int | None = None,
         provider_batch: bool = False,
+        onto: str | None = None,
     ) -> list["ReadyBundle"]:
-        from ladder.engine.promotion import for_provider_batch, inspect
+        from ladder.engine.promotion import amendment, for_provider_batch, inspect
 
         require_count(max_tokens, "--max-tokens")
-        bundles = {}
+        bundles, amend = {}, amendment(max_tokens, onto) if max_tokens or onto else None
         for name in names:
             try:
-                bundle = inspect(self._registry, store, name, max_tokens)
+                bundle = inspect(self._registry, store, name, amend)
             except AlreadyClaimed:
                 if named:
                     raise

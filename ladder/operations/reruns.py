@@ -71,6 +71,14 @@ class Rerun:
             for each in self._to_run(limit, retry_halted):
                 starts.add(each.tier, each.task)
 
+    def to_run_with_data(
+        self, limit: int | None, retry_halted: bool
+    ) -> Iterator[tuple[Submission, str]]:
+        places = {key: place for place, key in enumerate(self.fingerprints)}
+        return (
+            (x, self._batch.data(places[x.key or ""])) for x in self._to_run(limit, retry_halted)
+        )
+
     def _to_run(self, limit: int | None, retry_halted: bool) -> Iterator[Submission]:
         """Each with the tier that it would run on."""
         for _, (submission, may_start) in self.rows(limit, retry_halted):

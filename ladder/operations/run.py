@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ladder.dispatch import Steps
 from ladder.domain.guards import require_judgeable
 from ladder.domain.records import Chain, Outcome, Status
+from ladder.domain.submission import Submission
 from ladder.engine.job import AttemptResult, Job
 from ladder.errors import IncompleteRun, Stopped, UsageError
 from ladder.escalation import Failure
@@ -98,6 +99,10 @@ class Run:
             self.store.release(chain)
             raise
         self.store.release(chain)
+
+    def require_failing_baseline(self, rows: Iterable[tuple[Submission, str | None]]) -> None:
+        with contextlib.suppress(Stopped):  # no task will start either
+            self.engine.baseline().require_failing(rows)
 
     def try_once(self, job: Job, tier: Tier) -> AttemptResult:
         """One attempt of a chain that is on no ladder. The chain is left held."""

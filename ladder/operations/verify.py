@@ -57,11 +57,14 @@ class VerifyOperations(TableOperations):
         accept: bool = False,
         reject: str | None = None,
         set: str | None = None,
+        onto: str | None = None,
         budget: float | None = None,
         **checks: Any,
     ) -> Result:
         """Judge a chain's latest answer: by its checks or new ones, or by `accept` or `reject`."""
         spending, new = command_budget(budget), _checks(checks)
+        if onto and (accept or set is not None or reject is not None):
+            raise UsageError("--onto lets the checks judge. Use it first, then give your verdict.")
         if set is not None:
             if accept or new or reject is not None:
                 raise UsageError("--set gives the answer, so it goes with no check or verdict.")
@@ -77,7 +80,7 @@ class VerifyOperations(TableOperations):
 
         def judge(name: str) -> Outcome:
             if not (accept or reject):
-                return recheck(run, name, new)
+                return recheck(run, name, new, onto=onto)
             with run.holding(name) as job:
                 verification = run.engine.verification
                 verification.reject(job, reject, new) if reject else verification.accept(job)
@@ -185,9 +188,15 @@ class VerifyOperations(TableOperations):
                 )
 
 
-def recheck(run: "Run", name: str, checks: Fields, *, every_answer: bool = False) -> Outcome:
+def recheck(
+    run: "Run", name: str, checks: Fields, *, every_answer: bool = False, onto: str | None = None
+) -> Outcome:
+    verification = run.engine.verification
     with run.holding(name) as job:
-        unfinished = run.engine.verification.recheck(job, checks, every_answer=every_answer)
+        if onto:
+            unfinished = verification.move(job, onto, checks)
+        else:
+            unfinished = verification.recheck(job, checks, every_answer=every_answer)
     if not unfinished:
         return Outcome(job.chain, job.dispatch)
     # Only this command's result says so. The chain has been saved as it was.

@@ -24,6 +24,7 @@ def explain(outcome: Outcome, registry: Registry, reused: bool) -> Explanation:
     while step.parent_id:
         escalations, step = escalations + 1, chain.dispatch(step.parent_id)
     lanes = tier.lanes if (tier := registry.tiers.get(dispatch.tier)) else ()
+    landed = chain.noted(dispatch, "applied") or chain.noted(dispatch, "branched")
     keys = dict.fromkeys(lane.key_source for lane in lanes)
     return Explanation(
         reused,
@@ -31,7 +32,7 @@ def explain(outcome: Outcome, registry: Registry, reused: bool) -> Explanation:
         len(chain.position(dispatch).costs),
         escalations,
         answer.lane if answer else None,
-        unapplied_patch=bool(answer and answer.patch and not chain.noted(dispatch, "applied")),
+        unapplied_patch=bool(answer and answer.patch and not landed),
         can_recheck=bool(answer and answer.unjudged),
         uses_grader=bool(dispatch.task.rubric) or "grader" in registry.file.review.demands,
         missing_keys=list(keys) if all(lane.key.problem for lane in lanes) else [],

@@ -6,6 +6,7 @@ from ladder.domain.money import to_usd
 from ladder.domain.records import Attempt, Call, Dispatch, Outcome
 from ladder.errors import UsageError
 from ladder.reports.results import CallResult, Result
+from ladder.support.plural import counted
 from ladder.support.redact import Secrets
 
 
@@ -18,8 +19,10 @@ class Work(NamedTuple):
 
 
 class Receipt:
-    def __init__(self, found: Outcome, result: Result, secrets: Secrets) -> None:
-        self.result = result
+    def __init__(
+        self, found: Outcome, result: Result, secrets: Secrets, base: dict[str, Any] | None
+    ) -> None:
+        self.result, self.base = result, base
         self.chain, self.dispatch = found  # for the command's own views; not public
         self._secrets = secrets
 
@@ -27,18 +30,46 @@ class Receipt:
         return self.result.to_dict() | {
             "batch": self.chain.batch or None,
             "mode": self.chain.mode,
+            "base": self.base,
             "dispatches": [self._dispatch_data(each) for each in self.chain.dispatches],
         }
 
-    def work(self, *, patch: bool = False) -> Work:
+    def transcript(self, attempt: int | None = None) -> str:
+        """What the agents of one attempt printed, scrubbed and bounded. By default, of the last."""
+        chosen = self._attempt(attempt or len(self.chain.attempts_of(self._ran)))
+        wanted = (chosen.dispatch_id, chosen.number)
+        runs = [
+            x for x in self.chain.transcripts if (x.dispatch_id, x.attempt) == wanted and x.text
+        ]
+        if not runs:
+            why = "it has been pruned" if self.chain.pruned else "only a command lane leaves one"
+            raise UsageError(f"{self._ran.id} has no transcript for that attempt: {why}.")
+        return "\n".join(f"[{x.lane}]\n{x.text}" if runs[1:] else x.text for x in runs)
+
+    def work(self, *, patch: bool = False, attempt: int | None = None) -> Work:
         """For a bundle that has not run, the work that caused it to be staged."""
-        chain, dispatch = self.chain, self.dispatch
-        attempt = chain.answer_of(dispatch) or chain.answer_of(chain.latest)
-        content = attempt and (attempt.patch if patch else dispatch.task.answer_in(attempt.text))
-        if not attempt or not content:
+        chain, dispatch = self.chain, self._ran
+        shown = (
+            self._attempt(attempt)
+            if attempt
+            else chain.answer_of(dispatch) or chain.answer_of(chain.latest)
+        )
+        content = shown and (shown.patch if patch else dispatch.task.answer_in(shown.text))
+        if not shown or not content:
             why = "it has been pruned" if chain.pruned else f"it is {dispatch.status}"
+            why = f"attempt {attempt} left none" if attempt and not chain.pruned else why
             raise UsageError(f"{dispatch.id} has no {'patch' if patch else 'answer'}: {why}.")
-        return Work(attempt.dispatch_id, content, attempt.failure)
+        return Work(shown.dispatch_id, content, shown.failure)
+
+    @property
+    def _ran(self) -> Dispatch:
+        return self.dispatch if self.chain.attempts_of(self.dispatch) else self.chain.latest
+
+    def _attempt(self, number: int) -> Attempt:
+        attempts = self.chain.attempts_of(self._ran)
+        if not 1 <= number <= len(attempts):
+            raise UsageError(f"{self._ran.id} has had {counted(len(attempts), 'attempt')}.")
+        return attempts[number - 1]
 
     def scrub(self, text: str) -> str:
         return self._secrets.scrub(text)
@@ -72,6 +103,7 @@ class Receipt:
             "reasons": list(attempt.reasons),
             "confidence": attempt.confidence,
             "review_weight": attempt.weight,
+            "changed_files": list(attempt.changed_files),
             "text": attempt.text and self.scrub(attempt.text),
         }
 

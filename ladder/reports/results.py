@@ -1,5 +1,6 @@
 """The result of one task, and the exit code of each status."""
 
+import re
 from dataclasses import dataclass, field
 
 from ladder.domain.money import to_usd
@@ -70,6 +71,9 @@ class Result(Data):
     chain_cost_usd: float = 0.0
     calls: list[CallResult] = field(default_factory=list)
     confidence: float | None = None
+    changed_files: list[str] = field(default_factory=list)
+    applied_to: str | None = None  # the checkout that has its patch
+    branch: str | None = None
 
 
 def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
@@ -98,7 +102,18 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
     )
     if shown := answer or best:
         result.confidence = shown.confidence
+        result.changed_files = list(shown.changed_files or _files_in(shown.patch or b""))
+    if task.repo:
+        applied, branched = chain.noted(dispatch, "applied"), chain.noted(dispatch, "branched")
+        result.applied_to = applied.detail if applied else None
+        result.branch = branched.detail.partition(" ")[0] if branched else None
     if followup:
         path = str(bundles.path(followup.id))
         result.staged = StagedClimb(followup.id, path, followup.tier, to_usd(followup.quote))
     return result
+
+
+def _files_in(patch: bytes) -> list[str]:
+    """For format 1, which did not list them."""
+    found = re.findall(rb'(?m)^diff --git "?a/(.*?)"? "?b/\1"?$', patch)
+    return [name.decode(errors="replace") for name in found]

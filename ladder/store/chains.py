@@ -8,14 +8,14 @@ from operator import attrgetter
 from typing import Any
 
 from ladder.domain import transitions
-from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, Status
+from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, Status, Transcript
 from ladder.domain.task import Task
 from ladder.errors import KeyTaken, UsageError
 from ladder.store.files import Files
 from ladder.store.ledger import Db
 from ladder.support.redact import Secrets
 
-_LISTS = ("reasons", "cause_reasons", "unmet_checks")
+_LISTS = ("reasons", "cause_reasons", "unmet_checks", "changed_files")
 # Keys are hidden in text only. A name that was rewritten would no longer match.
 _TEXTS = ("text", "patch", "detail", *_LISTS)
 # Format 1 hid keys in names too.
@@ -24,6 +24,12 @@ _FLAGS = (
     *("pruned", "forced", "reference", "fallback"),
     *("estimated", "accepted", "unverified", "batched"),
 )
+
+
+_WITH_KEY = """
+SELECT id, batch FROM chains
+WHERE key = ?1 AND NOT superseded AND (?2 IS NULL OR batch = ?2) LIMIT 6
+"""
 
 
 class _Table:
@@ -56,6 +62,7 @@ _PARTS = (
     _Table("attempts", Attempt),
     _Table("calls", Call),
     _Table("notes", Note),
+    _Table("transcripts", Transcript),
 )
 _CHAINS = _Table(
     "chains", Chain, leave_out=(*(part.name for part in _PARTS), "id", "last_owner", "saved")
@@ -97,6 +104,20 @@ class Chains:
             raise UsageError(f"{prefix!r} is ambiguous ({matches}). Give more of the id.")
         chain = self.load(db, rows[0][1])
         return Outcome(chain, chain.dispatch(rows[0][0]))
+
+    def find_row(self, db: Db, name: str, batch: str | None) -> Outcome:
+        """By a whole id, else by a key, else by the start of an id."""
+        is_id = db.execute("SELECT 1 FROM dispatches WHERE id = ?", (name,)).fetchone()
+        rows = [] if is_id else db.execute(_WITH_KEY, (name, batch)).fetchall()
+        if len(rows) > 1:
+            batches = ", ".join(repr(each) for _, each in rows)
+            raise UsageError(f"the key {name!r} is in the batches {batches}. Add --batch KEY.")
+        if rows:
+            chain = self.load(db, rows[0][0])
+            return Outcome(chain, chain.latest)
+        if batch is not None and not is_id:
+            raise UsageError(f"the batch {batch!r} has no row {name!r} that has run.")
+        return self.find(db, name)
 
     def by_key(self, db: Db, batch: str, key: str) -> Chain | None:
         query = "SELECT id FROM chains WHERE batch = ? AND key = ? AND NOT superseded"

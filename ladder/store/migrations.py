@@ -137,6 +137,13 @@ END;
 -- Bundles that `notify.command` has yet to hear of, and the run that is to tell it.
 CREATE TABLE unannounced (dispatch_id TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID;
 
+CREATE TABLE transcripts (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, attempt INTEGER NOT NULL, lane TEXT NOT NULL, text TEXT NOT NULL,
+    PRIMARY KEY (chain_id, seq)
+);
+
+ALTER TABLE attempts ADD COLUMN changed_files TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE attempts ADD COLUMN confidence REAL;
 ALTER TABLE attempts ADD COLUMN agreed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE dispatches ADD COLUMN reference INTEGER NOT NULL DEFAULT 0;

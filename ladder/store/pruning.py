@@ -34,7 +34,16 @@ DELETE FROM row_data WHERE (batch, key) = (SELECT batch, key FROM chains WHERE i
 """
 _PINNED = "SELECT DISTINCT json_extract(body, '$.base') FROM tasks"
 # The other notes can quote a task or an answer.
-_KEPT_NOTES = ("promoted", "staged", "routed", "edited", "discarded", "resumed", "applied")
+_KEPT_NOTES = (
+    "promoted",
+    "staged",
+    "routed",
+    "edited",
+    "discarded",
+    "resumed",
+    "applied",
+    "branched",
+)
 
 
 Pin = tuple[str, str]  # a repository, and the commit that pins a task's tree in it
@@ -96,6 +105,9 @@ def _forget(chain: Chain) -> None:
         dispatch.reasons = dispatch.cause_reasons = ()
     for attempt in chain.attempts:
         attempt.text, attempt.patch, attempt.reasons = None, None, ()
+        attempt.changed_files = ()
+    for transcript in chain.transcripts:
+        transcript.text = ""
     for note in chain.notes:
         if note.kind not in _KEPT_NOTES:
             note.detail = ""

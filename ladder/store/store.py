@@ -67,6 +67,7 @@ def find_folder(choice: str | os.PathLike[str] | None) -> Path:
 class Store:
     def __init__(self, folder: Path, secrets: Secrets, *, create: bool) -> None:
         """Without `create`, a folder that has no ledger reads as empty and is left alone."""
+        self.folder = folder
         self._owners, self._work = folder / "owners", folder / "work"
         self._ledger = Ledger(_ledger_path(folder, create))
         self._chains = Chains(secrets, Files(self._ledger, secrets))
@@ -95,6 +96,10 @@ class Store:
     def find(self, name: str) -> Outcome:
         """A dispatch by its id or a unique prefix of it, with its chain."""
         return self._ledger.read(lambda db: self._chains.find(db, name))
+
+    def find_row(self, name: str, batch: str | None = None) -> Outcome:
+        """As `find`, but a key names its chain's latest dispatch."""
+        return self._ledger.read(lambda db: self._chains.find_row(db, name, batch))
 
     def by_key(self, batch: str, key: str) -> Chain | None:
         return self._ledger.read(lambda db: self._chains.by_key(db, batch, key))

@@ -16,3 +16,15 @@ def matches(path: str, glob: str) -> bool:
         names += file.parts
     forms = {glob, glob.replace("**/", "")}
     return any(name == form or fnmatchcase(name, form) for name in names for form in forms)
+
+
+def names_folder(glob: str, folder: str) -> bool:
+    """Whether the glob spells out the folder's name, and does not merely reach into it."""
+    parts = (part for part in PurePosixPath(glob).parts if not part.startswith("*"))
+    return any(fnmatchcase(PurePosixPath(folder).name, part) for part in parts)
+
+
+def is_inside_repository(path: str) -> bool:
+    parts = PurePosixPath(path).parts
+    outside = path.startswith("/") or ".." in parts or ".git" in map(str.lower, parts)
+    return bool(parts) and not outside and "\0" not in path

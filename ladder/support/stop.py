@@ -17,6 +17,11 @@ class Stop:
         self._deadline = time.monotonic() + GRACE_S if self._deadline == math.inf else 0
         self._event.set()
 
+    def abandon(self) -> None:
+        """Work that is under way is cut off at once."""
+        self._deadline = 0
+        self._event.set()
+
     def drain(self) -> None:
         """Work that is under way may take as long as it needs."""
         self._event.set()

@@ -52,9 +52,23 @@ class Worktree:
 
     def changed(self) -> list[str]:
         """Relative to `folder`. Ignored files count, since they can sway a check."""
-        tracked = self._git("diff-tree", "-r", "-z", "--name-only", self._baseline, self._tree())
-        ignored = self._ignored_now().items() ^ self._ignored.items()
-        return self._from_folder({*names(tracked), *(path for path, _ in ignored)})
+        tracked, ignored = self.in_patch(), self._ignored_now().items() ^ self._ignored.items()
+        return sorted({*tracked, *self._from_folder(path for path, _ in ignored)})
+
+    def in_patch(self) -> list[str]:
+        listed = self._git("diff-tree", "-r", "-z", "--name-only", self._baseline, self._tree())
+        return self._from_folder(names(listed))
+
+    def ignored_folders(self) -> list[str]:
+        """Not those that merely have nothing but ignored files in them."""
+        listed = [x for x in names(self._untracked("--ignored", "--directory")) if x.endswith("/")]
+        # An ignored folder's files are ignored whatever they are called.
+        probes = "".join(f"{folder}any-name\0" for folder in listed).encode()
+        try:
+            found = git(self.root, "check-ignore", "-z", "--stdin", stdin=probes, **self._env)
+        except WorkspaceError:  # it exits 1 if there is none
+            return []
+        return self._from_folder(map(os.path.dirname, names(found)))
 
     def edited_since_patch(self) -> list[str]:
         """Files that have changed since `changed` or `patch` last looked. New ones do not count."""
@@ -63,10 +77,14 @@ class Worktree:
         edited = self._git("diff-files", "-z", "--name-only", "--ignore-submodules")
         return self._from_folder(names(edited))
 
-    def read(self, path: str) -> str:
+    def read(self, path: str) -> str | None:
+        """Bytes that are not UTF-8 come back from `write` as they were."""
         file = self.folder / path
-        inside = file.is_file() and file.resolve().is_relative_to(self.root.resolve())
-        return file.read_text(errors="replace") if inside else ""
+        inside = os.path.isfile(file) and file.resolve().is_relative_to(self.root.resolve())
+        return file.read_bytes().decode(errors="surrogateescape") if inside else None
+
+    def is_through_link(self, path: str) -> bool:
+        return os.path.realpath(self.folder / path) != str(self.folder.resolve() / path)
 
     def left_out(self) -> list[str]:
         """New files that the patch lacks because git ignores them."""
@@ -86,15 +104,19 @@ class Worktree:
         self._tree()
         self._git("read-tree", "--reset", "-u", self._baseline)
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, text: str | None) -> None:
+        """None deletes the file."""
         target = (self.folder / path).resolve()
         if not target.is_relative_to(self.root.resolve()):
             raise WorkspaceError(f"--write {path} leads out of the repository through a link")
         try:
+            if text is None:
+                target.unlink(missing_ok=True)
+                return
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes((text if text.endswith("\n") else text + "\n").encode())
+            target.write_bytes(text.encode(errors="surrogateescape"))
         except OSError as error:
-            raise WorkspaceError(f"cannot --write {path}: {error.strerror}") from None
+            raise WorkspaceError(f"cannot write {path}: {error.strerror}") from None
         self._track([str(target.relative_to(self.root.resolve()))])
 
     def keep(self, paths: Sequence[str]) -> None:

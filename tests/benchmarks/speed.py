@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -135,15 +137,19 @@ def large_ledger(small, large, two_thousand):
 
 
 def provider_batch(live, home):
-    """The service runs in this process, and does its own work between the two commands."""
+    """The service does its own work between the two commands.
+
+    They start from a small process, since a child's peak memory counts its parent's.
+    """
     live_seconds = batch(live, 50_000)[0]
-    with Server() as server:
+    with Server() as server, ProcessPoolExecutor(1, get_context("forkserver")) as small:
         ladder = Operator(Path(home, "batched"), server.url)
         ladder.configure(budget={"daily_usd": 1000})
         service = use_batches(ladder, server)
-        sent = batch(ladder, 50_000, *ONE[2:], "--provider-batch", code=3)
+        sent = small.submit(batch, ladder, 50_000, *ONE[2:], "--provider-batch", code=3).result()
         service.end()
-        seconds, megabytes = zip(sent, measure(ladder, "collect", "-j", 32), strict=True)
+        collected = small.submit(measure, ladder, "collect", "-j", 32).result()
+        seconds, megabytes = zip(sent, collected, strict=True)
     row("50,000 rows, provider batch", sum(seconds), live_seconds, "a live batch", 1)
     memory("50,000 rows, peak memory", max(megabytes), 300)
 

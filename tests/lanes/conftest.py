@@ -20,7 +20,7 @@ def call(ladder):
     def send(name, request=None, **limits):
         registry = load(ladder.registry)
         lane = replace(registry.lane_named(name), key=Key(KEY))
-        context = CallContext(registry.policy(), Stop(), Mock(), lambda: ladder.home)
+        context = CallContext(registry.policy(), Stop(), Mock(), lambda: ladder.home, ladder.state)
         request = request or Request("Hello", None, **{"max_tokens": 100, "timeout": 60} | limits)
         with contextlib.closing(Drivers(registry.secrets)) as drivers:
             return drivers.send(lane, request.fitted(lane), context)

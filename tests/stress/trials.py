@@ -103,7 +103,7 @@ def provider_batch_kills(ladder, server, kills, seed=0):
     ((accepted,),) = ladder.sql("SELECT count(*) FROM dispatches WHERE status = 'accepted'")
     ((spent, held),) = ladder.sql("SELECT sum(spent), sum(held) FROM days")
     bill = round((SMALL + (len(server.seen) - 1) * SMALL / 2) * 1e9)
-    assert (twice, accepted, spent, held) == (0, rows, bill, 0)
+    assert (found := (twice, accepted, spent, held)) == (0, rows, bill, 0), (found, rows, bill)
     return (
         f"{landed} kills of submit and collect: {twice} of {rows} requests billed twice, "
         f"{rows - accepted} lost; the ledger has ${spent / 1e9:.5f} and the server "

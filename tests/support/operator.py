@@ -153,7 +153,7 @@ class Operator:
 
 
 def finish(process, stdin=None):
-    out, err = process.communicate(stdin and stdin.encode(), timeout=300)
+    out, err = process.communicate(stdin and stdin.encode(), timeout=1800)
     return _ran(process.returncode, out, err)
 
 

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 EXAMPLE = 'ladder dispatch "The capital of France?" --contains Paris'
 
 
+# The help shows these first, and the other options that have no panel under OTHERS.
+FIRST = ("batch", "each", "file", "choices", "schema", "check", "key", "budget", "dry_run")
+OTHERS = "Pace and price"
+
+
 def command(
     context: Context,
     handling: Handling,
@@ -43,6 +48,10 @@ def command(
     ] = False,
     stop_after_rejections: StopAfter = None,
     provider_batch: ProviderBatch = False,
+    baseline: Annotated[
+        bool,
+        option("--baseline", help="First make sure that the checks fail now.", panel="Coding work"),
+    ] = False,
 ) -> int:
     """Start a task, or a batch, on a cheap tier and check the answer."""
     ladder = context.ladder
@@ -60,6 +69,7 @@ def command(
     if dry_run:
         _show(context, ladder.plan(**given))
         return 0
+    given["baseline"] = baseline
     with Watch(context) as watch:
         if source.is_batch:
             ladder.batch(

@@ -10,6 +10,7 @@ from ladder.cli.options import (
     Filters,
     Ids,
     Jobs,
+    Onto,
     ProviderBatch,
     StopAfter,
     option,
@@ -30,6 +31,7 @@ def command(
     auto_climb: AutoClimb = False,
     dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
     max_tokens: Annotated[int | None, option(value="N", help="A new output cap for all.")] = None,
+    onto: Onto = None,
     jobs: Jobs = DEFAULT_JOBS,
     stop_after_rejections: StopAfter = None,
     provider_batch: ProviderBatch = False,
@@ -52,6 +54,7 @@ def command(
         context.ladder.promote(
             ids or None,
             **chosen,
+            onto=onto,
             budget=budget,
             auto_climb=auto_climb,
             jobs=jobs,

@@ -1,25 +1,36 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+
+import typer
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import Id, option
-
-if TYPE_CHECKING:
-    from ladder.reports.receipt import Work
+from ladder.cli.options import IdOrKey, option
+from ladder.errors import UsageError
 
 EXAMPLE = "ladder show k3x9 --diff"
 
 
 def command(
     context: Context,
-    name: Id,
+    name: IdOrKey,
+    batch: Annotated[str | None, option(value="KEY", help="The batch that the key is in.")] = None,
+    attempt: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Which attempt's work to print.")
+    ] = None,
+    transcript: Annotated[bool, option("--transcript", help="Print what the agent did.")] = False,
     answer: Annotated[bool, option("--answer", help="Print only the stored answer.")] = False,
     diff: Annotated[bool, option("--diff", help="Print only its patch.")] = False,
 ) -> None:
     """Print a chain's receipt: every call, its cost, who approved it and why."""
-    receipt = context.ladder.show(name)
-    if answer or diff:
-        _print_work(context, receipt.work(patch=diff), "diff" if diff else "answer")
+    if (attempt and not (transcript or answer or diff)) or (transcript and (answer or diff)):
+        raise UsageError("give one of --transcript, --diff and --answer.")
+    receipt = context.ladder.show(name, batch=batch)
+    if transcript:
+        _print_work(context, (receipt.dispatch.id, receipt.transcript(attempt), None), "transcript")
+    elif answer or diff:
+        _print_work(
+            context, receipt.work(patch=diff, attempt=attempt), "diff" if diff else "answer"
+        )
     elif context.json:
         context.print_json(receipt.to_dict())
     else:
@@ -28,7 +39,7 @@ def command(
         layout.show(receipt_tree.tree(receipt))
 
 
-def _print_work(context: Context, work: "Work", field: str) -> None:
+def _print_work(context: Context, work: tuple[str, str | bytes, str | None], field: str) -> None:
     name, content, failure = work
     if failure:
         context.say(f"this is from {name}, and was not accepted ({failure})")

@@ -5,7 +5,7 @@ import typer
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, Budget, Encoding, Jobs, Sheet, option
+from ladder.cli.options import DEFAULT_JOBS, Budget, Encoding, Jobs, Onto, Sheet, option
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks
 from ladder.domain.records import Status
@@ -37,6 +37,7 @@ def command(
     table: Annotated[
         str | None, option(value="FILE", help="Apply the edits in a saved `results --table`.")
     ] = None,
+    onto: Onto = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     answer: Annotated[
@@ -49,7 +50,7 @@ def command(
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Judge a stored answer, or check one from elsewhere. No answer is produced."""
-    by_hand = accept or reject is not None or text is not None
+    by_hand = accept or onto or reject is not None or text is not None
     if sum(each is not None for each in (name, answer, batch, table)) != 1 or (
         by_hand and not name
     ):
@@ -64,7 +65,7 @@ def command(
         )
     if name and text is not None:
         result = context.ladder.verify(
-            name, set=text, accept=accept, reject=reject, **asdict(checks)
+            name, set=text, onto=onto, accept=accept, reject=reject, **asdict(checks)
         )
         if not context.json:
             terminal.write(f"{(result.answer or '').rstrip()}\n")
@@ -75,7 +76,7 @@ def command(
     given: dict[str, Any] = asdict(checks) | {"budget": budget}
     with Watch(context) as watch:
         if name:
-            ladder.verify(name, accept=accept, reject=reject, **given)
+            ladder.verify(name, accept=accept, reject=reject, onto=onto, **given)
         else:
             ladder.verify_batch(
                 batch or "", jobs=jobs, approve=context.approve, keep=False, **given

@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from ladder.escalation import Failure, goes_sideways
+from ladder.lanes import nesting
 from ladder.lanes.agents import claude, codex, gemini, kimi, opencode, text
 from ladder.lanes.agents.guard import Guard
 from ladder.lanes.agents.output import Output
@@ -17,6 +19,7 @@ from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
 from ladder.support import processes
 from ladder.support.files import MB
+from ladder.support.redact import shorten
 
 _READERS = {
     "text": text,
@@ -28,6 +31,7 @@ _READERS = {
 }
 # An event stream carries the output of every tool.
 _MAX_OUTPUT_BYTES = 64 * MB
+_KEPT_EVENTS, _KEPT_STDERR = 200_000, 50_000
 
 
 def program(lane: Lane) -> str | None:
@@ -54,14 +58,28 @@ class CommandDriver(Driver):
             reason = f"cannot run {lane.provider.command[0]}: {error.strerror}"
             return Reply(Failure.TOOL_MISSING, reason=reason)
         reply: Reply = reader.read(Output(finished.code, finished.stdout, finished.stderr))
+        reply = reply.but(transcript=self._transcript(finished))
         if finished.cut:
             # What it had reported by then may be over its reservation already.
-            spent = {"usage": reply.usage, "cost_usd": reply.cost_usd, "tool_calls": guard.calls}
+            spent: dict[str, Any] = {
+                "usage": reply.usage,
+                "cost_usd": reply.cost_usd,
+                "tool_calls": guard.calls,
+            }
+            spent["transcript"] = reply.transcript
             return _killed(finished.cut, guard, request).but(unreported="all", **spent)
         reply = reply.but(tool_calls=max(reply.tool_calls, guard.calls))
         if guard.cause:
             reply = reply.but(warnings=(f"the guard warns of {lane.name}: {guard.cause}",))
         return _with_estimate(reply, lane)
+
+    def _transcript(self, finished: processes.Finished) -> str:
+        def kept(text: str, limit: int) -> str:
+            # Scrubbing is slow. The first cut falls in what the second one drops.
+            return self._secrets.excerpt(shorten(text, 2 * limit), limit)
+
+        events, stderr = kept(finished.stdout, _KEPT_EVENTS), kept(finished.stderr, _KEPT_STDERR)
+        return f"{events}\n[stderr]\n{stderr}" if stderr else events
 
     def _run(
         self, lane: Lane, request: Request, context: CallContext, guard: Guard
@@ -78,9 +96,10 @@ class CommandDriver(Driver):
             (empty := Path(own, "empty")).mkdir()
             (prompt_file := Path(own, "prompt.md")).write_text(prompt, encoding="utf-8")
             folder = str(request.folder or empty)
+            inherited = self._secrets.environment() | nesting.mark(context.state)
             return processes.run(
                 _argv(lane, prompt_file, request.effort),
-                env=self._secrets.environment() | _own_variables(lane) | {"PWD": folder},
+                env=inherited | _own_variables(lane) | {"PWD": folder},
                 timeout=request.timeout,
                 stop=context.stop,
                 cwd=folder,

@@ -5,18 +5,18 @@ CREATE TABLE attempts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, number INTEGER NOT NULL, tier_cost TEXT, lane TEXT, verdict TEXT,
     failure TEXT, checks_passed INTEGER NOT NULL, unmet_checks TEXT NOT NULL, weight TEXT,
-    reasons TEXT NOT NULL, text TEXT, patch BLOB, confidence REAL, agreed INTEGER NOT NULL DEFAULT 0,
+    reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'vrrxwnuna2zd',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(2,0,'sbu7ewwzaw5j',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(2,1,'sbu7ewwzaw5j',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(3,0,'b5aj3x3jd6q8',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(3,1,'b5aj3x3jd6q8',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(4,0,'pgdjmffhq3am',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(4,1,'pgdjmffhq3am',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(5,0,'ptkwjrmf4en7',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
-INSERT INTO "attempts" VALUES(2,2,'zc6qrfc7u4yp',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,NULL,0);
+INSERT INTO "attempts" VALUES(1,0,'dcx466cqqs9u',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(2,0,'dt7jewv6pjq5',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(2,1,'dt7jewv6pjq5',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(3,0,'px9smun6xrpm',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(3,1,'px9smun6xrpm',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(4,0,'dfsu38ca8xtm',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(4,1,'dfsu38ca8xtm',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(5,0,'wb2hdcwn6vp3',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(2,2,'a79y4qjvq3fc',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -52,16 +52,16 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'vrrxwnuna2zd',1,'answer','fast','acme','small',0,2057000,1.79834979263667869573e+09,'answered',120000,0,100,0,10,0,7.35309123992919921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(2,0,'sbu7ewwzaw5j',1,'answer','fast','acme','small',0,2060000,1.79834979271942639348e+09,'answered',120000,0,100,0,10,0,1.6345977783203125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,1,'sbu7ewwzaw5j',2,'answer','fast','acme','small',0,2210000,1.79834979272874212266e+09,'answered',120000,0,100,0,10,0,1.6124248504638671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,2,'zc6qrfc7u4yp',1,'answer','medium','acme','middle',0,11050000,1.79834979312075805661e+09,'answered',600000,0,100,0,10,0,4.3116092681884765625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
-INSERT INTO "calls" VALUES(3,0,'b5aj3x3jd6q8',1,'answer','fast','acme','small',0,2060000,1.79834979273909306525e+09,'answered',120000,0,100,0,10,0,1.64890289306640625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(3,1,'b5aj3x3jd6q8',2,'answer','fast','acme','small',0,2210000,1.79834979274512958523e+09,'answered',120000,0,100,0,10,0,1.418590545654296875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,0,'pgdjmffhq3am',1,'answer','fast','acme','small',0,2060000,1.79834979275467491148e+09,'answered',120000,0,100,0,10,0,1.5237331390380859375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,1,'pgdjmffhq3am',2,'answer','fast','acme','small',0,2210000,1.79834979276041483876e+09,'answered',120000,0,100,0,10,0,1.639842987060546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,0,'ptkwjrmf4en7',1,'answer','fast','acme','small',0,2059000,1.79834979276985597613e+09,'lane_down',0,0,0,0,0,0,7.0989131927490234375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,1,'ptkwjrmf4en7',1,'answer','fast','other','mini',1,3059000,1.79834979278582787515e+09,'answered',130000,0,100,0,10,0,2.6776790618896484375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
+INSERT INTO "calls" VALUES(1,0,'dcx466cqqs9u',1,'answer','fast','acme','small',0,2057000,1.79835044311610817904e+09,'answered',120000,0,100,0,10,0,4.5427799224853515625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(2,0,'dt7jewv6pjq5',1,'answer','fast','acme','small',0,2060000,1.79835044316877746585e+09,'answered',120000,0,100,0,10,0,1.468658447265625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,1,'dt7jewv6pjq5',2,'answer','fast','acme','small',0,2211000,1.79835044317597937584e+09,'answered',120000,0,100,0,10,0,1.747608184814453125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,2,'a79y4qjvq3fc',1,'answer','medium','acme','middle',0,11055000,1.79835044359809613232e+09,'answered',600000,0,100,0,10,0,5.87809085845947265625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
+INSERT INTO "calls" VALUES(3,0,'px9smun6xrpm',1,'answer','fast','acme','small',0,2060000,1.79835044318587374684e+09,'answered',120000,0,100,0,10,0,1.9161701202392578125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(3,1,'px9smun6xrpm',2,'answer','fast','acme','small',0,2211000,1.79835044319195246692e+09,'answered',120000,0,100,0,10,0,1.5037059783935546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,0,'dfsu38ca8xtm',1,'answer','fast','acme','small',0,2060000,1.79835044320209717751e+09,'answered',120000,0,100,0,10,0,1.77288055419921875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,1,'dfsu38ca8xtm',2,'answer','fast','acme','small',0,2211000,1.79835044320824646952e+09,'answered',120000,0,100,0,10,0,1.5430450439453125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,0,'wb2hdcwn6vp3',1,'answer','fast','acme','small',0,2059000,1.79835044321865844723e+09,'lane_down',0,0,0,0,0,0,7.325649261474609375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,1,'wb2hdcwn6vp3',1,'answer','fast','other','mini',1,3059000,1.79835044323209881783e+09,'answered',130000,0,100,0,10,0,2.84481048583984375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -69,11 +69,11 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 );
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79834979262404513356e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79834979271605825421e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79834979273807883258e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79834979275391674039e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.798349792769135952e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79835044311265325545e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79835044316611552235e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79835044318488097188e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79835044320120835304e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79835044321775770186e+09,NULL,NULL,NULL,0,0);
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL,
@@ -90,14 +90,14 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'vrrxwnuna2zd',NULL,'fast','1',1.79834979262396740915e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'sbu7ewwzaw5j',NULL,'fast','1',1.79834979271599221229e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'zc6qrfc7u4yp','sbu7ewwzaw5j','medium','5',1.7983497927320077419e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'b5aj3x3jd6q8',NULL,'fast','1',1.7983497927380144596e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'kqvce2wh7ja9','b5aj3x3jd6q8','medium','5',1.79834979274824213984e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'pgdjmffhq3am',NULL,'fast','1',1.79834979275385665889e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'hsz8gb4fqqkn','pgdjmffhq3am','medium','5',1.79834979276385688784e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'ptkwjrmf4en7',NULL,'fast','1',1.79834979276907873154e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'dcx466cqqs9u',NULL,'fast','1',1.7983504431125838757e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'dt7jewv6pjq5',NULL,'fast','1',1.79835044316605830189e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'a79y4qjvq3fc','dt7jewv6pjq5','medium','5',1.79835044317906498907e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'px9smun6xrpm',NULL,'fast','1',1.79835044318482065207e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'euzdadjtjyut','px9smun6xrpm','medium','5',1.79835044319517326351e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'dfsu38ca8xtm',NULL,'fast','1',1.79835044320114660265e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'uzcsavmexrth','dfsu38ca8xtm','medium','5',1.79835044321164393425e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'wb2hdcwn6vp3',NULL,'fast','1',1.79835044321769618987e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -108,8 +108,8 @@ CREATE TABLE notes (
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'zc6qrfc7u4yp','promoted','promote, at most $0.0403','ops (pid 32089)',1.79834979311523032187e+09);
-INSERT INTO "notes" VALUES(3,0,'kqvce2wh7ja9','discarded','by the operator','root',1.79834979348664045339e+09);
+INSERT INTO "notes" VALUES(2,0,'a79y4qjvq3fc','promoted','promote, at most $0.0403','ops (pid 463)',1.79835044359309434891e+09);
+INSERT INTO "notes" VALUES(3,0,'euzdadjtjyut','discarded','by the operator','root',1.79835044389942979811e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
@@ -140,6 +140,11 @@ INSERT INTO "tasks" VALUES(3,1,'{"prompt": "Capital of France? (dropped)", "equa
 INSERT INTO "tasks" VALUES(4,0,'{"prompt": "Capital of France? (waiting)", "equals": ["Paris"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(4,1,'{"prompt": "Capital of France? (waiting)", "equals": ["Paris"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equals": ["Paris"], "cwd": "/"}');
+CREATE TABLE transcripts (
+    chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, attempt INTEGER NOT NULL, lane TEXT NOT NULL, text TEXT NOT NULL,
+    PRIMARY KEY (chain_id, seq)
+);
 CREATE TABLE unannounced (dispatch_id TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE unfiled (dispatch_id TEXT PRIMARY KEY, chain_id INTEGER NOT NULL) WITHOUT ROWID;
 CREATE UNIQUE INDEX chains_by_key ON chains (batch, key) WHERE key IS NOT NULL AND NOT superseded;

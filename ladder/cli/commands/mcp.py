@@ -1,0 +1,45 @@
+import importlib.util
+from pathlib import Path
+from typing import Annotated
+
+from ladder.cli.context import Context
+from ladder.cli.options import AutoClimb, option
+from ladder.errors import UsageError
+
+EXAMPLE = "ladder mcp --budget 2 --allow-check tests='pytest -q'"
+
+
+def command(
+    context: Context,
+    budget: Annotated[float, option(value="USD", help="The most that it may spend in its life.")],
+    root: Annotated[
+        Path | None,
+        option(value="PATH", help="Where files may be; the working directory by default."),
+    ] = None,
+    allow_check: Annotated[
+        list[str] | None,
+        option(value="NAME=COMMAND", help="A check that the caller may ask for; repeatable."),
+    ] = None,
+    auto_climb: AutoClimb = False,
+) -> None:
+    """Let an agent delegate subtasks, as an MCP server on stdio. It can never promote."""
+    if not importlib.util.find_spec("mcp"):
+        raise UsageError(
+            "the `mcp` extra is not installed. In ladder's checkout: pip install '.[mcp]'"
+        )
+    from ladder.mcp.server import server_for
+
+    pairs = [each.partition("=") for each in allow_check or ()]
+    checks = {name.strip(): text for name, _, text in pairs}
+    if len(checks) < len(pairs) or not all(x and text.strip() for x, text in checks.items()):
+        raise UsageError("each --allow-check needs a name of its own, as in tests='pytest -q'.")
+    ladder = context.ladder
+    delegation = ladder.delegation(
+        budget=budget, root=root or ".", allow_check=checks, auto_climb=auto_climb
+    )
+    # The person will not be in the client's folder or environment, so commands name both places.
+    context.common.registry, context.common.state_dir = (
+        str(ladder._registry.path),
+        ladder._state_dir,
+    )
+    server_for(delegation, checks, context.command).run()

@@ -1,0 +1,95 @@
+"""The repository's files that go with a task, each under its path from `--repo`."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from ladder.domain.attachments import Attachment
+from ladder.domain.task import MAX_TASK_BYTES, Task
+from ladder.errors import UsageError
+from ladder.support.files import MB, read_bytes
+from ladder.support.globs import is_inside_repository, matches
+
+MAX_FILES = 500
+
+
+class RepoFiles:
+    """Reads them once for all the rows of a batch."""
+
+    def __init__(self, share: Callable[..., None] = lambda *files: None) -> None:
+        self._share = share
+        self._implied = cache(self._read)
+
+    def added_to(self, task: Task) -> Task:
+        """From the checkout, which is about to be pinned."""
+        if not task.repo:
+            return task
+        named = [_located(file, task, task.repo) for file in task.files]
+        return _with_files(task, named, self._implied(task.repo, task.write, task.edit, None))
+
+    def moved(self, task: Task, base: str) -> Task:
+        """The task on another pinned tree, with its files as they are there."""
+        from ladder.workspace import repository
+
+        repo, named = task.repo or "", []
+        for file in (each for each in task.files if not each.implied):
+            text = (
+                file.in_repo
+                and not file.original
+                and _text(repository.content(repo, base, file.in_repo))
+            )
+            named.append(file.model_copy(update={"content": text}) if text else file)
+        implied = self._implied(repo, task.write, task.edit, base)
+        return _with_files(task.changed(base=base), named, implied)
+
+    def _read(
+        self, repo: str, write: str | None, globs: tuple[str, ...], base: str | None
+    ) -> list[Attachment]:
+        from ladder.workspace import repository
+
+        paths = [os.path.normpath(write)] if write and is_inside_repository(write) else []
+        if globs:
+            listed = repository.files(repo, base) if base else repository.present_files(repo)
+            paths += (path for path in listed if any(matches(path, glob) for glob in globs))
+        if len(paths) > MAX_FILES:
+            raise UsageError(f"--edit matches over the limit of {MAX_FILES} files. Narrow it.")
+        files, size = [], 0
+        for path in paths:
+            data = repository.content(repo, base, path) if base else _plain_file(repo, path)
+            if (text := _text(data)) is not None:
+                files.append(Attachment(path=path, content=text, in_repo=path, implied=True))
+                if (size := size + len(text)) > MAX_TASK_BYTES:
+                    limit = MAX_TASK_BYTES // MB
+                    raise UsageError(f"the files to change are over the limit of {limit} MB.")
+        self._share(*files)
+        return files
+
+
+def _with_files(task: Task, named: list[Attachment], implied: list[Attachment]) -> Task:
+    have = {file.in_repo for file in named}
+    return task.changed(files=(*(x for x in implied if x.in_repo not in have), *named))
+
+
+def _located(file: Attachment, task: Task, repo: str) -> Attachment:
+    place = Path(task.cwd, os.path.expanduser(file.path))
+    place, folder = (
+        (place if place.exists() else Path(repo, file.path)).resolve(),
+        Path(repo).resolve(),
+    )
+    if not (place.is_file() and place.is_relative_to(folder)):
+        return file
+    return file.model_copy(update={"in_repo": str(place.relative_to(folder))})
+
+
+def _plain_file(repo: str, path: str) -> bytes | None:
+    """Never through a link, which could lead out of the repository."""
+    file = Path(repo).resolve() / path
+    return read_bytes(file, MAX_TASK_BYTES) if file.is_file() and file.resolve() == file else None
+
+
+def _text(data: bytes | None) -> str | None:
+    try:
+        return None if data is None or b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None

@@ -1,0 +1,124 @@
+"""The tools `delegate` and `receipt`. None promotes or accepts: that is for a person."""
+
+import asyncio
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from ladder.domain.records import Status
+from ladder.errors import LadderError
+from ladder.operations.delegation import Delegation
+from ladder.operations.events import Event
+from ladder.support.stop import Stop
+from ladder.support.version import VERSION
+
+Texts = str | list[str] | None
+Command = Callable[..., str]  # spells a command line that works as printed
+
+_DELEGATE = """\
+Hand a subtask to a cheap model, and get back its checked answer.
+
+Give at least one check, or the answer is `unverified`. If the status is `staged`, the answer was
+rejected, and only a person can approve a dearer model: show them the command in `next`.
+"""
+
+
+def _about(text: str) -> Any:
+    return Field(description=text)
+
+
+def server_for(delegation: Delegation, checks: Iterable[str], command: Command) -> MCPServer[Any]:
+    server: MCPServer[Any] = MCPServer("ladder", version=VERSION, log_level="WARNING")
+
+    @server.tool(description=f"{_DELEGATE}The names for `check`: {', '.join(checks) or 'none'}.")
+    async def delegate(
+        context: Context[Any, Any],
+        prompt: Annotated[str, _about("The whole task. The model sees nothing else.")],
+        files: Annotated[Texts, _about("Paths of files to attach.")] = None,
+        repo: Annotated[str | None, _about("A git checkout to work on. It is not changed.")] = None,
+        edit: Annotated[Texts, _about("Globs of the files in repo that may be changed.")] = None,
+        equals: Annotated[Texts, _about("The whole answer, trimmed.")] = None,
+        contains: Annotated[Texts, _about("Must be in the answer.")] = None,
+        not_contains: Annotated[Texts, _about("Must not be in the answer.")] = None,
+        regex: Annotated[Texts, _about("A Python regex that must match somewhere.")] = None,
+        schema: Annotated[dict[str, Any] | None, _about("A JSON Schema for the answer.")] = None,
+        choices: Annotated[Texts, _about("The answer must be one of these labels.")] = None,
+        rubric: Annotated[Texts, _about("Criteria for a grader model, at a cost.")] = None,
+        check: Annotated[Texts, _about("Names of the operator's commands that must pass.")] = None,
+        key: Annotated[str | None, _about("Repeating a key never pays twice.")] = None,
+    ) -> dict[str, Any]:
+        work = partial(
+            delegation.delegate,
+            prompt,
+            files=files,
+            repo=repo,
+            edit=edit,
+            equals=equals,
+            contains=contains,
+            not_contains=not_contains,
+            regex=regex,
+            schema=schema,
+            choices=choices,
+            rubric=rubric,
+            check=check,
+            key=key,
+        )
+        with _as_tool_errors():
+            return _with_next_step(await _in_a_thread(work, context), command)
+
+    @server.tool(annotations=ToolAnnotations(read_only_hint=True))
+    def receipt(id: Annotated[str, _about("As delegate returned it.")]) -> dict[str, Any]:
+        """A task as it now stands, with every call and its cost. A person may have promoted it."""
+        with _as_tool_errors():
+            return _with_next_step(delegation.receipt(id), command)
+
+    return server
+
+
+async def _in_a_thread(
+    work: Callable[..., dict[str, Any]], context: Context[Any, Any]
+) -> dict[str, Any]:
+    """Passes its progress on, and cuts its calls off if the request is cancelled."""
+    loop, stop = asyncio.get_running_loop(), Stop()
+    news: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def on_event(event: Event) -> None:
+        if event.kind in ("working", "note", "warning") and not stop.requested:
+            loop.call_soon_threadsafe(news.put_nowait, event.text)
+
+    running = loop.run_in_executor(None, partial(work, progress=on_event, _stop=stop))
+    running.add_done_callback(lambda _: news.put_nowait(None))
+    try:
+        steps = itertools.count(1)
+        while (text := await news.get()) is not None:
+            await context.report_progress(next(steps), message=text)
+        return running.result()
+    finally:
+        if not running.done():
+            stop.abandon()
+
+
+def _with_next_step(result: dict[str, Any], command: Command) -> dict[str, Any]:
+    step = None
+    if result["staged"]:
+        step = command("promote", result["staged"]["id"])
+    elif result["status"] == Status.NEEDS_REVIEW:
+        step = command("review")
+    elif result["status"] == Status.ACCEPTED and result["patch"]:
+        step = command("apply", result["id"])
+    return result | {"next": step}
+
+
+@contextlib.contextmanager
+def _as_tool_errors() -> Iterator[None]:
+    try:
+        yield
+    except LadderError as error:
+        raise ToolError(str(error)) from None
