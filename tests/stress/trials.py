@@ -34,9 +34,12 @@ def racing_promotions(ladder, server, bundles, racers):
     return f"{racers} processes raced for each of {bundles} bundles: {len(sent)} ran, {twice} twice"
 
 
-def killed(ladder, words, chance, within=0.15):
+def killed(ladder, words, chance, within=0.15, service=None):
+    """With a batch `service`, it may also die just as one of its requests has taken effect."""
     owners = ladder.state / "owners"
     before, victim = set(owners.iterdir()), ladder.start(*words)
+    if service:
+        service.before_replying = lambda: chance.random() < 0.15 and victim.kill()
     # Counted from the moment that it opens the books; a kill during imports would test nothing.
     while victim.poll() is None and set(owners.iterdir()) <= before:
         time.sleep(0.001)
@@ -89,9 +92,9 @@ def provider_batch_kills(ladder, server, kills, seed=0):
         service.ends_at_once, numbers, rows = True, range(rows + 1, rows + 13), rows + 12
         tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in numbers)
         submit = ("dispatch", "--batch", tasks, "--key", f"b{rows}", "--provider-batch")
-        while (
-            code := killed(ladder, chance.choice([submit, ("collect",)]), chance, 0.25).code
-        ) or (len(server.seen) <= rows):
+        code = None
+        while code != 0 or len(server.seen) <= rows:
+            code = killed(ladder, chance.choice([submit, ("collect",)]), chance, 0.4, service).code
             landed += code not in (0, 3, 5)
             # In place of the two minutes after which an unlisted batch was surely never made.
             ladder.sql(

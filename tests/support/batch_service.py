@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.server import Raw, Seen, error
 
+_NUMBERS = itertools.count(1000)  # no two services give one id, as no two providers would
 _ERROR_TYPES = {400: "invalid_request_error", 429: "rate_limit_error"}
 
 
@@ -41,7 +42,8 @@ def use_batches(ladder, server, protocol="openai", **limits):
 
 class BatchService:
     def __init__(self, server):
-        self._server, self._lock, self._numbers = server, threading.RLock(), itertools.count(1)
+        self._server, self._lock = server, threading.RLock()
+        self.before_replying = lambda: None
         self.batches, self.files, self.ends_at_once, self.page = {}, {}, False, 100
         self.mangle = lambda lines: lines  # applied to each file of results
         self._faults = []
@@ -69,6 +71,7 @@ class BatchService:
             if fault:
                 self._faults.remove(fault)
                 return fault[1]
+        self.before_replying()
         return data if isinstance(data, Raw) else Raw(200, json.dumps(data))
 
     def _route(self, request, query, is_openai, headers, body):
@@ -102,7 +105,7 @@ class BatchService:
         return self._keep(parts["file"].get_filename(), purpose, text)
 
     def _keep(self, name, purpose, text):
-        record = {"id": f"file-{next(self._numbers)}", "object": "file", "bytes": len(text)}
+        record = {"id": f"file-{next(_NUMBERS)}", "object": "file", "bytes": len(text)}
         record |= {"created_at": 0, "filename": name, "purpose": purpose, "status": "processed"}
         self.files[record["id"]] = record, text
         return record
@@ -112,7 +115,7 @@ class BatchService:
             return error(400, "No such file")
         text = self.files[order["input_file_id"]][1] if is_openai else ""
         requests = order.get("requests") or list(map(json.loads, text.strip().split("\n")))
-        batch = Batch(f"batch_{next(self._numbers)}", requests, order if is_openai else None)
+        batch = Batch(f"batch_{next(_NUMBERS)}", requests, order if is_openai else None)
         self.batches[batch.id] = batch
         record = self._record(batch)
         if self.ends_at_once:

@@ -83,8 +83,8 @@ def test_work_in_an_inner_repository_fails_and_is_not_lost_unseen(ladder, git, w
 def test_ignored_files_are_protected_and_their_absence_from_the_patch_is_told(ladder, git):
     use_program(ladder, f"{EDIT}; echo 'exit 0' > .venv/test.sh; touch .venv/new; echo Done")
     setup = ("--setup", "mkdir .venv; echo 'exit 1' > .venv/test.sh")
-    ran = ladder(*FIX, *setup, "--protect", "test.sh", code=3)
-    assert "changed protected files (test.sh): .venv/test.sh" in ran.err
+    ran = ladder(*FIX, *setup, "--protect", ".venv/test.sh", code=3)
+    assert "changed protected files (.venv/test.sh): .venv/test.sh" in ran.err
     assert "the patch leaves out what git ignores: .venv/new" in ran.err
     ladder.write(".venv/a.py", "")
     assert "git ignores --repo" in ladder("dispatch", "Go", "--repo", ".venv", code=2).err
