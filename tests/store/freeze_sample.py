@@ -12,9 +12,13 @@ import tempfile
 from pathlib import Path
 
 from ladder.store.migrations import APPLICATION_ID, MIGRATIONS
+from ladder.store.owners import user
+from tests.support.batch_service import use_batches
+from tests.support.documents import picture
 from tests.support.operator import DATA, Operator
 from tests.support.server import Server
 
+RULES = "Copy the text as it stands. " * 80
 KEYS = ("easy", "climbed", "dropped", "waiting", "outage")
 
 
@@ -32,16 +36,33 @@ def night(ladder, server):
     return [ladder.json("show", row["id"]) for row in results.values()]
 
 
+def since_format_2(ladder, server):
+    """Stored files, a bundle that refers to them, a calibration, and rows out at a provider."""
+    ladder.configure_model("large", accepts=["image"])
+    server.on("small", "Paris")
+    image = ladder.write("scan.png", picture())
+    ladder("dispatch", "Read it.", "-f", image, "-s", RULES, "--key", "scan", code=3, cwd="/")
+    words = ("dispatch", "Row {{n}}", "--batch", ladder.batch({"n": n} for n in range(8)))
+    ladder(*words, "--choices", "Paris,Lyon", "--key", "labels", cwd="/")
+    ladder("calibrate", "labels", "--match", 0.5, "--confidence", 0.8, "--budget", 9)
+    use_batches(ladder, server)
+    ladder(*words, "--key", "night", "--provider-batch", "--limit", 1, code=3, cwd="/")
+
+
 def freeze(target):
     with Server() as server, tempfile.TemporaryDirectory() as home:
         ladder = Operator(Path(home), server.url)
         receipts = night(ladder, server)
+        ladder("lanes", "--clear")
+        since_format_2(ladder, server)
 
         def anonymous(text):
-            return re.sub(r"\w+ \(pid", "ops (pid", text.replace(home, "/srv"))
+            return re.sub(rf"(?<=['\"]){re.escape(user())}\b", "ops", text.replace(home, "/srv"))
 
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(ladder.state / "bundles", target / "bundles")
+        for bundle in target.rglob("*.json"):
+            bundle.write_text(anonymous(bundle.read_text()))
         for receipt in receipts:
             (receipt["staged"] or {}).pop("path", None)
         lines = "".join(json.dumps(receipt) + "\n" for receipt in receipts)

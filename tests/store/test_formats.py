@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -20,20 +21,38 @@ def projected(found, recorded):
     return found
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_its_receipts_read_the_same_and_its_work_goes_on(ladder, server, version):
+def restore(ladder, version):
     saved = DATA / f"format-{version}"
     shutil.copytree(saved / "bundles", ladder.state / "bundles")
     with contextlib.closing(sqlite3.connect(ladder.state / "ledger.sqlite3")) as db:
         db.executescript((saved / "ledger.sql").read_text())
+    return saved
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_its_receipts_read_the_same_and_its_work_goes_on(ladder, server, version):
+    saved = restore(ladder, version)
     receipts = list(map(json.loads, (saved / "receipts.jsonl").read_text().splitlines()))
     for receipt in receipts:
         assert projected(ladder.json("show", receipt["id"]), receipt) == receipt
 
-    assert ladder.json("promote", *ladder.bundles())["status"] == "accepted"
+    assert ladder.json("promote", "--all", "--batch", "quiz", "--budget", 1)["status"] == "accepted"
     keys = [receipt["key"] for receipt in receipts]
     rows = (
         {"key": key, "prompt": f"Capital of France? ({key})", "equals": "Paris"} for key in keys
     )
     ladder("dispatch", "--batch", ladder.batch(rows), "--key", "quiz", code=4)
     assert server.models == ["middle"], "a finished row was bought again"
+
+
+@pytest.mark.parametrize("version", range(2, len(MIGRATIONS) + 1))
+def test_its_files_claims_and_provider_batches_are_still_there(ladder, server, version):
+    restore(ladder, version)
+    ladder.configure_model("large", accepts=["image"])
+    staged = ladder.json("show", "scan")["staged"]
+    assert json.loads(Path(staged["path"]).read_text())["schema_version"] == 2
+    ladder("promote", staged["id"])
+    system, user = server.seen[0].body["messages"]
+    assert (len(system["content"]), user["content"][1]["type"]) == (2240, "image_url")
+    assert ladder.json("report", "--batch", "labels")["calibrations"][0]["state"] == "holds"
+    assert [(x["batch"], x["rows"]) for x in ladder.json("queue")["at_provider"]] == [("night", 1)]
