@@ -48,7 +48,8 @@ class Baseline:
                     findings = list(self._findings(job, tree, seen))
                     if verdict(findings) == "passed":
                         key = shown_key(job.chain.key)
-                        faults[f"the checks{f' of {key}' if key else ''} already pass"] = None
+                        whose = f" of {key}" if key else ""
+                        faults[f"the commands and --file-exists checks{whose} already pass"] = None
                     faults |= {x.reason: None for x in findings if x.verdict == "unverifiable"}
         except WorkspaceError as error:
             return [str(error)]

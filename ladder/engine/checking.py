@@ -23,7 +23,7 @@ from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Registry, Tier
 from ladder.routing.weight import weight_of
 from ladder.store.store import Store
-from ladder.support.globs import matches
+from ladder.support.globs import permits
 from ladder.support.stop import Stop
 
 if TYPE_CHECKING:
@@ -188,6 +188,6 @@ def _faults_of_the_work(
     if not (job.task.read_only or attempt.patch):
         reasons.append("the answer changed no file")
     if globs := job.task.edit:
-        outside = (x for x in attempt.changed_files if not any(matches(x, glob) for glob in globs))
+        outside = (x for x in attempt.changed_files if not permits(globs, x))
         reasons += (f"{path} changed, but matches no --edit glob" for path in islice(outside, 20))
     return [Finding("failed", reason) for reason in reasons]

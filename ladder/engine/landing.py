@@ -68,6 +68,8 @@ class Landing:
                 f"the branch {name} exists, and is left as it is. Choose another name."
             )
         merge = self._merged(job, attempt, root, tip or head, name if tip else "HEAD")
+        if tip and not merge.patch:
+            return self._recorded(job, name, Landed(True, tip))
         if not merge.patch:
             if not job.chain.noted(job.dispatch, "branched"):
                 job.note("applied", job.task.repo or "", self._who)
@@ -86,16 +88,13 @@ class Landing:
         self, job: Job, attempt: Attempt, root: str, target: str, name: str
     ) -> merging.Merge:
         dispatch, base = job.dispatch, job.task.base or ""
-        step = (
-            f"so nothing was changed. `ladder verify {dispatch.id} --onto HEAD` moves the chain to "
-            "today's tree, and stages a climb there"
-        )
         repository.require_pinned(root, base)
         try:
             merge = merging.merge(root, base, attempt.patch or b"", target)
         except merging.Conflict as conflict:
             raise UsageError(
-                f"the patch of {dispatch.id} conflicts with {name} ({conflict}), {step}"
+                f"the patch of {dispatch.id} conflicts with {name} ({conflict}), "
+                f"{_way_out(job, root, target)}"
             ) from None
         if merge.patch and not merge.is_as_checked:
             self._progress.note(
@@ -109,7 +108,8 @@ class Landing:
             if result.failure:
                 reasons = "".join(f"\n  - {reason}" for reason in result.reasons)
                 raise UsageError(
-                    f"merged with {name}, {dispatch.id} does not pass its checks, {step}:{reasons}"
+                    f"merged with {name}, {dispatch.id} does not pass its checks, "
+                    f"{_way_out(job, root, target)}:{reasons}"
                 )
         return merge
 
@@ -117,18 +117,31 @@ class Landing:
         task, scrub = job.task, self._registry.secrets.scrub
         prompt = shorten(scrub(task.prompt.strip()), _TASK).replace(f"{branches.RECEIPT}:", "")
         subject = textwrap.shorten(prompt.split("\n")[0], _SUBJECT, placeholder="...")
+        accepted = job.chain.noted(job.dispatch, "accepted")
+        overruled = accepted and accepted.detail  # so some checks failed, or never ran
         passed = [
             f"- {name}: {' '.join(shorten(scrub(str(rule)), 300).split())}"
-            for name, rules in task.without_checks(attempt.unmet_checks).checks.items()
+            for name, rules in ({} if overruled else task.checks).items()
             for rule in rules
         ]
         where = "" if as_checked else ", and again once merged"
-        accepted = job.chain.noted(job.dispatch, "accepted")
         parts = (
             subject,
             prompt if prompt != subject else "",
             "\n".join([f"Checks that passed{where}:", *passed]) if passed else "",
-            "The operator accepted it." if accepted else "",
+            f"The operator accepted it{', over its checks' if overruled else ''}."
+            if accepted
+            else "",
             f"Ladder-Model: {attempt.lane}\n{branches.RECEIPT}: {job.dispatch.id}\n",
         )
         return re.sub(r"[\0-\x08\x0b-\x1f\x7f]", "", "\n\n".join(filter(None, parts)))
+
+
+def _way_out(job: Job, root: str, target: str) -> str:
+    command = f"so nothing was changed. `ladder verify {job.dispatch.id} --onto"
+    if repository.tree_of(root, target) == repository.tree_of(root, repository.snapshot(root)):
+        return f"{command} HEAD` moves the chain to today's tree, and stages a climb there"
+    return (
+        f"{command} {target[:12]}` moves the chain to that commit, and stages a climb there. "
+        "`--onto HEAD` would include your uncommitted work; if the patch needs that, commit it"
+    )

@@ -1,6 +1,7 @@
 """What a lane is asked: the task, and after a failure one block that says what went wrong. Pure."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -32,7 +33,7 @@ the lines to put in their place
 >>>>>>> REPLACE
 
 To create a file, leave SEARCH empty."""
-_SHORTEST_WITHHELD = 3
+_SHORT = 4
 
 
 def request(
@@ -98,9 +99,11 @@ def _without_the_answer(reason: str, expected: Sequence[str]) -> str:
     """A model that is told what `--equals` wants has only to repeat it."""
     if reason.startswith(EXPECTED):
         reason = f"it is not the expected answer: {reason.rpartition(GOT)[2]}"
-    for text in (each.strip() for each in expected):
-        if len(text) >= _SHORTEST_WITHHELD:
-            reason = reason.replace(text, "[withheld]").replace(repr(text)[1:-1], "[withheld]")
+    for text in filter(None, map(str.strip, expected)):
+        forms = "|".join(map(re.escape, (text, repr(text)[1:-1])))
+        # A short one also occurs by chance: inside a word, or as an exit code.
+        alone = rf"(?<!\w)(?<!exited )(?:{forms})(?!\w)"
+        reason = re.sub(alone if len(text) < _SHORT else forms, "[withheld]", reason)
     return reason
 
 

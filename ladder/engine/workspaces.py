@@ -74,19 +74,18 @@ class Workspaces:
 
     def _edit_from_reply(self, task: Task, attempt: Attempt, tree: "Worktree") -> None:
         from ladder.domain import edits
+        from ladder.domain.edit_replies import BadEdit, edits_in
 
         sent = [x.in_repo for x in task.files if x.in_repo]
         try:
-            if not (found := edits.edits_in(attempt.text or "")):
+            if not (found := edits_in(attempt.text or "")):
                 attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION
                 attempt.reasons = ("the reply has no SEARCH and REPLACE block, and no diff",)
             for path, text in edits.applied(found, task.edit, sent, tree.read).items():
                 if tree.is_through_link(path):
-                    raise edits.BadEdit(
-                        f"{path} is reached through a link, so it may not be changed"
-                    )
+                    raise BadEdit(f"{path} is reached through a link, so it may not be changed")
                 tree.write(path, text)
-        except (edits.BadEdit, WorkspaceError) as fault:
+        except (BadEdit, WorkspaceError) as fault:
             tree.reset()
             attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
             attempt.reasons = (self._secrets.excerpt(f"an edit does not apply: {fault}"),)

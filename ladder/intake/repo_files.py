@@ -9,7 +9,7 @@ from ladder.domain.attachments import Attachment
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
 from ladder.support.files import MB, read_bytes
-from ladder.support.globs import is_inside_repository, matches
+from ladder.support.globs import is_inside_repository, permits
 
 MAX_FILES = 500
 
@@ -51,7 +51,7 @@ class RepoFiles:
         paths = [os.path.normpath(write)] if write and is_inside_repository(write) else []
         if globs:
             listed = repository.files(repo, base) if base else repository.present_files(repo)
-            paths += (path for path in listed if any(matches(path, glob) for glob in globs))
+            paths += (path for path in listed if permits(globs, path))
         if len(paths) > MAX_FILES:
             raise UsageError(f"--edit matches over the limit of {MAX_FILES} files. Narrow it.")
         files, size = [], 0

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from ladder.operations.run import Run
 
 
+_NOT_IN_A_BRANCH = r"[^\w./-]+|\.(?!\w)|(?<!\w)\.|\.(?=lock\b)|(?<=/)/"
+
+
 @dataclass(eq=False)
 class Applied(Data):
     id: str
@@ -112,7 +115,7 @@ def _branch_names(chains: list[Chain], pattern: str | None) -> Sequence[str | No
 
     template, names = Template({"prompt": pattern}), []
     for chain in chains:
-        key = re.sub(r"[^\w./-]+", "-", shown_key(chain.key) or chain.latest.id).strip("-")
+        key = re.sub(_NOT_IN_A_BRANCH, "-", shown_key(chain.key) or chain.latest.id).strip("-/")
         name: str = template.fill({"key": key, "id": chain.latest.id}, "--branch")["prompt"]
         branches.require_valid(repository.root_of(chain.latest.task.repo or ""), name)
         if template.columns and name in names:

@@ -58,7 +58,7 @@ class Delegation:
             raise UsageError("schema should be the JSON Schema itself, as an object.")
         fields = {
             "files": [self._under_root(path) for path in as_list(files or ())],
-            "repo": repo and self._under_root(repo),
+            "repo": self._under_root(repo) if repo else None,
             "check": [self._command(name) for name in as_list(check or ())],
             "edit": edit,
             "equals": equals,
@@ -70,9 +70,14 @@ class Delegation:
             "rubric": rubric,
             "key": key,
         }
+        # Models often send an empty text for an argument that they mean to leave out.
+        fields = {name: value for name, value in fields.items() if value != ""}
         ladder = self._ladder
         with ladder._operating(), ladder._as_request(progress, _stop or Stop()):
             submission = ladder._intake(None, prompt, fields, False, is_batch=False).single()
+            for file in submission.task.files:
+                if file.implied:
+                    self._under_root(os.path.join(submission.task.repo or "", file.path))
             submission = submission._replace(task=submission.task.changed(cwd=str(self._root)))
             result = ladder._dispatch(submission, self._budget, self._auto_climb)
             return result.to_dict() | {"patch": self._patch_of(result.id)}
@@ -99,8 +104,8 @@ class Delegation:
             raise UsageError(f"{path} is outside {self._root}, the only folder that may be used.")
         if any(real.is_relative_to(each.resolve()) for each in self._ladder._own_files()):
             raise UsageError(f"{path} is one of ladder's own files, and may not be used.")
-        if not (real.is_file() or real.is_dir()):
-            raise UsageError(f"there is no file or folder {path} in {self._root}.")
+        if not (os.path.isfile(real) or os.path.isdir(real)):
+            raise UsageError(f"there is no file or folder {path[:200]} in {self._root}.")
         shown = os.path.relpath(real)
         return f"./{shown}" if shown.startswith("~") else shown
 

@@ -1,5 +1,7 @@
 """Globs over the paths that an attempt changed."""
 
+import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
@@ -16,6 +18,15 @@ def matches(path: str, glob: str) -> bool:
         names += file.parts
     forms = {glob, glob.replace("**/", "")}
     return any(name == form or fnmatchcase(name, form) for name in names for form in forms)
+
+
+def permits(globs: Iterable[str], path: str) -> bool:
+    """As `matches`, except that a plain name, or a glob that starts with `./`, is at the top."""
+    for glob in globs:
+        anywhere = re.search(r"[*?[]", glob) and not glob.startswith("./")
+        if matches(path, glob) if anywhere else matches(f"top/{path}", f"top/{glob}"):
+            return True
+    return False
 
 
 def names_folder(glob: str, folder: str) -> bool:

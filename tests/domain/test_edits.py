@@ -1,8 +1,11 @@
 import pytest
 
-from ladder.domain.edits import BadEdit, applied, edits_in
+from ladder.domain.edit_replies import BadEdit, edits_in
+from ladder.domain.edits import applied
+from ladder.support.globs import permits
 
 FILES = {"a.py": "x = 1\ny = 2\nx = 1\n", "b.py": "one\r\ntwo\r\n"}
+FILES["doc.py"] = "\ufeffInstall\n=======\nold\n"
 BLOCK = "<<<<<<< SEARCH\ny = 2\n=======\ny = 3\n>>>>>>> REPLACE"
 CHANGED = {"a.py": "x = 1\ny = 3\nx = 1\n"}
 
@@ -29,6 +32,28 @@ def result(reply):
             {"c.py": "new\n", "b.py": None},
         ),
         ("I cannot do that.", {}),
+        (
+            "doc.py\n"
+            + BLOCK.replace("y = 2", "Install\n=======\nold").replace("y = 3", "Use\n======="),
+            {"doc.py": "\ufeffUse\n=======\n"},
+        ),
+        (
+            "--- a.py\n+++ a.py\n@@ -1 +1,3 @@\n+a\n+b\n x = 1\n@@ -3 +5 @@\n-x = 1\n+x = 4",
+            {"a.py": "a\nb\nx = 1\ny = 2\nx = 4\n"},
+        ),
+        (
+            "--- a.py\n+++ a.py\n-x = 1\ny = 2\n-x = 1\n+z\n\nChanges:\n- dropped x",
+            {"a.py": "y = 2\nz\n"},
+        ),
+        (
+            f"a.py\n{BLOCK}\n--- b.py\n+++ b.py\n@@\n-one",
+            CHANGED | {"b.py": "two\r\n"},
+        ),
+        (
+            f"a.py\n{BLOCK}\nThen:\n{BLOCK.replace('3', '4').replace('2', '3')}",
+            {"a.py": "x = 1\ny = 4\nx = 1\n"},
+        ),
+        ("`my dir/a.py`\n" + BLOCK.replace("y = 2\n", ""), {"my dir/a.py": "y = 3\n"}),
     ],
 )
 def test_replies_as_models_write_them(reply, texts):
@@ -44,6 +69,8 @@ def test_replies_as_models_write_them(reply, texts):
         (f"../a.py\n{BLOCK}", "may not be changed"),
         (f".git/a.py\n{BLOCK}", "may not be changed"),
         (BLOCK, "does not name its file"),
+        ("my dir/new file.py\n" + BLOCK.replace("y = 2\n", ""), "in backticks"),
+        (f"rename from b.py\nrename to c.py\na.py\n{BLOCK}", "cannot rename"),
         (f"a.py\n{BLOCK[:-16]}", "lacks its >>>>>>> REPLACE"),
         ("a.py\n<<<<<<< SEARCH\n=======\nz\n>>>>>>> REPLACE", "a.py exists"),
     ],
@@ -51,3 +78,8 @@ def test_replies_as_models_write_them(reply, texts):
 def test_an_edit_that_does_not_apply_says_why(reply, why):
     with pytest.raises(BadEdit, match=why):
         result(reply)
+
+
+def test_a_plain_name_permits_only_the_file_at_the_top():
+    globs = ("a.py", "./a*", "a*", "lib", "lib/*.py")
+    assert [glob for glob in globs if permits([glob], "lib/a.py")] == ["a*", "lib", "lib/*.py"]

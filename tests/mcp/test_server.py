@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from ladder import LadderError
 from tests.support.operator import BIN, SMALL, eventually
 from tests.support.repository import BROKEN, FIXED
 from tests.support.server import Held
@@ -61,7 +62,13 @@ def test_the_budget_covers_the_servers_whole_life(ladder):
     serve(ladder, session, budget=0.00205 + 1.5 * SMALL)
 
 
-def test_the_caller_gets_no_shell_and_no_path_outside_the_root(ladder, server):
+def test_edit_cannot_reach_a_key_file(api, ladder, server, git):
+    ladder.configure(providers={"acme": {"api_key_file": str(ladder.write("acme.key", "secret"))}})
+    with pytest.raises(LadderError, match="one of ladder's own files"):
+        api.delegation(budget=1).delegate("Go", repo=".", edit="*")
+
+
+def test_the_caller_gets_no_shell_and_no_path_outside_the_root(ladder, server, git):
     ladder.write("inside/link", "").unlink()
     (ladder.folder / "inside/link").symlink_to(ladder.write("outside.json", "{}"))
     refused = [
@@ -70,6 +77,7 @@ def test_the_caller_gets_no_shell_and_no_path_outside_the_root(ladder, server):
             for path in ("../outside.json", "link", "/etc/passwd", "~/registry.yaml")
         ),
         {"repo": ".."},
+        {"repo": "", "edit": "*"},
         {"check": "touch ran"},
         {"schema": "../outside.json"},
         {"files": [{"path": "/etc/passwd"}]},

@@ -118,3 +118,20 @@ def test_a_batch_can_share_one_branch(ladder, git):
     ladder("dispatch", "--batch", ladder.batch({"prompt": x} for x in "ab"), *FIX[2:], "--key", "k")
     ladder("apply", "--batch", "k", "--branch", "all")
     assert git("log", "--format=%s", "all").split() == ["b", "a", "Start"]
+
+
+def test_a_commit_claims_no_check_that_was_overruled(ladder, git):
+    use_program(ladder, "echo junk > calc.py")
+    ladder("verify", ladder.json(*FIX, "--key", "x..y.lock", code=3)["id"], "--accept")
+    branch = ladder.json("apply", "x..y.lock", "--branch", "{{key}}")["branch"]
+    message = git("log", "-1", "--format=%B", branch)
+    assert ("over its checks" in message, "grep" in message) == (True, False)
+
+
+def test_a_patch_that_needs_uncommitted_work_has_a_way_out(ladder, git):
+    ladder.write("calc.py", BROKEN.replace("-", "*"))
+    use_program(ladder, EDIT)
+    name = ladder.json(*FIX)["id"]
+    step = ladder("apply", name, "--branch", "b", code=2).err.split("`")[1].split()[1:]
+    ladder("promote", ladder.json(*step, code=3)["staged"]["id"])
+    ladder("apply", name, "--branch", "b")
