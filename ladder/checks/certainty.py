@@ -45,6 +45,9 @@ class Agree(Check[int]):
         task, lane = setting.task, setting.registry.lanes.get(attempt.lane or "")
         if not (setting.tier and lane):
             return Finding("unverifiable", "the lane that answered is not in the registry")
+        data = answers.data_of(context.answer)
+        if absent := [x for x in task.compare if answers.MISSING in answers.values_at(data, x)]:
+            return Finding("uncertain", f"the answer has no {absent[0]} to compare")
         second = setting.tier.second_opinion
         if second and (why := _why_not(second, setting)):
             context.warn(f"{why}, so --agree takes another sample instead", about="no opinion")

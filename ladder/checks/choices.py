@@ -22,6 +22,8 @@ class Choices(Check[tuple[str, ...]]):
                     "tell apart. Keep one."
                 )
             seen[bare(label)] = label
+        if task.compare:
+            raise UsageError("--compare names fields of JSON, and a label has none. Leave it out.")
         if task.schemas or task.write:
             raise UsageError(
                 "with --choices the whole answer is a label, so it cannot go with --schema or "

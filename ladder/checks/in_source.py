@@ -37,7 +37,9 @@ def _judge(field: str, data: Any, source: "_Source", unread: bool) -> Finding:
         return Finding("failed", f"the answer is not JSON, so it has no {field}")
     found = answers.values_at(data, field)
     values = [x for value in found for x in (value if isinstance(value, list) else [value])]
-    if not values or any(x in (answers.MISSING, None) or not str(x).strip() for x in values):
+    if not values or any(
+        x in (answers.MISSING, None) or not re.search(r"[\w$€£¥₹]", str(x)) for x in values
+    ):
         return Finding("failed", f"{field} is missing or empty")
     if any(isinstance(value, bool | dict | list) for value in values):
         return Finding("failed", f"{field} should be text or a number")
@@ -60,7 +62,7 @@ class _Source:
         amount = value.strip().strip(_CURRENCY)
         is_code = re.match(r"0\d", amount)  # 007 is not 7
         if not is_code and (meant := readings(amount)):
-            return not meant.isdisjoint(self._numbers)
+            return not meant.isdisjoint(self._amounts)
         wanted, at = "".join(_words(value)), -1
         while (at := self._squeezed.find(wanted, at + 1)) >= 0:
             if {at, at + len(wanted)} <= self._edges:
@@ -71,6 +73,11 @@ class _Source:
     def _numbers(self) -> set[Decimal]:
         return set(_numbers_in(self._text))
 
+    @cached_property
+    def _amounts(self) -> set[Decimal]:
+        """Without codes such as 00421, which as text is not 421."""
+        return set(_numbers_in(re.sub(rf"(?<![\d.,])(?<!\d[ {NARROW_GAPS}])0\d+", "#", self._text)))
+
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
@@ -79,6 +86,8 @@ def _words(text: str) -> list[str]:
 def _numbers_in(text: str) -> Iterator[Decimal]:
     for found in (*_NUMBER.finditer(text), *_SPACED_NUMBER.finditer(text)):
         start, end = found.span()
+        if re.fullmatch("[A-Za-z]{2}", text[start - 1 : start] + text[end : end + 1]):
+            continue  # it is the middle of a word
         # What is no one number, such as a date or the cells of a CSV, is several.
         cells = found[0].split(",") if "," in found[0] else re.split(r"\D", found[0])
         meant = readings(found[0]) or {x for cell in cells for x in readings(cell)}

@@ -98,7 +98,7 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
     if tally.check_is_suspect:
         yield from suspect_check(context, tally.batch)
     else:
-        if tally.old_rejections and tally.batch:
+        if tally.old_rejections and tally.batch and not tally.is_recheck:
             yield (
                 f"{counted(tally.old_rejections, 'rejection')} came from an earlier run. If you "
                 f"have mended a check since: {context.command('verify', *of_batch)}"
@@ -144,7 +144,8 @@ def _next_steps(context: Context, result: "Result", facts: "Explanation") -> lis
         steps.append(f"read it: {context.command('show', name)}")
         steps.append(f"next: {context.command('verify', name, '--accept')}")
     elif facts.can_recheck:
-        price = "paying only for the grader" if facts.uses_grader else "without paying"
+        paid = " and ".join(facts.paid_checks)
+        price = f"paying only for {paid}" if paid else "without paying"
         steps.append(f"check it again, {price}: {context.command('verify', name)}")
     elif result.failure_class == Failure.UNKNOWN:
         steps.append(f"ladder does not guess. To climb anyway: {context.command('stage', name)}")

@@ -61,6 +61,11 @@ class Verification:
         """If a check cannot run, the earlier verdict stands, and the failure is returned."""
         attempt, task = _answer(job), job.task
         before = dataclasses.asdict(attempt)
+        if job.chain.waiting and job.chain.waiting.reference:
+            raise UsageError(
+                f"calibrate staged {job.dispatch.id} for its reference, which no check can undo. "
+                "Promote it, or give your own verdict with --accept or --set."
+            )
         if not attempt.is_whole:
             raise UsageError(
                 f"{job.dispatch.id} has no whole answer to check ({attempt.failure}). "

@@ -12,6 +12,13 @@ from ladder.support.files import MB, decoded, read_bytes
 # Providers' limits are on base64, which is a third larger.
 MAX_IMAGE_BYTES, MAX_DOCUMENT_BYTES = 7 * MB, 20 * MB
 _IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
+_NOT_READ = {
+    **dict.fromkeys((".tif", ".tiff", ".heic", ".heif", ".bmp", ".avif"), "PNG, JPEG or PDF"),
+    **dict.fromkeys((".doc", ".odt", ".pages", ".ppt", ".pptx", ".odp"), "docx or PDF"),
+    **dict.fromkeys(
+        (".xls", ".xlsx", ".ods", ".numbers"), "CSV or PDF; --batch takes an xlsx's rows"
+    ),
+}
 _SUFFIX_BY_START = {
     b"%PDF-1": ".pdf",
     b"%PDF-2": ".pdf",
@@ -24,6 +31,10 @@ def read(path: Path, name: str, encoding: str | None) -> Attachment:
     data, suffix = read_bytes(path, MAX_DOCUMENT_BYTES), path.suffix.lower()
     suffix = next((x for start, x in _SUFFIX_BY_START.items() if data.startswith(start)), suffix)
     try:
+        if suffix in _NOT_READ and b"\0" in data:
+            raise UsageError(
+                f"{name} is in a format that is not read. Save it as {_NOT_READ[suffix]}."
+            )
         if suffix not in (*_IMAGES, ".pdf", ".docx"):
             return Attachment(path=name, content=decoded(data, name, MAX_TASK_BYTES, encoding))
         limit = MAX_IMAGE_BYTES if suffix in _IMAGES else MAX_DOCUMENT_BYTES

@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from ladder.domain.progress import Progress
 from ladder.domain.records import BY_CONTENT
@@ -13,7 +14,7 @@ from ladder.errors import Unreadable, UsageError
 from ladder.intake.pins import Pins
 from ladder.intake.records import require_few_enough
 from ladder.intake.rows import Row
-from ladder.support.documents import typed
+from ladder.support.documents import Unquoted, typed
 from ladder.support.spool import Spool
 
 _SHOW_EVERY_S = 0.5
@@ -61,7 +62,7 @@ class Batch:
                 key = f"{BY_CONTENT}{content}.{copies[content]}"
             self.fingerprints[key] = content
             self._spool.append(submission._replace(key=key))
-            self._data.append(_as_json(typed(dict(row.data))))
+            self._data.append(_as_json({x: _typed(value) for x, value in row.data.items()}))
             self.pins.want(submission.task)
             self.longest = max(self.longest, submission.task.size)
             require_few_enough(len(self), "the batch")
@@ -85,3 +86,8 @@ class Batch:
     def close(self) -> None:
         self._data.close()
         self._spool.close()
+
+
+def _typed(value: Any) -> Any:
+    """A workbook's number stays one, unless it is shown in another way, as 007 is."""
+    return typed(Unquoted(value) if getattr(value, "kind", None) == "number" else value)

@@ -36,7 +36,9 @@ def is_unchanged(cell: str, old: Any) -> bool:
     if isinstance(old, bool):
         return _BOOLEANS.get(text.casefold()) is old
     if isinstance(old, int | float):
-        return any(_shows(number, Decimal(str(old)), text) for number in _numbers(text))
+        # Where 1.234 has two readings, only the smaller keeps the exported digits in their places.
+        meant = _numbers(text)
+        return bool(meant) and _shows(min(meant, key=abs), Decimal(str(old)), text)
     return isinstance(old, list | dict) and answers.same(text, as_text(old))
 
 

@@ -13,7 +13,7 @@ from ladder.errors import UsageError
 from ladder.intake import cells
 from ladder.intake.records import RecordFile
 from ladder.store.store import Store
-from ladder.support.documents import typed
+from ladder.support.documents import suggestion, typed
 from ladder.support.tables import Cell, column_name
 
 _LONGEST_CELL = 32_767
@@ -32,9 +32,14 @@ class EditedTable:
         self.faults: list[str] = []
         self._retyped: list[str] = []
         self._decimal_comma = False
+        self._known, self._filled = {ANSWER}, set[str]()  # of the answer columns
 
     def corrections(self, path: str, sheet: str | None, encoding: str | None) -> list[Correction]:
         found = list(self._read(path, sheet, encoding or "utf-8"))
+        # A row with no answer and no schema can have any fields, so with none known, any will do.
+        for column in sorted(self._filled - self._known) if self._known != {ANSWER} else ():
+            hint = suggestion(column, self._known)
+            self.faults.append(f"{path}: no exported answer has the column {column}. {hint}")
         if self._retyped:
             self._progress.note(
                 f"left {len(self._retyped):,} of the cells as they were, since they differ only as "
@@ -71,6 +76,8 @@ class EditedTable:
             raise ValueError(f"its {VERSION} does not go with its {ID}. Export it again") from None
         before, rules = answer_cells.cells_of(old), answer_cells.schema_fields(chain.latest.task)
         fields = {answer_cells.column_of(field): field for field in (*rules, *before)}
+        self._known |= fields.keys()
+        self._filled |= {column for column, cell in given.items() if cell.strip()}
         edits: dict[Field, Any] = {}
         for column, cell in given.items():
             field = fields.get(column, tuple(column.split(".")[1:]))

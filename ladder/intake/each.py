@@ -16,6 +16,7 @@ from ladder.intake.template import Template
 from ladder.support.documents import Document
 from ladder.support.files import MB
 
+_HIDDEN_ON_WINDOWS = re.compile(r"(?i)(^|/)(~\$[^/]*|thumbs\.db|desktop\.ini)$")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -84,5 +85,5 @@ def _listing(pattern: str) -> tuple[str, list[str]]:
     else:
         folders = (f"{part}/" for part in pattern.split("/")[:-1])
         root = "".join(takewhile(lambda part: glob.escape(part) == part, folders))
-    found = glob.iglob(pattern, recursive=True)
+    found = (x for x in glob.iglob(pattern, recursive=True) if not _HIDDEN_ON_WINDOWS.search(x))
     return root or ".", sorted({os.path.normpath(path) for path in found if os.path.isfile(path)})

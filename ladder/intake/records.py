@@ -72,6 +72,8 @@ class RecordFile:
         self.delimiter = table.delimiter
         if table.title_rows:
             self._say(f"{self.name}: skipped {counted(table.title_rows, 'row')} above the header")
+        if table.unnamed:
+            self._say(f"{self.name}: left out {counted(table.unnamed, 'column')} with no header")
         return (
             (f"{self.name}, {unit} {number}", dict(zip(table.headers, row.values(), strict=True)))
             for number, row in table.rows

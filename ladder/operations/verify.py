@@ -109,7 +109,7 @@ class VerifyOperations(TableOperations):
         if plan.quote and spending.cap is None:
             require_approval(plan.quote, approve, "nothing was checked")
         with self._run(spending, tasks=len(plan.keys), batch=key, jobs=jobs) as run:
-            run.summary.remarks += plan.remarks
+            run.summary.remarks, run.summary.is_recheck = plan.remarks, True
             return run.results(plan.keys, lambda row: plan.judge(run, row), keep=keep)
 
     @operation

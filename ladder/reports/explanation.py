@@ -14,7 +14,7 @@ class Explanation(NamedTuple):
     lane: str | None  # the one that gave the dispatch's answer, if it has one
     unapplied_patch: bool
     can_recheck: bool
-    uses_grader: bool
+    paid_checks: list[str]  # who they ask
     missing_keys: list[str]  # only if no lane of the tier has a key
 
 
@@ -25,6 +25,7 @@ def explain(outcome: Outcome, registry: Registry, reused: bool) -> Explanation:
         escalations, step = escalations + 1, chain.dispatch(step.parent_id)
     lanes = tier.lanes if (tier := registry.tiers.get(dispatch.tier)) else ()
     landed = chain.noted(dispatch, "applied") or chain.noted(dispatch, "branched")
+    graded = dispatch.task.rubric or "grader" in registry.file.review.demands
     keys = dict.fromkeys(lane.key_source for lane in lanes)
     return Explanation(
         reused,
@@ -34,6 +35,6 @@ def explain(outcome: Outcome, registry: Registry, reused: bool) -> Explanation:
         answer.lane if answer else None,
         unapplied_patch=bool(answer and answer.patch and not landed),
         can_recheck=bool(answer and answer.unjudged),
-        uses_grader=bool(dispatch.task.rubric) or "grader" in registry.file.review.demands,
+        paid_checks=["the grader"] * bool(graded) + ["--agree"] * bool(dispatch.task.agree),
         missing_keys=list(keys) if all(lane.key.problem for lane in lanes) else [],
     )

@@ -34,6 +34,7 @@ class Table:
             own |= dict.fromkeys(inputs)
             answered |= dict.fromkeys(cells)
             self._rows.append(inputs | cells | _our_cells(chain, result))
+        self._own = list(own)
         self.columns = [*own, *(answered or [ANSWER]), *_OURS]
 
     def __len__(self) -> int:

@@ -1,7 +1,9 @@
 """A PDF's pages and its text layer."""
 
 import contextlib
+import ctypes
 import threading
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -9,8 +11,8 @@ import pypdfium2
 from ladder.errors import UsageError
 
 MAX_PAGES = 600
-# A scanner may stamp a date or a page number on a page that is otherwise a picture.
-_FEWEST_CHARACTERS = 40
+# A scanner may stamp a line or two on a page that is otherwise a picture.
+_FEWEST_CHARACTERS = 200
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe
 
 
@@ -28,6 +30,7 @@ def read(data: bytes, name: str) -> Pdf:
                 raise encrypted
             if len(document) > MAX_PAGES:
                 raise UsageError(f"{name} is over the limit of {MAX_PAGES} pages. Split it.")
+            document.init_forms()
             pages = list(map(_page, document))
     except pypdfium2.PdfiumError as error:
         if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
@@ -40,6 +43,7 @@ def read(data: bytes, name: str) -> Pdf:
 def _page(page: Any) -> tuple[str, bool]:
     with contextlib.closing(page):
         text = page.get_textpage().get_text_bounded().replace("\r\n", "\n")
+        text += "".join(f"\n{name}: {value}" for name, value in _filled_fields(page))
         if len(text.strip()) >= _FEWEST_CHARACTERS:
             return text, False
         width, height = page.get_size()
@@ -47,3 +51,17 @@ def _page(page: Any) -> tuple[str, bool]:
         boxes = (picture.get_bounds() for picture in pictures)
         covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
         return text, covered > (width * height / 4 if text.strip() else 0)
+
+
+def _filled_fields(page: Any) -> Iterator[tuple[str, str]]:
+    """What was typed into a form is no part of the page's text."""
+    raw = pypdfium2.raw
+    for index in range(raw.FPDFPage_GetAnnotCount(page) if page.formenv else 0):
+        field, texts = raw.FPDFPage_GetAnnot(page, index), []
+        for get in (raw.FPDFAnnot_GetFormFieldName, raw.FPDFAnnot_GetFormFieldValue):
+            buffer = ctypes.create_string_buffer(size := get(page.formenv, field, None, 0))
+            get(page.formenv, field, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+            texts.append(buffer.raw.decode("utf-16-le", errors="replace").rstrip("\0"))
+        raw.FPDFPage_CloseAnnot(field)
+        if texts[1]:
+            yield texts[0], texts[1]

@@ -44,6 +44,7 @@ class Table(NamedTuple):
     rows: Iterator[tuple[int, dict[str, str]]]
     size: int
     title_rows: int
+    unnamed: int  # columns before the last that have no header
     delimiter: str = ""
 
 
@@ -144,7 +145,8 @@ def _table(
     written = [
         str(x.strip()) for x, column in zip(header.cells, header.columns, strict=True) if column
     ]
-    return Table(written, _rows(name, records(), header), size, header.above)
+    width = max(at for at, column in enumerate(header.columns, start=1) if column)
+    return Table(written, _rows(name, records(), header), size, header.above, width - len(written))
 
 
 def _find_header(name: str, records: Records, wanted: Set[str], naming: Naming) -> _Header | None:

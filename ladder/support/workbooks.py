@@ -132,6 +132,7 @@ def _number(value: float, form: str) -> str:
     shown = Decimal(f"{value:.{_MOST_DIGITS}g}")
     if form.endswith("%"):
         return f"{(shown * 100).normalize():f}%"
+    form = re.sub(r"\[[^\]]*\]", "", form.partition(";")[0])  # less its locale and other cases
     pieces = _PADDING.findall(form)
     if "".join(pieces) == form and value >= 0 and value == int(value):
         digits = list(f"{shown:f}".zfill(pieces.count("0")))

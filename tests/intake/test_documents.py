@@ -1,8 +1,10 @@
 import base64
 import datetime
+import io
 import json
 import re
 
+import docx
 import pytest
 
 from tests.support.documents import INVOICES, picture, workbook
@@ -130,3 +132,44 @@ def test_an_output_cannot_escape_or_collide(ladder, server, names, message):
     rows = ladder.batch({"name": name} for name in names)
     said = ladder("dispatch", "Hi {{name}}", "--batch", rows, "-o", "out/{{name}}", code=2).err
     assert (message in said, server.seen) == (True, [])
+
+
+def test_a_docx_does_not_run_numbers_together(ladder, server):
+    document = docx.Document()
+    line = document.add_paragraph("Total ")
+    for text, style in (("500", "strike"), ("10", "bold"), ("2", "superscript"), ("9", "hidden")):
+        setattr(line.add_run(text).font, style, True)
+    row = document.add_table(1, 3).rows[0]
+    row.cells[2].text = "last"
+    row.cells[0].merge(row.cells[1]).text = "wide"
+    document.save(path := ladder.folder / "a.docx")
+    ladder.ask("-f", path)
+    assert "Total ~~500~~10^2\n| wide | | last |" in server.seen[0].prompt
+    document.add_picture(io.BytesIO(picture()), width=6_000_000)
+    document.save(path)
+    assert "mostly pictures" in ladder("dispatch", "Read.", "-f", path, code=2).err
+
+
+def test_a_filled_form_keeps_its_values(ladder, server):
+    form = b"""%PDF-1.4
+1 0 obj <</Type /Catalog /Pages 2 0 R /AcroForm <</Fields [4 0 R]>> >> endobj
+2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
+3 0 obj <</Type /Page /Parent 2 0 R /MediaBox [0 0 200 200] /Annots [4 0 R]>> endobj
+4 0 obj <</Type /Annot /Subtype /Widget /FT /Tx /T (total) /V (987.65) /Rect [0 0 99 20]>> endobj
+trailer <</Root 1 0 R>>
+"""
+    ladder.ask("-f", ladder.write("form.pdf", form))
+    assert "total: 987.65" in server.seen[0].prompt
+
+
+def test_a_workbooks_numbers_come_back_as_numbers(ladder):
+    book = workbook(ladder.folder / "in.xlsx", [["id", "amount"], ["007", 12.5]])
+    ladder("dispatch", "{{amount}}", "--batch", book, "--key", "k")
+    row = ladder.json("results", "k", "--table")
+    assert (row["id"], row["amount"]) == ("007", 12.5)
+
+
+@pytest.mark.parametrize("value", ["12345", "421", "-"])
+def test_part_of_a_code_is_not_in_the_source(ladder, server, value):
+    server.on("small", json.dumps({"id": value}))
+    ladder("dispatch", "INV-7, order AB12345C, ref 00421", "--in-source", "id", code=3)

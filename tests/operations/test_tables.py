@@ -123,3 +123,24 @@ def test_a_report_on_one_batch(ladder, table):
     assert (report["total"]["tasks"], report["waiting"]["staged"]) == (3, 1)
     page = (ladder.folder / "r.html").read_text()
     assert page.index("heavy alone") < page.index("the answer is not JSON") < page.index("=1+1")
+
+
+def test_a_misread_separator_can_be_corrected(ladder, server):
+    server.on("small", '{"total": 1234}')
+    ladder("dispatch", "{{n}}", "--batch", ladder.batch([{"n": 1}]), "--key", "k")
+    ladder("results", "k", "-o", table := ladder.folder / "t.xlsx")
+    edit_cell(table, 0, "answer.total", 1.234)
+    assert ladder.json("verify", "--table", table)["answer"] == '{"total": 1.234}'
+
+
+def test_a_renamed_answer_column_is_refused(ladder, table):
+    edit_cell(table, -1, "answer.total", "answer.Total")
+    assert "Did you mean 'answer.total'?" in ladder("verify", "--table", table, code=2).err
+
+
+def test_an_export_destroys_neither_the_input_nor_an_edit(ladder, table):
+    assert "may be your input" in ladder("results", "k", "-o", "in.csv", code=2).err
+    assert "kept as" not in ladder("results", "k", "-o", table).err
+    edit_cell(table, 0, "answer.total", 7)
+    ladder("results", "k", "-o", table)
+    assert sheet(ladder.folder / "t.edited-1.xlsx")[0]["answer.total"] == 7
