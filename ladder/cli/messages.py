@@ -106,6 +106,8 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
         if count := tally.statuses[Status.STAGED]:
             yield f"promoting the {count:,} staged would cost at most {dollars(tally.staged_quote)}"
             yield f"next: {context.command('promote', '--all', *of_batch)}"
+            if tally.was_batched:
+                yield "that is at full price; add --provider-batch if the next tier has one"
     if tally.form_only and tally.batch:
         measure = context.command("calibrate", tally.batch, "--match", "0.95", "--dry-run")
         yield f"the checks test only an answer's form, so some accepted may be wrong: {measure}"

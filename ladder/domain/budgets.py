@@ -78,6 +78,11 @@ class CommandBudget:
         with self._settled:
             self.held += amount
 
+    def book(self, amount: int) -> None:
+        """An estimate, for calls that an earlier command reserved."""
+        with self._settled:
+            self.spent, self.estimated = self.spent + amount, self.estimated + amount
+
     def settle(self, call: Call) -> None:
         with self._settled:
             self.held -= call.reserved

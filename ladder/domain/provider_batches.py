@@ -20,6 +20,7 @@ class RemoteBatch:
     lane: str
     account: str
     discount: str
+    prices: str  # the model's when it was sent, as JSON
     owner: str | None  # the run that is sending or collecting it
     stage: Stage = "drafting"
     requests: int = 0

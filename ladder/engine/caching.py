@@ -1,6 +1,7 @@
 """Prompt caching: what the tasks of a run begin with, and one call that warms the cache first."""
 
 import os
+import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -30,37 +31,33 @@ class SharedStarts:
     """Add every task that will be sent, before the first is."""
 
     def __init__(self) -> None:
-        self._groups: dict[int, _Group] = {}
+        # By system text and examples, and more narrowly by the opening of the prompt as well.
+        self._groups: tuple[dict[int, _Group], ...] = ({}, {})
 
     def add(self, tier: str, task: Task) -> None:
         if task.size < SHORTEST:
             return
         own = [file.identity for file in task.files]
-        group = self._groups.setdefault(_name(tier, task), _Group(own, task.prompt))
-        if not group.tasks and len(self._groups) > _MOST_GROUPS:
-            del self._groups[_name(tier, task)]
-        group.tasks += 1
-        # A task's own file would come before the prompt, and so end what is shared.
-        same_files = sorted(own) == sorted(group.files)
-        prompts = [group.prompt, task.prompt if same_files else ""]
-        group.prompt = os.path.commonprefix(prompts)  # noqa: RUF071 - of texts, not of paths
-        group.files = [each for each in group.files if each in own]
+        for groups, name in zip(self._groups, _names(tier, task), strict=True):
+            if name in groups or len(groups) < _MOST_GROUPS:
+                group = groups.setdefault(name, _Group(own, task.prompt))
+                group.tasks += 1
+                group.files = [each for each in group.files if each in own]
+                both = [group.prompt, task.prompt]
+                group.prompt = os.path.commonprefix(both)  # noqa: RUF071 - of texts, not of paths
 
     def marked(self, tier: str, task: Task, request: Request) -> Request:
         """With the shared files first. A start that is sent only once is not worth its write."""
-        group = self._groups.get(_name(tier, task)) if self._groups else None
-        if not group or group.tasks < 2:
-            return request
-        by_identity = {file.identity: file for file in request.files}
-        shared = [by_identity[x] for x in dict.fromkeys(group.files) if x in by_identity]
-        rest = [file for file in request.files if file.identity not in group.files]
-        start = group.prompt[: group.prompt.rfind("\n") + 1] or group.prompt.rpartition(" ")[0]
-        if rest or not (start.strip() and request.prompt[len(start) :].strip()):
-            start = ""  # providers refuse a part that is blank
-        if task.changed(files=shared, prompt=start).size < SHORTEST:
-            return request
-        mark = SharedStart(_name(tier, task), len(shared), len(start))
-        return replace(request, files=(*shared, *rest), shared=mark)
+        for groups, name in zip(self._groups, _names(tier, task), strict=True):
+            if (group := groups.get(name)) and group.tasks > 1:
+                by_identity = {file.identity: file for file in request.files}
+                shared = [by_identity[x] for x in dict.fromkeys(group.files) if x in by_identity]
+                own = [file for file in request.files if file.identity not in group.files]
+                start = _cut(group.prompt, task.prompt, bool(own))
+                if task.changed(files=shared, prompt=start).size >= SHORTEST:
+                    mark = SharedStart(name, len(shared), len(start))
+                    return replace(request, files=(*shared, *own), shared=mark)
+        return request
 
 
 class WarmUp:
@@ -94,5 +91,15 @@ class WarmUp:
                 self._changed.notify_all()
 
 
-def _name(tier: str, task: Task) -> int:
-    return hash((tier, task.system, task.examples))
+def _names(tier: str, task: Task) -> tuple[int, int]:
+    wide = hash((tier, task.system, task.examples))
+    return wide, hash((wide, task.prompt[:SHORTEST]))
+
+
+def _cut(common: str, prompt: str, has_own_files: bool) -> str:
+    """How much of the prompt belongs to the shared start."""
+    if has_own_files:  # they will follow it, so it must be worth the move, and end a paragraph
+        start = common if common == prompt else common.rpartition("\n\n")[0]
+        return start if len(start) >= SHORTEST else ""
+    start = common.rstrip() if common[-1:].isspace() else re.sub(r"\s\S{0,100}\Z", "", common)
+    return start if start.strip() and prompt[len(start) :].strip() else ""  # no part may be blank

@@ -22,6 +22,7 @@ from ladder.lanes.http.batch_results import BatchResults
 from ladder.lanes.http.batch_service import BatchFault, BatchService, BatchState, unsure
 from ladder.lanes.messages import Reply
 from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.provider_registry.schema import PRICE_KEYS, Model
 from ladder.store.owners import Owner
 from ladder.store.provider_batches import NEVER_SENT
 from ladder.store.store import Store
@@ -50,6 +51,7 @@ class Collector:
         self._owner, self._attempts, self._conclusion = owner, attempts, conclusion
         self._notifier, self._stop = notifier, stop
         self._results: dict[str, BatchResults] = {}
+        self._put_off: set[str] = set()  # batches with good results that cannot be taken in yet
 
     def take(self, name: str | None) -> list[RemoteBatch]:
         """The open ones that no other run is working on."""
@@ -60,22 +62,23 @@ class Collector:
         remote.owner = None
         self._records.save(remote)
 
-    def ask(self, remote: RemoteBatch, cancel: bool = False) -> BatchState | None:
+    def ask(self, remote: RemoteBatch) -> BatchState | None:
         """None if no row waits for it. Raises `BatchFault`."""
         if remote.stage == "sending":
             self._find(remote)
-        if remote.stage != "out":
-            return None
-        service = self._service(remote)
-        state = service.state(remote)
-        if cancel and not state.ended:
-            with contextlib.suppress(BatchFault):  # it may just have ended, or be ending
+        return self._service(remote).state(remote) if remote.stage == "out" else None
+
+    def cancel(self, remote: RemoteBatch) -> None:
+        """It changes no record, so another run may have the batch meanwhile."""
+        try:
+            if remote.stage != "out":
+                raise unsure("the provider has not confirmed it")
+            if not (service := self._service(remote)).state(remote).ended:
                 service.cancel(remote)
                 self._notifier.progress.note(f"asked for {remote.name} to be cancelled")
-                return service.state(remote)
-            if not (state := service.state(remote)).ended:
-                self._notifier.warn_once(f"{remote.name} did not take the request to cancel it")
-        return state
+        except BatchFault as fault:
+            why = self._registry.secrets.excerpt(str(fault))
+            self._notifier.warn_once(f"{remote.name} was not cancelled, and may still run: {why}")
 
     def download(self, remote: RemoteBatch, state: BatchState) -> None:
         self._notifier.progress.working(f"fetching the results of {remote.name}")
@@ -93,7 +96,8 @@ class Collector:
             return Outcome(chain, chain.present)
         job, remote = Job(self._registry, chain, dispatch), results.remote
         if not job.tier:
-            self._notifier.warn_once(f"{self._registry.path} has no tier {dispatch.tier}")
+            problem = f"{self._registry.path} has no tier {dispatch.tier}. Restore it"
+            self._put_off_for(remote, problem)
             return Outcome(chain, dispatch)
         self._owner.hold(chain)
         if retired:
@@ -102,32 +106,29 @@ class Collector:
             job.tier.only(self._lane(remote)),
             self._blamed(job, reply, results),
         )
-        try:
+        with contextlib.suppress(Stopped):  # it stays out, and the next `collect` checks it
             self._judge(job, job.tier, remote)
-        except Stopped:
-            if not provider_batches.open_call(chain):
-                self._conclusion.interrupted(job)
         if dispatch.status == Status.UNAVAILABLE:
             self._notifier.count("unavailable", dispatch.id, "; ".join(dispatch.reasons))
         return Outcome(chain, dispatch)
 
-    def abandon(self, remote: RemoteBatch) -> None:
+    def abandon(self, remote: RemoteBatch) -> int:
+        """Returns what was booked."""
         rows, held = self._records.outstanding(remote)
-        if remote.stage == "out" and remote.token not in self._results:
-            with contextlib.suppress(BatchFault):  # so that less of it is billed
-                self._service(remote).cancel(remote)
         self._records.take_back(remote, Failure.LANE_DOWN, _ABANDONED, billed=True)
         if rows:
             self._notifier.progress.warn(
                 f"abandoned {counted(rows, 'row')} of {remote.name}, and booked {dollars(held)}"
             )
+        return held
 
     def finish(self, remote: RemoteBatch) -> None:
         """Once its rows have been saved."""
         if results := self._results.pop(remote.token, None):
             results.close()
         if rows := self._records.outstanding(remote)[0]:
-            if results and not (results.fault or self._stop.requested):
+            is_known = remote.token in self._put_off or self._stop.requested
+            if results and not (results.fault or is_known):
                 self.tell_of(remote, f"it has no usable result for {counted(rows, 'row')}")
             return
         try:
@@ -166,13 +167,19 @@ class Collector:
         if provider_batches.open_call(
             job.chain
         ):  # its workspace failed, so it waits for another go
-            self._notifier.warn_once("; ".join(result.reasons))
+            self._put_off_for(remote, "; ".join(result.reasons))
             return
         job.note("collected", f"from {remote.name}")
         if result.refusal:
             self._conclusion.over_budget(job, result)
         else:
             self._conclusion.conclude(job, result, job.next_action(result.failure, retry=False))
+
+    def _put_off_for(self, remote: RemoteBatch, problem: str) -> None:
+        self._put_off.add(remote.token)
+        self._notifier.warn_once(
+            f"the results of {remote.name} wait for the next collect: {problem}"
+        )
 
     def _blamed(self, job: Job, reply: Reply, results: BatchResults) -> Reply:
         """As in a live run, what strikes every task is the lane's fault, but only once."""
@@ -191,12 +198,14 @@ class Collector:
             raise BatchFault(Reply(Failure.TOOL_MISSING, reason=problem), status=404)
         if lane.key.problem:
             raise BatchFault(Reply(Failure.AUTH_REJECTED, reason=lane.key.problem), status=401)
-        return _at_discount(lane, remote.discount)
+        return _as_sent(lane, remote.discount, remote.prices)
 
     def _service(self, remote: RemoteBatch) -> BatchService:
         return self._drivers.batch_service(self._lane(remote), self._stop)
 
 
 @lru_cache(maxsize=8)
-def _at_discount(lane: Lane, discount: str) -> Lane:
-    return replace(lane, batched=True, discount=Decimal(discount))
+def _as_sent(lane: Lane, discount: str, prices: str) -> Lane:
+    then = Model.model_validate_json(prices)
+    model = lane.model.model_copy(update={key: getattr(then, key) for key in PRICE_KEYS})
+    return replace(lane, model=model, batched=True, discount=Decimal(discount))

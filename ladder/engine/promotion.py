@@ -13,7 +13,7 @@ from ladder.domain.guards import require_staged
 from ladder.domain.money import dollars
 from ladder.domain.records import Chain, Dispatch, Outcome, Status
 from ladder.domain.task import Task
-from ladder.engine import quotes
+from ladder.engine import prompts, quotes
 from ladder.engine.notifications import Notifier
 from ladder.errors import UsageError
 from ladder.escalation import Failure
@@ -55,6 +55,7 @@ class ReadyBundle(NamedTuple):
     batch: str
     mode: str | None
     is_reference: bool
+    feedback: tuple[str, ...]
     amend: Amend | None
 
 
@@ -85,6 +86,7 @@ def inspect(registry: Registry, store: Store, name: str, amend: Amend | None = N
         chain.batch,
         chain.mode,
         followup.reference,
+        prompts.latest_reasons(chain, followup),
         amend,
     )
 
@@ -96,7 +98,7 @@ def for_provider_batch(registry: Registry, bundle: ReadyBundle) -> ReadyBundle:
     tier, policy = registry.tiers[bundle.tier], registry.policy(bundle.mode)
     task = bundle.task.without_certainty() if bundle.is_reference else bundle.task
     require_batchable(registry, task, tier, bundle.mode)
-    return bundle._replace(quote=quotes.of_batched(registry, policy, task, tier))
+    return bundle._replace(quote=quotes.of_batched(policy, task, tier, bundle.feedback))
 
 
 class Promotion:

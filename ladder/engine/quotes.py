@@ -1,5 +1,6 @@
 """What work may cost before it runs: retries, fallbacks and the grader included. Pure."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ladder.checks import gate, rubric
@@ -60,9 +61,11 @@ def of_attempt(
     return _on_every_lane(setting, answer) + (of_checks(registry, policy, task, tier) or 0)
 
 
-def of_batched(registry: Registry, policy: Policy, task: Task, tier: Tier) -> int:
+def of_batched(policy: Policy, task: Task, tier: Tier, reasons: Sequence[str]) -> int:
     """Through a provider's batch: one call, on the primary, at its discount."""
-    return of_attempt(registry, policy, task, tier.only(tier.primary.in_batches))
+    lane = tier.primary.in_batches
+    request = prompts.request(task, policy, reasons).fitted(lane)
+    return 0 if lane.cannot_read(task.files) else worst_case(lane, request)
 
 
 def of_checks(registry: Registry, policy: Policy, task: Task, tier: Tier | None) -> int | None:

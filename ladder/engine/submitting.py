@@ -25,6 +25,7 @@ from ladder.lanes.drivers import Drivers
 from ladder.lanes.http.batch_service import BatchFault, BatchService, id_in
 from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.provider_registry.schema import PRICE_KEYS
 from ladder.store.cooldowns import Cooldown
 from ladder.store.owners import Owner
 from ladder.store.provider_batches import NEVER_SENT, ProviderBatches
@@ -126,6 +127,9 @@ class Submitter:
                 self._send(draft)
             except BatchFault as fault:
                 self._not_confirmed(draft, fault)
+            except Stopped:
+                self._take_back(draft, Failure.LANE_DOWN, NEVER_SENT)
+                clean_up(self._records, draft.service, draft.remote)
 
     def close(self) -> None:
         for draft in self._drafts:
@@ -142,9 +146,9 @@ class Submitter:
             )
             draft = next(alike, None)
             if not draft or draft.places >= most_requests or draft.size + size > most_bytes:
-                remote = RemoteBatch(
-                    new_id(), batch, lane.name, lane.account, str(lane.discount), self._owner.id
-                )
+                prices = lane.model.model_dump_json(include=set(PRICE_KEYS))
+                terms = (lane.name, lane.account, str(lane.discount), prices)
+                remote = RemoteBatch(new_id(), batch, *terms, self._owner.id)
                 self._records.save(remote)
                 draft = _Draft(remote, service, (self._owner.scratch() / remote.token).open("wb"))
                 self._drafts.append(draft)
@@ -155,6 +159,8 @@ class Submitter:
         remote, progress = draft.remote, self._notifier.progress
 
         def about_to_create() -> None:
+            if self._stop.requested:
+                raise Stopped
             remote.stage, remote.sent_at = "sending", time.time()
             self._records.save(remote)
 
@@ -192,6 +198,7 @@ def clean_up(records: ProviderBatches, service: "BatchService", remote: RemoteBa
         service.clean_up(remote)
         remote.stage = "done"
     except BatchFault as fault:
-        remote.stage, trouble = "over" if fault.may_pass else "done", str(fault)
+        try_again = fault.may_pass or fault.failure == Failure.AUTH_REJECTED
+        remote.stage, trouble = "over" if try_again else "done", str(fault)
     records.save(remote)
     return trouble

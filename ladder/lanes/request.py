@@ -22,7 +22,7 @@ class SharedStart:
 
     name: int
     files: int = 0
-    characters: int = 0  # of the prompt, if every file is shared
+    characters: int = 0  # of the prompt, which then go before the other files
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,17 @@ class Request:
         return f"{self.system or ''}{examples}{self.last_turn}"
 
     @property
+    def halves(self) -> tuple[list[Attachment | str], list[Attachment | str]]:
+        """The last turn's files and text: those that other requests share, and its own."""
+        files, characters = (self.shared.files, self.shared.characters) if self.shared else (0, 0)
+        own, start = self.files[files:], self.prompt[:characters]
+        gap = "\n\n" if start and own else ""
+        return [*self.files[:files], start + gap], [*own, self.prompt[characters:]]
+
+    @property
     def last_turn(self) -> str:
-        return "".join([*map(text_for, self.files), self.prompt])
+        pieces = (piece for half in self.halves for piece in half)
+        return "".join(x if isinstance(x, str) else text_for(x) for x in pieces)
 
     @property
     def as_one_text(self) -> str:

@@ -24,16 +24,13 @@ def turns(
     for example in request.examples:
         found.append({"role": "user", "content": example.input})
         found.append({"role": "assistant", "content": example.output})
-    shared = request.shared if mark else None
-    files, characters = (shared.files, shared.characters) if shared else (0, 0)
-    start = _parts(request.files[:files], request.prompt[:characters], part_for)
-    rest = _parts(request.files[files:], request.prompt[characters:], part_for)
+    start, rest = (_parts(half, part_for) for half in request.halves)
     if mark and start:
         start[-1] |= mark
-    elif mark and shared:
+    elif mark and request.shared:
         found[-1]["content"] = [_text(found[-1]["content"]) | dict(mark)]
     # Plain text wherever that will do, since some servers take no list of parts.
-    plain = not start and not request.originals
+    plain = not (mark and start) and not request.originals
     return [*found, {"role": "user", "content": request.last_turn if plain else start + rest}]
 
 
@@ -43,13 +40,14 @@ def encoded(file: Attachment) -> tuple[str, str]:
     return file.original.media_type, base64.b64encode(file.original.read()).decode()
 
 
-def _parts(
-    files: tuple[Attachment, ...], text: str, part_for: Callable[[Attachment], Part]
-) -> list[Part]:
+def _parts(pieces: list[Attachment | str], part_for: Callable[[Attachment], Part]) -> list[Part]:
     parts = []
-    for file in files:
-        parts += [_text(text_for(file)), *([part_for(file)] if file.original else [])]
-    return [*parts, _text(text)] if text else parts
+    for piece in pieces:
+        if not isinstance(piece, str):
+            parts += [_text(text_for(piece)), *([part_for(piece)] if piece.original else [])]
+        elif piece.strip():
+            parts.append(_text(piece))
+    return parts
 
 
 def _text(text: str) -> Part:

@@ -38,12 +38,14 @@ class CollectOperations(Operations):
         out = store.provider_batches.open(key)
         if key is not None and not out:
             store.batches.require(key)
-        if not out and key is None:
+        batches = list(dict.fromkeys(x.batch for x in out if key or x.stage != "over"))
+        if not batches and key is None:
+            if out:  # only files are left to delete
+                with self._collecting(None, [], jobs) as collection:
+                    collection.take_in_silently()
             self._progress().note("nothing is out")
             return []
-        batches = list(dict.fromkeys(x.batch for x in out if key or x.stage != "over")) or [
-            key or ""
-        ]
+        batches = batches or [key or ""]
         with self._collecting(key, batches, jobs) as collection:
             if cancel:
                 collection.cancel()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ladder.domain.money import dollars
 from ladder.domain.provider_batches import RemoteBatch
-from ladder.domain.records import Chain
+from ladder.domain.records import Chain, Status
 from ladder.domain.submission import Submission
 from ladder.domain.task import BLANK
 from ladder.lanes.http.batch_service import BatchFault
@@ -24,12 +24,17 @@ class Collection:
     def __init__(self, run: Run, name: str | None, registry: Registry, progress: Emitter) -> None:
         self._run, self._name, self._registry, self._progress = run, name, registry, progress
         self._store, self._collector = run.store, run.engine.collector()
+        self._running: list[RemoteBatch] = []
 
     def cancel(self) -> None:
         for remote in self._collector.take(self._name):
-            with contextlib.suppress(BatchFault):  # the next step meets it again, and says so
-                self._collector.ask(remote, cancel=True)
+            if remote.stage == "sending":
+                with contextlib.suppress(BatchFault):  # `cancel` says that it is unconfirmed
+                    self._collector.ask(remote)
             self._collector.let_go(remote)
+        for remote in self._store.provider_batches.open(self._name):
+            if remote.stage != "over":
+                self._collector.cancel(remote)
 
     def wait(self) -> None:
         """Until each has ended, or has a fault that time will not mend."""
@@ -43,38 +48,57 @@ class Collection:
         loose = [x for x in store.provider_batches.open(self._name) if not x.batch]
         loose_rows = [row for remote in loose for row in store.provider_batches.rows(remote)]
         named = list(filter(None, batches))
-        taken = self._fetch()
+        taken = self._fetch(self._collector.take(self._name))
         if abandon:
-            self._take_in_rows_of(taken)
-            for remote in taken:
-                self._collector.abandon(remote)
+            self._abandon(taken)
         run.summary.total = len(loose_rows) + sum(len(store.batches.keys(x)) for x in named)
         rows = (self._chain_of(name, *row) for name in named for row in store.batches.rows(name))
         chains = itertools.chain(rows, store.chains(loose_rows))
         results = run.results(chains, self._collector.receive, keep=keep)
         self._finish(taken)
+        run.summary.was_batched = True
         for name in named:
             if (draw := store.calibrations.current(name)) and not draw.claim:
                 run.summary.remarks.append(f"to finish calibrating {name}, run calibrate again")
         return results
 
     def take_in_silently(self) -> list[str]:
-        run, records, taken = self._run, self._store.provider_batches, self._fetch()
+        run, records = self._run, self._store.provider_batches
+        taken = self._fetch(self._collector.take(self._name))
         run.is_silent = True
         rows = [row for remote in taken for row in records.rows(remote)]
         run.results(self._store.chains(rows), self._collector.receive, keep=False)
         self._finish(taken)
-        came, spent = run.summary.done - run.summary.at_provider, run.summary.budget.spent
-        return [f"collected {counted(came, 'result')}, which cost {dollars(spent)}"] * bool(came)
+        summary = run.summary
+        if failed := summary.statuses[Status.UNAVAILABLE]:
+            why = summary.reasons[Status.UNAVAILABLE]
+            self._progress.warn(f"{counted(failed, 'row')} came back with no answer: {why}")
+        came, spent = summary.done - summary.at_provider - failed, dollars(summary.budget.spent)
+        return [f"also collected {counted(came, 'result')}, for {spent} more"] * bool(came)
 
-    def _fetch(self) -> list[RemoteBatch]:
-        collector, taken = self._collector, self._collector.take(self._name)
+    def _abandon(self, taken: list[RemoteBatch]) -> None:
+        """Those that are in doubt. Only if none is, those that are running."""
+        records, collector = self._store.provider_batches, self._collector
+        if len(records.open(self._name)) > len(taken):
+            self._progress.warn("what another command is working on was not abandoned")
+        self._take_in_rows_of(taken)
+        chosen = [x for x in taken if x not in self._running and records.outstanding(x)[0]]
+        if not chosen:
+            for remote in (chosen := self._running.copy()):
+                collector.cancel(remote)
+            self._take_in_rows_of(self._fetch(chosen))
+        for remote in chosen:
+            self._run.summary.budget.book(collector.abandon(remote))
+
+    def _fetch(self, taken: list[RemoteBatch]) -> list[RemoteBatch]:
+        collector = self._collector
         for remote in taken:
             try:
                 if (state := collector.ask(remote)) and state.ended:
                     collector.download(remote, state)
                     self._take_in(self._store.provider_batches.retired_rows(remote), retired=True)
                 elif state:
+                    self._running.append(remote)
                     done = f"{state.finished:,} of {counted(remote.requests, 'request')}"
                     self._progress.note(f"{remote.name} is still running; {done} have finished")
             except BatchFault as fault:

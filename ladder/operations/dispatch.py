@@ -126,7 +126,7 @@ class DispatchOperations(CollectOperations):
                 if baseline:
                     run.require_failing_baseline(rerun.to_run_with_data(limit, retry_halted))
                 run.began = began
-                run.summary.remarks += remarks
+                run.summary.remarks, run.summary.was_batched = remarks, provider_batch
                 rerun.add_shared_starts(run.engine.calls.shared_starts, limit, retry_halted)
                 new = run.store.batches.register(name, rerun.fingerprints, batch.data)
                 return run.results_by_place(

@@ -10,7 +10,7 @@ from ladder.domain.money import to_usd
 from ladder.domain.progress import Progress
 from ladder.domain.records import Chain
 from ladder.domain.submission import Submission
-from ladder.engine import quotes
+from ladder.engine import prompts, quotes
 from ladder.engine.likely import Likely
 from ladder.engine.resume import require_same_work
 from ladder.errors import UsageError
@@ -93,13 +93,11 @@ class Planner:
             classes[submission.task.task_class] += 1
             if may_start and (not known or transitions.can_resume(known, self._retry_halted)):
                 quote = self._quote(submission, known)
+                if self._provider_batch:
+                    quote = self._batched(quote, submission, known)
                 shown.setdefault(quote.tier, quote)
                 tier = self._registry.tiers[quote.tier]
                 likely += estimates.cost(submission.task, tier, batch or "")
-                if self._provider_batch:
-                    policy = self._registry.policy(submission.mode)
-                    once = quotes.of_batched(self._registry, policy, submission.task, tier)
-                    quote = quote._replace(dispatch=once, chain=quote.chain - quote.dispatch + once)
                 now += quote.dispatch
                 worst, to_run = worst + quote.chain, to_run + 1
         for name in shown:
@@ -120,6 +118,18 @@ class Planner:
             task_classes=list(classes),
             _is_batch=batch is not None,
             _likely_basis=estimates.basis,
+        )
+
+    def _batched(
+        self, quote: quotes.Quote, submission: Submission, known: Chain | None
+    ) -> quotes.Quote:
+        """With one discounted attempt in place of those on its first tier."""
+        policy, tier = self._registry.policy(submission.mode), self._registry.tiers[quote.tier]
+        reasons = prompts.latest_reasons(known, known.latest) if known else ()
+        once = quotes.of_batched(policy, submission.task, tier, reasons)
+        attempts = [quote.tier, *(name for name in quote.attempts if name != quote.tier)]
+        return quote._replace(
+            attempts=attempts, dispatch=once, chain=quote.chain - quote.dispatch + once
         )
 
     def _quote(self, submission: Submission, known: Chain | None) -> quotes.Quote:

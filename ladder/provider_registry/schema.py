@@ -132,6 +132,9 @@ class Model(Prices):
     scores_source: str | None = None
 
 
+PRICE_KEYS = (*Prices.model_fields, "long_prompt", "off_peak")
+
+
 class BatchApi(Lenient):
     discount: Annotated[Decimal, Field(ge=0, lt=1)]
     max_requests: Count | None = None

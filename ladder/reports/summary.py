@@ -38,7 +38,7 @@ class Summary:
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
         self.stamps: dict[int, str] = {}  # by chain
-        self.is_recheck = False
+        self.is_recheck = self.was_batched = False
         self.remarks: list[str] = []  # the operation's own
         self._rejections: Counter[str] = Counter()
         self._rows: dict[int, _Row] = {}

@@ -152,8 +152,8 @@ ALTER TABLE calls ADD COLUMN cache_saved INTEGER NOT NULL DEFAULT 0;
 -- Batches that were handed to providers, the rows that wait for each, and the money that they hold.
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
-    discount TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL, requests INTEGER NOT NULL,
-    sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
+    discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
+    requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 ) WITHOUT ROWID;
 ALTER TABLE dispatches ADD COLUMN provider_batch TEXT;
 CREATE INDEX dispatches_out ON dispatches (provider_batch) WHERE provider_batch IS NOT NULL;

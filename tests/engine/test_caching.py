@@ -67,6 +67,23 @@ def test_whatever_is_shared_comes_first(ladder, cache, shared):
     assert (cache.writes, ladder.json("report")["cache"]["hits"]) == (1, 3)
 
 
+@pytest.mark.parametrize(
+    "start", [f"Label these.\n{SYSTEM} Text: ", "規" * 5000], ids=["line", "word"]
+)
+def test_the_rows_that_share_an_opening_use_it_though_others_do_not(ladder, cache, start):
+    prompts = [*(f"{start}{n}" for n in range(4)), f"Another kind. {SYSTEM}"]
+    ladder("dispatch", "--batch", ladder.batch({"prompt": prompt} for prompt in prompts))
+    assert (cache.writes, ladder.json("report")["cache"]["hits"]) == (1, 3)
+
+
+def test_long_instructions_go_before_each_rows_own_file(ladder, server, cache):
+    for n in range(3):
+        ladder.write(f"docs/{n}", f"Page {n}")
+    ladder("dispatch", SYSTEM, "--each", "docs")
+    assert (cache.writes, ladder.json("report")["cache"]["hits"]) == (1, 2)
+    assert server.seen[0].prompt.startswith(f"{SYSTEM}\n\ndocs/")
+
+
 def test_a_prompt_that_is_sent_once_pays_no_premium(ladder, server, cache):
     ladder("dispatch", "Ticket", "--system-file", "rules.txt")
     for count in (1, 2):

@@ -155,3 +155,11 @@ def test_what_is_refused_before_any_call(ladder, server):
     ladder.configure(constraints=[{"tag": "private", "forbid": "acme/large"}])
     assert "closed to the reference" in ladder(*CALIBRATE, code=2).err
     assert not asked(server) and not ladder.bundles()
+
+
+def test_a_check_of_form_cannot_take_a_row_back_from_the_reference(ladder, server):
+    server.on("small", "billing")
+    dispatch(ladder)
+    ladder(*CALIBRATE, code=3)
+    bundle = ladder.json("queue")["bundles"][0]
+    assert "calibrate staged" in ladder("verify", bundle["parent_dispatch"], code=2).err

@@ -200,3 +200,46 @@ def test_a_calibrations_sample_goes_by_batch(ladder, server, service):
     service.end()
     found = ladder.json(*words)
     assert (found["status"], server.models.count("large")) == ("certified", found["sample"])
+
+
+def test_abandon_spares_a_healthy_batch_beside_one_that_is_in_doubt(ladder, server):
+    service = use_batches(ladder, server, max_requests=2)
+    service.mangle = lambda lines: lines[1:]
+    ladder.batch({"n": n} for n in range(3))
+    ladder(*SUBMIT, code=3)
+    service.end(only=min(service.batches))
+    found = statuses(ladder, "collect", "night", "--abandon", code=5)
+    assert (sorted(found[:2]), found[2]) == (["accepted", "unavailable"], "pending")
+
+
+def test_results_wait_for_their_tier_and_keep_the_price_they_were_sent_at(ladder, service):
+    ladder(*SUBMIT, code=3)
+    service.end()
+    ladder.configure_model("small", cost_input_per_mtok=4)
+    ladder.registry.write_text(ladder.registry.read_text().replace("fast", "quick"))
+    assert "--abandon" not in ladder("collect", code=3).err
+    ladder.configure()
+    ladder("collect")
+    assert money(ladder) == (pytest.approx(3 * SMALL / 2), 0)
+
+
+def test_a_rerun_says_why_it_sends_rows_again(ladder, server, service):
+    server.on("small", 429)
+    ladder(*SUBMIT, code=3)
+    service.end()
+    assert "3 rows came back with no answer" in ladder(*SUBMIT, "-q", code=3).err
+
+
+def test_a_signal_during_the_upload_makes_no_batch(ladder, server):
+    service = use_batches(ladder, server)
+    ladder.batch([{"n": 1}])
+
+    def interrupt():
+        service.before_replying = lambda: None
+        sender.terminate()
+        sender.stderr.readline()
+
+    service.before_replying = interrupt
+    sender = ladder.start(*SUBMIT)
+    assert (sender.wait(60), service.batches, service.files) == (143, {}, {})
+    finish(sender)

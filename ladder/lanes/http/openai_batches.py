@@ -82,7 +82,7 @@ class OpenAIBatches(BatchService):
                 files = self._listed("/files", "after", purpose="batch")
                 names += (id_in(x) for x in files if dig(x, "filename") == _file_name(remote))
         except BatchFault as fault:
-            if fault.may_pass:
+            if fault.may_pass or fault.status == 401:
                 raise
         for name in names:
             self._delete(name)

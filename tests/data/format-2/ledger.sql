@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'knyenq6ycvwh',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(2,0,'vn5feam595n5',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(2,1,'vn5feam595n5',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(3,0,'uaxbrertmpwa',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(3,1,'uaxbrertmpwa',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(4,0,'ry6jr7tntjzk',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(4,1,'ry6jr7tntjzk',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(5,0,'aa6ec7sxt4qt',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(2,2,'vuvuv2rqqdjw',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(13,0,'jjcdwmysgpex',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(14,0,'k3paeb7462uc',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(9,0,'ugctydxz2wep',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(12,0,'ewa6t8t9akfe',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(11,0,'n37hv6dxc9h7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(10,0,'uyw9tyj4jfjm',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(8,0,'jdsjtxndxz6j',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(7,0,'cbagmqsfjypf',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(8,1,'wvrur3fxumje',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
-INSERT INTO "attempts" VALUES(10,1,'mjtgxbfjc6b2',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(1,0,'rx2aacfpy42y',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(2,0,'g7p36vm3fbp7',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(2,1,'g7p36vm3fbp7',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(3,0,'cxtsh5un9p2t',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(3,1,'cxtsh5un9p2t',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(4,0,'va95y7cshxux',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(4,1,'va95y7cshxux',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(5,0,'yefn75ecv2fe',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(2,2,'wtuwh73vzv8w',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(14,0,'se6j3z5r7437',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(8,0,'wzrf2w8jvavr',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(11,0,'ze9qshwcxh7a',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(13,0,'dv6f5u4dw5gw',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(10,0,'n8hfyuaspk88',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(9,0,'hqj4446ktxhr',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(7,0,'pcfhycd79cvb',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(12,0,'ez4tb66deeaj',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(11,1,'benf2bec8u79',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
+INSERT INTO "attempts" VALUES(10,1,'tmhcfwavjcf3',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0);
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -63,14 +63,14 @@ CREATE TABLE calibration_rows (
     matched INTEGER,
     PRIMARY KEY (batch, rank)
 ) WITHOUT ROWID;
-INSERT INTO "calibration_rows" VALUES('labels',0,9,'ugctydxz2wep',0,'passing',0,NULL);
-INSERT INTO "calibration_rows" VALUES('labels',1,10,'uyw9tyj4jfjm',0,'passing',1,1);
-INSERT INTO "calibration_rows" VALUES('labels',2,12,'ewa6t8t9akfe',0,'passing',0,NULL);
-INSERT INTO "calibration_rows" VALUES('labels',3,8,'jdsjtxndxz6j',0,'passing',1,1);
-INSERT INTO "calibration_rows" VALUES('labels',4,11,'n37hv6dxc9h7',0,'passing',0,NULL);
-INSERT INTO "calibration_rows" VALUES('labels',5,13,'jjcdwmysgpex',0,'passing',0,NULL);
-INSERT INTO "calibration_rows" VALUES('labels',6,14,'k3paeb7462uc',0,'passing',0,NULL);
-INSERT INTO "calibration_rows" VALUES('labels',7,7,'cbagmqsfjypf',0,'passing',0,NULL);
+INSERT INTO "calibration_rows" VALUES('labels',0,8,'wzrf2w8jvavr',0,'passing',0,NULL);
+INSERT INTO "calibration_rows" VALUES('labels',1,13,'dv6f5u4dw5gw',0,'passing',0,NULL);
+INSERT INTO "calibration_rows" VALUES('labels',2,10,'n8hfyuaspk88',0,'passing',1,1);
+INSERT INTO "calibration_rows" VALUES('labels',3,14,'se6j3z5r7437',0,'passing',0,NULL);
+INSERT INTO "calibration_rows" VALUES('labels',4,12,'ez4tb66deeaj',0,'passing',0,NULL);
+INSERT INTO "calibration_rows" VALUES('labels',5,11,'ze9qshwcxh7a',0,'passing',1,1);
+INSERT INTO "calibration_rows" VALUES('labels',6,7,'pcfhycd79cvb',0,'passing',0,NULL);
+INSERT INTO "calibration_rows" VALUES('labels',7,9,'hqj4446ktxhr',0,'passing',0,NULL);
 CREATE TABLE calibrations (
     batch TEXT PRIMARY KEY, tier TEXT NOT NULL, lane TEXT NOT NULL, compare TEXT NOT NULL,
     asked_sample INTEGER, tried TEXT NOT NULL, claim TEXT
@@ -87,27 +87,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'knyenq6ycvwh',1,'answer','fast','acme','small',0,2057000,1.79835113337902069092e+09,'answered',120000,0,100,0,10,0,2.51000165939331054687e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(2,0,'vn5feam595n5',1,'answer','fast','acme','small',0,2060000,1.79835113367061424256e+09,'answered',120000,0,100,0,10,0,0.0118560791015625,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,1,'vn5feam595n5',2,'answer','fast','acme','small',0,2211000,1.79835113373577594759e+09,'answered',120000,0,100,0,10,0,2.033710479736328125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,2,'vuvuv2rqqdjw',1,'answer','medium','acme','middle',0,11055000,1.79835113534907650948e+09,'answered',600000,0,100,0,10,0,1.80558681488037109375e-01,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
-INSERT INTO "calls" VALUES(3,0,'uaxbrertmpwa',1,'answer','fast','acme','small',0,2060000,1.79835113379012584682e+09,'answered',120000,0,100,0,10,0,6.3152313232421875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(3,1,'uaxbrertmpwa',2,'answer','fast','acme','small',0,2211000,1.79835113382118082043e+09,'answered',120000,0,100,0,10,0,3.1878948211669921875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,0,'ry6jr7tntjzk',1,'answer','fast','acme','small',0,2060000,1.79835113388217973703e+09,'answered',120000,0,100,0,10,0,2.07424163818359375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,1,'ry6jr7tntjzk',2,'answer','fast','acme','small',0,2211000,1.79835113392644023897e+09,'answered',120000,0,100,0,10,0,4.941463470458984375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,0,'aa6ec7sxt4qt',1,'answer','fast','acme','small',0,2059000,1.79835113398497056964e+09,'lane_down',0,0,0,0,0,0,1.6642093658447265625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,1,'aa6ec7sxt4qt',1,'answer','fast','other','mini',1,3059000,1.79835113403746032719e+09,'answered',130000,0,100,0,10,0,3.39248180389404296875e-02,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
-INSERT INTO "calls" VALUES(7,0,'cbagmqsfjypf',1,'answer','fast','acme','small',0,2107000,1.79835114407384657857e+09,'answered',120000,0,100,0,10,0,0.289578914642334,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(8,0,'jdsjtxndxz6j',1,'answer','fast','acme','small',0,2107000,1.79835114409346461298e+09,'answered',120000,0,100,0,10,0,2.61449098587036132812e-01,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(8,1,'wvrur3fxumje',1,'answer','heavy','acme','large',0,42140000,1798351145.63788,'answered',2400000,0,100,0,10,0,2.4912166595458984375e-01,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(9,0,'ugctydxz2wep',1,'answer','fast','acme','small',0,2107000,1.79835114411591672897e+09,'answered',120000,0,100,0,10,0,2.73320674896240234375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(10,0,'uyw9tyj4jfjm',1,'answer','fast','acme','small',0,2107000,1.79835114411651778216e+09,'answered',120000,0,100,0,10,0,2.61020183563232421875e-01,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(10,1,'mjtgxbfjc6b2',1,'answer','heavy','acme','large',0,42140000,1.79835114568115711215e+09,'answered',2400000,0,100,0,10,0,0.185899019241333,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(11,0,'n37hv6dxc9h7',1,'answer','fast','acme','small',0,2107000,1.79835114411669230458e+09,'answered',120000,0,100,0,10,0,2.53198862075805664062e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(12,0,'ewa6t8t9akfe',1,'answer','fast','acme','small',0,2107000,1.79835114417325615887e+09,'answered',120000,0,100,0,10,0,1.9342803955078125e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(13,0,'jjcdwmysgpex',1,'answer','fast','acme','small',0,2107000,1.79835114417393660546e+09,'answered',120000,0,100,0,10,0,1.7170619964599609375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(14,0,'k3paeb7462uc',1,'answer','fast','acme','small',0,2107000,1.79835114417420434949e+09,'answered',120000,0,100,0,10,0,1.91051959991455078125e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(15,0,'z2u2fken9eb8',1,'answer','fast','acme','small',0,1018500,1.7983511470922875405e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
+INSERT INTO "calls" VALUES(1,0,'rx2aacfpy42y',1,'answer','fast','acme','small',0,2057000,1.79835180181850218771e+09,'answered',120000,0,100,0,10,0,4.1379451751708984375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(2,0,'g7p36vm3fbp7',1,'answer','fast','acme','small',0,2060000,1.7983518018645982742e+09,'answered',120000,0,100,0,10,0,8.490085601806640625e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,1,'g7p36vm3fbp7',2,'answer','fast','acme','small',0,2211000,1.79835180187062215802e+09,'answered',120000,0,100,0,10,0,8.4972381591796875e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,2,'wtuwh73vzv8w',1,'answer','medium','acme','middle',0,11055000,1.79835180214465188979e+09,'answered',600000,0,100,0,10,0,4.156970977783203125e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
+INSERT INTO "calls" VALUES(3,0,'cxtsh5un9p2t',1,'answer','fast','acme','small',0,2060000,1.79835180187746262545e+09,'answered',120000,0,100,0,10,0,7.774829864501953125e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(3,1,'cxtsh5un9p2t',2,'answer','fast','acme','small',0,2211000,1.79835180188082456587e+09,'answered',120000,0,100,0,10,0,7.06195831298828125e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,0,'va95y7cshxux',1,'answer','fast','acme','small',0,2060000,1.79835180188744783399e+09,'answered',120000,0,100,0,10,0,8.37802886962890625e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,1,'va95y7cshxux',2,'answer','fast','acme','small',0,2211000,1.7983518018909170628e+09,'answered',120000,0,100,0,10,0,7.3146820068359375e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,0,'yefn75ecv2fe',1,'answer','fast','acme','small',0,2059000,1.79835180189841556549e+09,'lane_down',0,0,0,0,0,0,4.391193389892578125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,1,'yefn75ecv2fe',1,'answer','fast','other','mini',1,3059000,1.79835180190609765049e+09,'answered',130000,0,100,0,10,0,0.0015869140625,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
+INSERT INTO "calls" VALUES(7,0,'pcfhycd79cvb',1,'answer','fast','acme','small',0,2107000,1.79835180418486022951e+09,'answered',120000,0,100,0,10,0,4.913806915283203125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(8,0,'wzrf2w8jvavr',1,'answer','fast','acme','small',0,2107000,1.79835180418723440164e+09,'answered',120000,0,100,0,10,0,4.79609966278076171875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(9,0,'hqj4446ktxhr',1,'answer','fast','acme','small',0,2107000,1.79835180418921136854e+09,'answered',120000,0,100,0,10,0,3.192806243896484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(10,0,'n8hfyuaspk88',1,'answer','fast','acme','small',0,2107000,1.79835180419708156587e+09,'answered',120000,0,100,0,10,0,3.24018001556396484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(10,1,'tmhcfwavjcf3',1,'answer','heavy','acme','large',0,42140000,1.79835180449277281765e+09,'answered',2400000,0,100,0,10,0,4.03187274932861328125e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(11,0,'ze9qshwcxh7a',1,'answer','fast','acme','small',0,2107000,1.79835180419721341136e+09,'answered',120000,0,100,0,10,0,3.48713397979736328125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(11,1,'benf2bec8u79',1,'answer','heavy','acme','large',0,42140000,1.79835180449302577967e+09,'answered',2400000,0,100,0,10,0,3.53367328643798828125e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(12,0,'ez4tb66deeaj',1,'answer','fast','acme','small',0,2107000,1.79835180419742774967e+09,'answered',120000,0,100,0,10,0,3.60686779022216796875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(13,0,'dv6f5u4dw5gw',1,'answer','fast','acme','small',0,2107000,1.79835180419755482671e+09,'answered',120000,0,100,0,10,0,3.33316326141357421875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(14,0,'se6j3z5r7437',1,'answer','fast','acme','small',0,2107000,1.79835180419766974446e+09,'answered',120000,0,100,0,10,0,3.12874317169189453125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(15,0,'gkfvwx4ygae8',1,'answer','fast','acme','small',0,1018500,1.79835180482847785954e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -115,21 +115,21 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 );
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1798351133.36704,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.7983511336676061154e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79835113378913307186e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79835113388148975371e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79835113398416209223e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','5c9e13d0b0496b55ed24d8ff64c845c8','task','','scan',NULL,1.79835114310675668711e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','81f07a8678ec748da9405a8285e0b7f5.1',NULL,1.79835114406062555316e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','747cd58d5ab9c1398f9f1ff65e5c4bd2.1',NULL,1.79835114409141492847e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','8bebd97450823e4a062501fbf0ca8fc1.1',NULL,1.79835114409276103971e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','fd9765b6e9b9da91d57355a065f3f015.1',NULL,1.79835114409619760507e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','bb866d9a27727fc79c5568526825f6e9.1',NULL,1.79835114409941864018e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','71ad7586ca7556f886613c37fb486bb4.1',NULL,1.79835114413108372683e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','d16d01753b23f8840de7b8181a1a27b2.1',NULL,1.79835114414020490647e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','67145a9f20a616a18d1e2b9654133c1d.1',NULL,1.79835114414210844044e+09,NULL,NULL,NULL,0,0);
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','739a6c2f008aec935129657e50d418ee.1',NULL,1.7983511469776387215e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79835180181513524058e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79835180186374163626e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79835180187687301636e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79835180188718700413e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79835180189798879619e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','f45407739514b822698fc5072f9ad995','task','','scan',NULL,1.79835180394083738331e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','81f07a8678ec748da9405a8285e0b7f5.1',NULL,1.79835180417923069006e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','747cd58d5ab9c1398f9f1ff65e5c4bd2.1',NULL,1.79835180417974948878e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','8bebd97450823e4a062501fbf0ca8fc1.1',NULL,1.79835180418002438546e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','fd9765b6e9b9da91d57355a065f3f015.1',NULL,1.7983518041829807758e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','bb866d9a27727fc79c5568526825f6e9.1',NULL,1.79835180418351054188e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','71ad7586ca7556f886613c37fb486bb4.1',NULL,1.79835180418400120737e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','d16d01753b23f8840de7b8181a1a27b2.1',NULL,1.79835180418447303772e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','67145a9f20a616a18d1e2b9654133c1d.1',NULL,1.79835180418749737739e+09,NULL,NULL,NULL,0,0);
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','739a6c2f008aec935129657e50d418ee.1',NULL,1.79835180479106354709e+09,NULL,NULL,NULL,0,0);
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL,
@@ -146,27 +146,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'knyenq6ycvwh',NULL,'fast','1',1.7983511333669378757e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'vn5feam595n5',NULL,'fast','1',1.7983511336673762798e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'vuvuv2rqqdjw','vn5feam595n5','medium','5',1.79835113374357795715e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'uaxbrertmpwa',NULL,'fast','1',1.79835113378906345368e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'x742zbe7c3xd','uaxbrertmpwa','medium','5',1.79835113383356213568e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'ry6jr7tntjzk',NULL,'fast','1',1.79835113388142251965e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'kcdhcx4sychg','ry6jr7tntjzk','medium','5',1.79835113394602298742e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'aa6ec7sxt4qt',NULL,'fast','1',1.79835113398409771924e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'x2b4t2me7zfh',NULL,'fast','1',1.79835114310643744465e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'jv8bzvs2hv8q','x2b4t2me7zfh','heavy','20',1.79835114310698032376e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'cbagmqsfjypf',NULL,'fast','1',1.79835114406052184107e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'jdsjtxndxz6j',NULL,'fast','1',1.79835114409129905705e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(8,1,'wvrur3fxumje','jdsjtxndxz6j','heavy','20',1.79835114545683765405e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'ugctydxz2wep',NULL,'fast','1',1.7983511440926625729e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'uyw9tyj4jfjm',NULL,'fast','1',1.7983511440961375237e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(10,1,'mjtgxbfjc6b2','uyw9tyj4jfjm','heavy','20',1.79835114542468738549e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'n37hv6dxc9h7',NULL,'fast','1',1.7983511440993621349e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'ewa6t8t9akfe',NULL,'fast','1',1.7983511441309680939e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'jjcdwmysgpex',NULL,'fast','1',1.79835114414010214809e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'k3paeb7462uc',NULL,'fast','1',1.79835114414202070238e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'z2u2fken9eb8',NULL,'fast','1',1.79835114697754573824e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'gfn6mkbnp3pq');
+INSERT INTO "dispatches" VALUES(1,0,'rx2aacfpy42y',NULL,'fast','1',1.79835180181509089467e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'g7p36vm3fbp7',NULL,'fast','1',1.79835180186369824415e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'wtuwh73vzv8w','g7p36vm3fbp7','medium','5',1.79835180187291049955e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'cxtsh5un9p2t',NULL,'fast','1',1.79835180187684750552e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'sbv58aewkgc8','cxtsh5un9p2t','medium','5',1.79835180188281345365e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'va95y7cshxux',NULL,'fast','1',1.79835180188716340062e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'ecceyrargm8u','va95y7cshxux','medium','5',1.79835180189260077478e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'yefn75ecv2fe',NULL,'fast','1',1.79835180189796352387e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'k97ahpattbzc',NULL,'fast','1',1.79835180394073724748e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'gfbaquwfku5g','k97ahpattbzc','heavy','20',1.7983518039410114289e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'pcfhycd79cvb',NULL,'fast','1',1.79835180417917776104e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'wzrf2w8jvavr',NULL,'fast','1',1.79835180417971849439e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'hqj4446ktxhr',NULL,'fast','1',1.79835180417999982837e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'n8hfyuaspk88',NULL,'fast','1',1.79835180418294382099e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(10,1,'tmhcfwavjcf3','n8hfyuaspk88','heavy','20',1.79835180447154092788e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'ze9qshwcxh7a',NULL,'fast','1',1.79835180418347930905e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(11,1,'benf2bec8u79','ze9qshwcxh7a','heavy','20',1.79835180447300457956e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'ez4tb66deeaj',NULL,'fast','1',1.79835180418396949767e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'dv6f5u4dw5gw',NULL,'fast','1',1.79835180418444657321e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'se6j3z5r7437',NULL,'fast','1',1.79835180418746280674e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'gkfvwx4ygae8',NULL,'fast','1',1.79835180479099512101e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'n3ust4weeuyg');
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -181,19 +181,19 @@ CREATE TABLE notes (
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'vuvuv2rqqdjw','promoted','promote, at most $0.0403','ops (pid 19256)',1.79835113526960682864e+09);
-INSERT INTO "notes" VALUES(3,0,'x742zbe7c3xd','discarded','by the operator','ops',1.79835113636291456218e+09);
-INSERT INTO "notes" VALUES(8,0,'wvrur3fxumje','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 20063)',1.7983511454571094513e+09);
-INSERT INTO "notes" VALUES(8,1,'wvrur3fxumje','promoted','calibrate, at most $0.0421','ops (pid 20063)',1.79835114558743643757e+09);
-INSERT INTO "notes" VALUES(10,0,'mjtgxbfjc6b2','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 20063)',1.79835114542495250701e+09);
-INSERT INTO "notes" VALUES(10,1,'mjtgxbfjc6b2','promoted','calibrate, at most $0.0421','ops (pid 20063)',1.79835114558668613437e+09);
+INSERT INTO "notes" VALUES(2,0,'wtuwh73vzv8w','promoted','promote, at most $0.0403','ops (pid 11461)',1.79835180213924074169e+09);
+INSERT INTO "notes" VALUES(3,0,'sbv58aewkgc8','discarded','by the operator','ops',1.79835180241785812377e+09);
+INSERT INTO "notes" VALUES(10,0,'tmhcfwavjcf3','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 11754)',1.7983518044716846943e+09);
+INSERT INTO "notes" VALUES(10,1,'tmhcfwavjcf3','promoted','calibrate, at most $0.0421','ops (pid 11754)',1.7983518044872174263e+09);
+INSERT INTO "notes" VALUES(11,0,'benf2bec8u79','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 11754)',1.79835180447317719452e+09);
+INSERT INTO "notes" VALUES(11,1,'benf2bec8u79','promoted','calibrate, at most $0.0421','ops (pid 11754)',1.7983518044857375622e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
-    discount TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL, requests INTEGER NOT NULL,
-    sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
+    discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
+    requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 ) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('gfn6mkbnp3pq','night','acme/small','599798ff500f4f10','0.5','a98bda221a79d611','out',1,1.7983511472113966942e+09,'file-1000','batch_1001');
+INSERT INTO "provider_batches" VALUES('n3ust4weeuyg','night','acme/small','44565125a6086d29','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','43d245b6811eba1e','out',1,1.79835180485223484038e+09,'file-1000','batch_1001');
 CREATE TABLE row_data (
     batch TEXT NOT NULL, key TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (batch, key)
 );
@@ -245,7 +245,7 @@ INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"
 INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(10,1,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,1,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
