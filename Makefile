@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ANSWERS ?= $(if $(OUTCOMES),$(wildcard $(OUTCOMES)/../answers))
-DRAWS ?= 3
+DRAWS ?= 5
 
 .PHONY: test test-live lint demo stress bench bench-savings bench-edits features sample docs
 

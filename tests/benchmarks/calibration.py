@@ -39,7 +39,7 @@ SET_UPS = {
 
 def recorded(path, set_up):
     """By task, the scripted server's name for the model, and sample."""
-    names = {set_up.cheap: "small", set_up.reference: "large", set_up.second: "mini"}
+    names = {set_up.cheap: "small", set_up.reference: "large", set_up.second: "middle"}
     answers = {}
     with path.open(newline="") as file:
         for row in csv.DictReader(file):
@@ -61,9 +61,9 @@ def replay(ladder, server, answers, set_up, draws):
         calls[name] += seen.model == "small"
         return answers[(*name, max(0, calls[name] - 1))]
 
-    for model in ("small", "mini", "large"):
+    for model in ("small", "middle", "large"):
         server.on(model, play_back)
-    second = {"provider": "other", "model": "mini"} if set_up.second else None
+    second = {"provider": "acme", "model": "middle"} if set_up.second else None
     tiers = {"fast": {"fallback": ..., "second_opinion": second}, "medium": ...}
     routing = {"tier_map": tiers, "escalation_order": ["fast", "heavy"]}
     ladder.configure(routing=routing, policy={"retries_per_tier": 0})
