@@ -18,7 +18,7 @@ ids() {
 
 run 'ladder dispatch "What is the capital of France?" --contains Paris --temperature 0'
 
-# The word is in a file, so that the feedback to a retry does not give it away.
+# The word is in a file, since a retry is told the check's command.
 run 'echo Saturday > expected.txt'
 run 'ladder dispatch "Which day comes after Friday?" --check "grep -qif expected.txt" \
     --temperature 0 --max-tokens 100'

@@ -21,8 +21,7 @@ def applied(
     sent: Sequence[str],
     read: Callable[[str], str | None],
 ) -> dict[str, str | None]:
-    """The new text of each file, or None to delete it. `read` gives None for one that is
-    missing."""
+    """The new text of each file, or None to delete it. `read` gives None for a missing one."""
     texts: dict[str, str | None] = {}
     growth: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)  # by each hunk's line
     path = sent[0] if len(sent) == 1 else None

@@ -102,10 +102,8 @@ class Collector:
         self._owner.hold(chain)
         if retired:
             dispatch.task = dispatch.task.changed(output=None, apply=False)
-        job.tier, job.collected = (
-            job.tier.only(self._lane(remote)),
-            self._blamed(job, reply, results),
-        )
+        job.tier = job.tier.only(self._lane(remote))
+        job.collected = self._blamed(job, reply, results)
         with contextlib.suppress(Stopped):  # it stays out, and the next `collect` checks it
             self._judge(job, job.tier, remote)
         if dispatch.status == Status.UNAVAILABLE:

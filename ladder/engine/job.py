@@ -43,13 +43,13 @@ class Job:
     """One dispatch, while a run holds its chain."""
 
     def __init__(self, registry: Registry, chain: Chain, dispatch: Dispatch) -> None:
-        self.collected: Reply | None = None  # from a provider's batch, so no call is to be made
         self._registry, self.chain, self.dispatch = registry, chain, dispatch
         self.policy = registry.policy(chain.mode)
         self.rules = registry.rules(self.policy, dispatch.task)
         self.tier = registry.tiers.get(dispatch.tier)
         if self.tier and dispatch.reference:
             self.tier = self.tier.only(self.tier.primary)
+        self.collected: Reply | None = None  # from a provider's batch, so no call is to be made
         self.may_pay = True  # for checks that make calls
         self.is_checked = True  # false for a probe, which no review demand is about
         self.row: str | None = None  # its input row, where the ledger does not have that

@@ -31,12 +31,10 @@ class Landing:
     def __init__(
         self, registry: Registry, attempts: Attempts, progress: Progress, who: str
     ) -> None:
-        self._registry, self._attempts, self._progress, self._who = (
-            registry,
-            attempts,
-            progress,
-            who,
-        )
+        self._registry = registry
+        self._attempts = attempts
+        self._progress = progress
+        self._who = who
 
     def in_checkout(self, job: Job, attempt: Attempt) -> Landed:
         repo = job.task.repo or ""

@@ -62,10 +62,8 @@ class Workspaces:
             warning = f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}"
             job.note("warning", warning)
             self._notifier.warn_once(warning, about="ignored files")
-        attempt.patch, attempt.changed_files = (
-            patch or None,
-            tuple(tree.in_patch() if patch else ()),
-        )
+        attempt.patch = patch or None
+        attempt.changed_files = tuple(tree.in_patch() if patch else ())
         if patch and attempt.failure == Failure.EMPTY_COMPLETION:
             attempt.failure, attempt.reasons = None, ()  # the files are the answer
         elif not (patch or attempt.failure or task.read_only):
@@ -91,10 +89,8 @@ class Workspaces:
             attempt.reasons = (self._secrets.excerpt(f"an edit does not apply: {fault}"),)
 
     def _set_up(self, task: Task, tree: "Worktree", timeout: float) -> None:
-        setup, env = (
-            task.setup or "",
-            self._secrets.environment() | {"LADDER_REPO": task.repo or ""},
-        )
+        setup = task.setup or ""
+        env = self._secrets.environment() | {"LADDER_REPO": task.repo or ""}
         if (found := command.run("setup", setup, tree.folder, env, timeout, self._stop)) != PASSED:
             raise WorkspaceError(found.reason)
 

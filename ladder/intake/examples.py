@@ -1,5 +1,4 @@
-"""`--examples`: inputs with their right outputs, from a file in any format that a batch can
-have."""
+"""`--examples`: inputs with their right outputs, in any format that a batch can have."""
 
 import contextlib
 

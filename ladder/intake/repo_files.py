@@ -73,10 +73,8 @@ def _with_files(task: Task, named: list[Attachment], implied: list[Attachment]) 
 
 def _located(file: Attachment, task: Task, repo: str) -> Attachment:
     place = Path(task.cwd, os.path.expanduser(file.path))
-    place, folder = (
-        (place if place.exists() else Path(repo, file.path)).resolve(),
-        Path(repo).resolve(),
-    )
+    place = (place if place.exists() else Path(repo, file.path)).resolve()
+    folder = Path(repo).resolve()
     if not (place.is_file() and place.is_relative_to(folder)):
         return file
     return file.model_copy(update={"in_repo": str(place.relative_to(folder))})

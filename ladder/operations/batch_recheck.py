@@ -73,8 +73,6 @@ class BatchRecheck:
         """Also refuses a check that could not run, before any row has been changed."""
         task = chain.latest.task
         gate.validate(task.changed(**self._checks_of(chain)), self._registry)
-        policy, tier = (
-            self._registry.policy(chain.mode),
-            self._registry.tiers.get(chain.latest.tier),
-        )
+        policy = self._registry.policy(chain.mode)
+        tier = self._registry.tiers.get(chain.latest.tier)
         return quotes.of_checks(self._registry, policy, task.with_checks(self._checks), tier)

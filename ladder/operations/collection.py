@@ -1,5 +1,4 @@
-"""One `collect`: ask after each provider batch, fetch those that have ended, and go over the
-rows."""
+"""One `collect`: ask after each provider batch, fetch those that ended, and go over the rows."""
 
 import contextlib
 import itertools

@@ -126,8 +126,7 @@ class DelegationOperations(DispatchOperations, HistoryOperations):
         allow_check: Mapping[str, str] | None = None,
         auto_climb: bool = False,
     ) -> Delegation:
-        """The two tools of `ladder mcp`, for a model to call. `allow_check` names shell
-        commands."""
+        """The tools of `ladder mcp`, for a model to call. `allow_check` has commands by name."""
         if budget is None:
             raise UsageError("a model may only delegate within a limit. Give --budget USD.")
         spending, folder = command_budget(budget, auto_climb), Path(root).expanduser().resolve()

@@ -46,8 +46,7 @@ class Report:
 
     @property
     def headlines(self) -> list[tuple[str, str, str]]:
-        """What was spent, what the top tier would have cost and what waits: name, figure,
-        detail."""
+        """The three figures that open a report, each with its name and a detail."""
         spend, tasks, waiting = self.figures.spend, self.figures.total.tasks, self.waiting
         each = (spend.total - spend.trials_and_advice) / tasks if tasks else 0
         rate = f", or {dollars(each * 1000)} per 1,000" if 0 < each < PER_USD / 100 else ""

@@ -31,9 +31,7 @@ def calendar_limits(db: Db, budget: Budget, now: float) -> list[Limit]:
 def limits_on(db: Db, chain: Chain, budget: Budget, now: float) -> list[Limit]:
     limits = calendar_limits(db, budget, now)
     if budget.per_chain_usd is not None:
-        cap, estimated = (
-            from_usd(budget.per_chain_usd),
-            sum(x.cost * x.estimated for x in chain.calls),
-        )
+        cap = from_usd(budget.per_chain_usd)
+        estimated = sum(x.cost * x.estimated for x in chain.calls)
         limits.append(Limit("budget.per_chain_usd", cap, chain.cost, 0, estimated))
     return limits

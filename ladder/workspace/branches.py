@@ -26,8 +26,7 @@ def tip(root: str, name: str) -> str | None:
 
 
 def commit_for(root: str, start: str, receipt: str) -> str:
-    """The commit under `start` that has this receipt, if any. A crash may have kept it
-    unrecorded."""
+    """The commit under `start` that has this receipt. After a crash, the ledger may lack it."""
     return line(root, "rev-list", "-n1", "--fixed-strings", f"--grep={RECEIPT}: {receipt}", start)
 
 

@@ -15,8 +15,7 @@ def parts_of(body):
 
 
 class Cache:
-    """Bills as documented: only a marked start is kept, and only once its call has been
-    answered."""
+    """Bills as documented: only a marked start is kept, once its call has been answered."""
 
     def __init__(self):
         self.kept, self.writes, self.bill, self.uncached = set(), 0, [], []

@@ -100,10 +100,8 @@ def test_a_trial_tries_each_lane_once_and_writes_the_table(ladder, server):
 
 
 def test_a_trial_overwrites_neither_its_input_nor_a_table_with_nothing(ladder):
-    tasks, earlier = (
-        ladder.batch([{"prompt": "Go", "equals": "A"}]),
-        ladder.write("o.csv", table(2)),
-    )
+    tasks = ladder.batch([{"prompt": "Go", "equals": "A"}])
+    earlier = ladder.write("o.csv", table(2))
     words = ("trial", "--batch", tasks, "--budget", 0, "-o")
     assert "would overwrite the batch" in ladder(*words, tasks.name, code=2).err
     ladder(*words, earlier, code=6)

@@ -38,8 +38,6 @@ def command(
         budget=budget, root=root or ".", allow_check=checks, auto_climb=auto_climb
     )
     # The person will not be in the client's folder or environment, so commands name both places.
-    context.common.registry, context.common.state_dir = (
-        str(ladder._registry.path),
-        ladder._state_dir,
-    )
+    context.common.registry = str(ladder._registry.path)
+    context.common.state_dir = ladder._state_dir
     server_for(delegation, checks, context.command).run()

@@ -1,5 +1,4 @@
-"""An ended batch's results, kept on disk. They come in any order, and may be partial or
-repeated."""
+"""An ended batch's results, on disk. They come in any order, and may be partial or repeated."""
 
 import os
 from pathlib import Path

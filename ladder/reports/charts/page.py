@@ -50,11 +50,9 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 def page(report: Report, store: Store, registry: Registry) -> str:
     scope, order, secrets = report.scope, list(registry.tiers), registry.secrets
-    days, ends, used = (
-        store.spend.by_day_and_tier(scope),
-        store.spend.ends(scope),
-        report.figures.tokens,
-    )
+    days = store.spend.by_day_and_tier(scope)
+    ends = store.spend.ends(scope)
+    used = report.figures.tokens
     rejections = [
         (secrets.scrub(why), f"{count:,}") for why, count in store.spend.rejections(scope)
     ]
