@@ -42,7 +42,7 @@ class Bundles:
                 self.write(chain, chain.dispatch(dispatch_id))
             db.execute("DELETE FROM unfiled")
 
-        self._ledger.write(sync)
+        self._ledger.write_first(sync)
 
     def restore(self, dispatch_ids: list[str]) -> None:
         """Write again, from the ledger, any of these staged bundles whose file is gone."""

@@ -66,13 +66,20 @@ class Ledger:
         """Run a change under the write lock of all processes, and return once it is on disk."""
         return self.submit(change).result()
 
-    def submit(self, change: Callable[[Db], T]) -> Future[T]:
+    def write_first(self, change: Callable[[Db], T]) -> T:
+        """As `write`, for a change that touches files and so must see only what is on disk.
+
+        The other changes of its commit would be undone by a crash, and its files would not.
+        """
+        return self.submit(change, first=True).result()
+
+    def submit(self, change: Callable[[Db], T], *, first: bool = False) -> Future[T]:
         """Changes are made in order. Those that arrive during a commit share the next one, so
         that 32 workers wait for the disk about as often as one does.
         """
         done: Future[T] = Future()
         with self._queue_lock:
-            self._queue.append((change, done))
+            self._queue.insert(0 if first else len(self._queue), (change, done))
             if not self._committing:
                 self._committing = True
                 self._committer = threading.Thread(

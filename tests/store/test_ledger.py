@@ -1,8 +1,10 @@
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from ladder.errors import UsageError
 from ladder.store import ledger
+from ladder.store.ledger import Ledger
 from tests.support.operator import eventually
 
 
@@ -35,3 +37,14 @@ def test_an_older_ledger_is_migrated_in_place(tmp_path, monkeypatch):
     for _ in range(2):
         rows = ledger.Ledger(path).read(lambda db: db.execute("SELECT * FROM days").fetchall())
         assert rows == [("day", 7, 0, 0, "kept; whole")]
+
+
+def test_a_change_that_touches_files_sees_nothing_uncommitted():
+    with contextlib.closing(Ledger(None)) as ledger:
+        began, go = threading.Event(), threading.Event()
+        ledger.submit(lambda db: began.set() or go.wait())
+        began.wait()
+        ledger.submit(lambda db: db.execute("INSERT INTO unfiled VALUES ('x', 1)"))
+        seen = ledger.submit(lambda db: db.execute("SELECT * FROM unfiled").fetchall(), first=True)
+        go.set()
+        assert (seen.result(), ledger.rows("SELECT * FROM unfiled")) == ([], [("x", 1)])

@@ -71,9 +71,11 @@ def batch_kills(ladder, server, kills, seed=0):
         for words in (dispatch, ("promote", "--all", "--budget", 1000)):
             while killed(ladder, words, chance, within=0.3).code not in (0, 3):
                 landed += 1
+        left = [x for x in ladder.rows("results", f"b{rows}") if x["status"] != "accepted"]
+        assert not left, ladder.json("show", left[0]["id"])
     lost = unrecorded(ladder, server)
     ((accepted,),) = ladder.sql("SELECT count(*) FROM dispatches WHERE status = 'accepted'")
-    assert (lost.total(), accepted, ladder.bundles()) == (0, rows, [])
+    assert (lost.total(), accepted, ladder.bundles()) == (0, rows, []), (lost, accepted, rows)
     assert ladder.sql("SELECT sum(held) FROM days") == [(0,)]
     return (
         f"{landed} kills of batches and promotions: {lost.total()} of {len(server.seen)} requests "
