@@ -18,6 +18,7 @@ from ladder.support.documents import Unquoted, typed
 from ladder.support.spool import Spool
 
 _SHOW_EVERY_S = 0.5
+_SMALL = 1000  # characters
 _as_json = json.JSONEncoder(default=str).encode
 
 
@@ -61,10 +62,11 @@ class Batch:
                 copies[content] += 1
                 key = f"{BY_CONTENT}{content}.{copies[content]}"
             self.fingerprints[key] = content
-            self._spool.append(submission._replace(key=key))
+            size = submission.task.size
+            self._spool.append(submission._replace(key=key), may_share=size > _SMALL)
             self._data.append(_as_json({x: _typed(value) for x, value in row.data.items()}))
             self.pins.want(submission.task)
-            self.longest = max(self.longest, submission.task.size)
+            self.longest = max(self.longest, size)
             require_few_enough(len(self), "the batch")
             if time.monotonic() > shown + _SHOW_EVERY_S:
                 progress.working(f"checking the input: {len(self):,} rows so far")

@@ -30,9 +30,10 @@ class Spool(Generic[Item]):
 
         self._writer, self._reader = Writer if is_shared else pickle.Pickler, Reader
 
-    def append(self, item: Item) -> None:
+    def append(self, item: Item, *, may_share: bool = True) -> None:
+        """Looking for shared values takes longer than writing a small item does."""
         self._file.seek(self._ends[-1])
-        self._writer(self._file).dump(item)
+        (self._writer if may_share else pickle.Pickler)(self._file).dump(item)
         self._ends.append(self._file.tell())
 
     def __len__(self) -> int:
