@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _SEARCH = re.compile(r"(?i)\s*<{4,} ?SEARCH>?\s*")
+# Models also label the markers as git does in a conflict, or not at all.
+_ANY_START, _ANY_END = re.compile(r"<{7}(?: \w+)?\s*"), re.compile(r">{7}(?: [\w/-]+)?\s*")
 _DIVIDER = re.compile(r"\s*={5,}\s*")
 _REPLACE = re.compile(r"(?i)\s*>{4,} ?REPLACE\s*")
 _FENCE = re.compile(r"\s*```+\w*\s*")
@@ -38,8 +40,9 @@ def edits_in(reply: str) -> list[Edit]:
     outside: list[str] = []
     lines, heading = iter(reply.replace("\r\n", "\n").split("\n")), ""
     for line in lines:
-        if _SEARCH.fullmatch(line):
-            blocks.append(Edit(heading, _readings(lines)))
+        end = _REPLACE if _SEARCH.fullmatch(line) else _ANY_START.fullmatch(line) and _ANY_END
+        if end:
+            blocks.append(Edit(heading, _readings(lines, end)))
             outside, heading = [*outside, "```"], ""
         else:
             outside.append(line)
@@ -47,13 +50,13 @@ def edits_in(reply: str) -> list[Edit]:
     return [*blocks, *_hunks(outside)]
 
 
-def _readings(lines: Iterator[str]) -> list[Change]:
+def _readings(lines: Iterator[str], end: re.Pattern[str]) -> list[Change]:
     """Takes one block from `lines`. The reading that quotes most comes first."""
     body: list[str] = []
     for line in lines:
         if _SEARCH.fullmatch(line):
             break
-        if _REPLACE.fullmatch(line):
+        if end.fullmatch(line):
             dividers = [at for at, each in enumerate(body) if _DIVIDER.fullmatch(each)]
             if not dividers:
                 raise BadEdit("a SEARCH block lacks its ======= line")

@@ -32,6 +32,7 @@ def result(reply):
             {"c.py": "new\n", "b.py": None},
         ),
         ("I cannot do that.", {}),
+        (f"a.py\n{BLOCK}".replace("SEARCH", "HEAD").replace("REPLACE", "BRANCH"), CHANGED),
         (
             "doc.py\n"
             + BLOCK.replace("y = 2", "Install\n=======\nold").replace("y = 3", "Use\n======="),
