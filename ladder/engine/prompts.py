@@ -22,20 +22,17 @@ _CLOSING = "\nReply with only a new answer to the task at the top."
 
 
 _DISCARDED = "Its edits were discarded, so the files are as they were at the start."
-# With a real path and real code, since a small model copies a placeholder as it stands.
+# With a real path, since a small model copies a made-up one as it stands.
 _EDIT_FORMAT = """\
-Reply with a block for each change, under the path of its file. After SEARCH, copy a few whole \
-lines from the file; to create a file, copy none. For example, this would turn a greeting into a \
-farewell:
+Reply with a block like this for each change, under the path of its file. To create a file, leave \
+SEARCH empty.
 
 {path}
 <<<<<<< SEARCH
-    print("hello")
+whole lines, copied exactly from the file
 =======
-    print("goodbye")
->>>>>>> REPLACE
-
-Now write the blocks for the task above."""
+the lines to put in their place
+>>>>>>> REPLACE"""
 _SHORT = 4
 
 
@@ -80,7 +77,7 @@ def _text_of(task: Task, for_agent: bool = False) -> str:
         )
     if task.edit and not for_agent:
         paths = (file.in_repo for file in task.files if file.in_repo)
-        parts.append(_EDIT_FORMAT.format(path=next(paths, "greet.py")))
+        parts.append(_EDIT_FORMAT.format(path=next(paths, "path/of/file")))
     for schema in task.schemas:
         shown = json.dumps(unwrapped(schema), ensure_ascii=False)
         parts.append(f"Reply with JSON alone, which must fit this JSON Schema:\n{shown}")

@@ -10,16 +10,24 @@ from pathlib import Path
 
 import yaml
 
+from ladder.domain.attachments import Attachment
+from ladder.domain.task import BLANK
+from ladder.engine import prompts
+from ladder.provider_registry.schema import Policy
 from tests.support.operator import ROOT, Operator
 
+OLD, NEW = "    return n + n\n", "    return n * n\n"
 
-def attempt(ladder, tier, issue):
-    limits = ("--tier", tier, "--max-tokens", 200, "--temperature", 0)
-    work = ("--repo", ".", "--edit", "calc.py", "--check", issue["check"])
-    result = ladder.json("dispatch", issue["prompt"], *work, *limits, code=None)
-    (made,) = ladder.json("show", result["id"])["dispatches"][0]["attempts"]
-    print(json.dumps([made["failure_class"], made["text"]]), file=sys.stderr)
-    return made
+
+def worked_example():
+    """Asked in the very words of a real task."""
+    file = Attachment(path="calc.py", content=f"def square(n):\n{OLD}", in_repo="calc.py")
+    task = BLANK.changed(prompt="square(3) gives 6, not 9.", repo=".", edit=("calc.py",))
+    asked = prompts.request(task.changed(files=(file,)), Policy()).last_turn
+    return {
+        "input": asked,
+        "output": f"calc.py\n<<<<<<< SEARCH\n{OLD}=======\n{NEW}>>>>>>> REPLACE",
+    }
 
 
 def main(tier):
@@ -32,17 +40,24 @@ def main(tier):
         ladder.env["HF_HUB_CACHE"] = os.fspath(HF_HUB_CACHE)
         shutil.copytree(ROOT / "examples/overnight", ladder.folder, dirs_exist_ok=True)
         subprocess.run(["git", "init", "-q"], cwd=ladder.folder, check=True)
-        issues = list(map(json.loads, (ladder.folder / "issues.jsonl").read_text().splitlines()))
-        whole = (ladder.folder / "calc.py").read_text()
-        files = {"one function": whole.split("\n\n\n"), "five functions": [whole] * len(issues)}
-        for size, texts in files.items():
-            made = []
-            for issue, text in zip(issues, texts, strict=True):
-                ladder.write("calc.py", text.strip() + "\n")
-                made.append(attempt(ladder, tier, issue))
-            applied = sum(bool(each["changed_files"]) for each in made)
-            passed = sum(each["verdict"] == "passed" for each in made)
-            print(f"a file of {size}: {applied} of {len(made)} replies applied; {passed} passed")
+        examples = ladder.batch([worked_example()], "examples.jsonl")
+        work = (
+            "--batch",
+            "issues.jsonl",
+            "--repo",
+            ".",
+            "--edit",
+            "calc.py",
+            "--examples",
+            examples,
+        )
+        limits = ("--tier", tier, "--max-tokens", 120, "--temperature", 0)
+        rows = ladder.rows("dispatch", *work, *limits, code=None)
+        for row in rows:
+            print(json.dumps([row["failure_class"], row["answer"] or row["best_text"]]))
+        applied = sum(bool(row["changed_files"]) for row in rows)
+        passed = sum(row["status"] == "accepted" for row in rows)
+        print(f"{tier}: {applied} of {len(rows)} replies applied, and {passed} passed their tests")
 
 
 if __name__ == "__main__":
