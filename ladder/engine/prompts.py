@@ -22,17 +22,12 @@ _CLOSING = "\nReply with only a new answer to the task at the top."
 
 
 _DISCARDED = "Its edits were discarded, so the files are as they were at the start."
-# With a real path, since a small model copies a made-up one as it stands.
-_EDIT_FORMAT = """\
-Reply with a block like this for each change, under the path of its file. To create a file, leave \
-SEARCH empty.
-
-{path}
-<<<<<<< SEARCH
-whole lines, copied exactly from the file
-=======
-the lines to put in their place
->>>>>>> REPLACE"""
+# In words, since a small model copies a template as it stands.
+_EDIT_FORMAT = (
+    "Reply with a search-and-replace block for each change. A block has, each on a line of its "
+    "own: the file's path; `<<<<<<< SEARCH`; the old lines, copied exactly, or none to create the "
+    "file; `=======`; the new lines; and `>>>>>>> REPLACE`."
+)
 _SHORT = 4
 
 
@@ -76,8 +71,7 @@ def _text_of(task: Task, for_agent: bool = False) -> str:
             f"Reply with the whole new content of {task.write} in one fenced code block{fence}."
         )
     if task.edit and not for_agent:
-        paths = (file.in_repo for file in task.files if file.in_repo)
-        parts.append(_EDIT_FORMAT.format(path=next(paths, "path/of/file")))
+        parts.append(_EDIT_FORMAT)
     for schema in task.schemas:
         shown = json.dumps(unwrapped(schema), ensure_ascii=False)
         parts.append(f"Reply with JSON alone, which must fit this JSON Schema:\n{shown}")
