@@ -1,33 +1,37 @@
 """The table of checks. A new kind is a module, a row here and a field of `Task`."""
 
+from functools import cache
+from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
 from ladder.checks.base import Check
-from ladder.checks.certainty import Agree, MinConfidence
-from ladder.checks.choices import Choices
-from ladder.checks.command import Command
-from ladder.checks.files import FileExists, Protect
-from ladder.checks.in_source import InSource
-from ladder.checks.patterns import Regex, Schema
-from ladder.checks.rubric import Rubric
-from ladder.checks.text import Contains, Equals, NotContains
 from ladder.domain.task import Task
 from ladder.errors import LadderError
 from ladder.provider_registry.registry import Registry
 
-KINDS: dict[str, type[Check[Any]]] = {
-    kind.name: kind
-    for kind in (
-        *(Equals, Contains, NotContains, Regex, Schema, Choices, InSource),
-        *(MinConfidence, Agree, Command, FileExists, Protect, Rubric),
-    )
+# By name, so that a command imports only the kinds that its tasks use.
+_KINDS = {
+    "equals": "text:Equals",
+    "contains": "text:Contains",
+    "not_contains": "text:NotContains",
+    "regex": "patterns:Regex",
+    "schema": "patterns:Schema",
+    "choices": "choices:Choices",
+    "in_source": "in_source:InSource",
+    "min_confidence": "certainty:MinConfidence",
+    "agree": "certainty:Agree",
+    "check": "command:Command",
+    "file_exists": "files:FileExists",
+    "protect": "files:Protect",
+    "rubric": "rubric:Rubric",
 }
 
 
 def checks_of(task: Task) -> list[Check[Any]]:
     """In the order in which they run."""
-    return sorted((_check(*each) for each in task.checks.items()), key=attrgetter("phase"))
+    checks = (_kind(name)(rules) for name, rules in task.checks.items())
+    return sorted(checks, key=attrgetter("phase"))
 
 
 def validate(task: Task, registry: Registry) -> None:
@@ -35,7 +39,10 @@ def validate(task: Task, registry: Registry) -> None:
         check.validate(task, registry)
 
 
-def _check(name: str, rules: list[Any]) -> Check[Any]:
-    if name not in KINDS:
+@cache
+def _kind(name: str) -> type[Check[Any]]:
+    if name not in _KINDS:
         raise LadderError(f"{name!r} is not a kind of check that this ladder knows.")
-    return KINDS[name](rules)
+    module, _, type_name = _KINDS[name].partition(":")
+    found: type[Check[Any]] = getattr(import_module(f"ladder.checks.{module}"), type_name)
+    return found

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import sys
+from functools import cache
 from typing import TextIO
 
 from ladder.errors import LadderError
@@ -16,6 +17,7 @@ def escaped(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+@cache
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 

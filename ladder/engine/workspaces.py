@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ladder.checks import command
 from ladder.domain.fences import fenced, in_fence
-from ladder.domain.file_replies import new_content
 from ladder.domain.findings import PASSED
 from ladder.domain.records import Attempt
 from ladder.domain.task import Task
@@ -96,6 +95,8 @@ class Workspaces:
 
 
 def _write_from_reply(path: str, attempt: Attempt, tree: "Worktree") -> None:
+    from ladder.domain.file_replies import new_content
+
     reply = attempt.text or ""
     if (content := new_content(reply, path, tree.read(path) or "")) is None:
         attempt.failure = Failure.COMPLETION_WITHOUT_EXECUTION

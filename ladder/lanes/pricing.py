@@ -76,7 +76,8 @@ def worst_case(lane: Lane, size: int, max_tokens: int) -> int:
     if lane.provider.protocol == "command" and lane.model.max_cost_per_call_usd is not None:
         return from_usd(lane.model.max_cost_per_call_usd)
     usage = Usage(size, output_cap(lane, max_tokens))
-    bands = {rates(lane.model, 0).less(lane.discount), rates(lane.model, size).less(lane.discount)}
+    sizes = (0, size) if lane.model.long_prompt else (0,)
+    bands = (rates(lane.model, each).less(lane.discount) for each in sizes)
     return max(band._replace(input=max(band[:4])).cost(usage) for band in bands)
 
 
