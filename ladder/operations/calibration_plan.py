@@ -99,7 +99,7 @@ class CalibrationPlan:
                 f"calibrate."
             )
         if size and size > count:
-            raise UsageError(f"--sample {size} is more than the {counted(count, 'row')} there are.")
+            raise UsageError(f"--sample {size} is more than the batch's {counted(count, 'row')}.")
         size = size or calibration.sample_size(count, self.target)
         for rank in calibration.draw(count, size, random.SystemRandom()):
             self.ranked[rank].sampled = True

@@ -98,7 +98,7 @@ class CalibrationRun:
             run.results(rows, partial(work, run), keep=False)
         self._stopped = run.engine.stop.requested
         if out := run.summary.at_provider:
-            self._troubles.append(f"{counted(out, 'row')} of it wait in a provider's batch.")
+            self._troubles.append(f"A provider's batch has yet to answer {counted(out, 'row')}.")
         for status in filter(run.summary.statuses.get, _UNFINISHED):
             self._exit_code = max(self._exit_code, EXIT_CODES[status])
             reason = run.summary.reasons.get(status)

@@ -106,7 +106,8 @@ class TableOperations(Operations):
         old = answer_cells.text_of(chain, answer_cells.delivered(chain))
         if not text.strip():
             raise UsageError("--set needs the answer's text.")
-        return self._correct([Correction("--set", chain, old, text)], [], "by --set", again=True)[0]
+        correction = Correction("your answer", chain, old, text)
+        return self._correct([correction], [], "by --set", again=True)[0]
 
     def _correct(
         self, corrections: Sequence["Correction"], faults: list[str], how: str, again: bool = False

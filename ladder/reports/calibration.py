@@ -111,8 +111,8 @@ def certified(
     result.lines = [
         result.claim,
         "Matching is not being right: the reference errs too, and one label can fare worse.",
-        f"Of {counted(result.rows, 'row')}, {result.sample:,} were sampled, {result.kept:,} keep "
-        f"their answers, and {result.staged:,} are staged.",
+        f"Of {counted(result.rows, 'row')}: {result.sample:,} sampled, {result.kept:,} kept and "
+        f"{result.staged:,} staged.",
         *_agreement(pairs),
         *_money(result, costs),
         *troubles,
@@ -129,10 +129,8 @@ def claim_text(draw: Draw, progress: Progress) -> str:
     )
     text += f" in {', '.join(draw.compare)}" if draw.compare else ""
     if progress.waiting:
-        text = (
-            f"once the {counted(progress.waiting, 'staged row')} have the reference's "
-            f"answer: {text}"
-        )
+        staged = counted(progress.waiting, "staged row")
+        text = f"once the reference has answered the {staged}: {text}"
     if progress.exception:
         text += f", except for {counted(progress.exception, 'row')} with no passing answer from it"
     if left_out:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from typing import Any
 
 from ladder.domain import answer_cells
@@ -96,5 +97,7 @@ def _one_cell(value: Any) -> Any:
 def _for_csv(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, float) and abs(value) < 1:
+        return Decimal(repr(value))  # 0.00006, and not 6e-05
     is_negative = isinstance(value, str) and re.fullmatch(r"-\d+(\.\d+)?", value)
     return tables.Harmless(value) if is_negative else value

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache, partial
 from itertools import islice
+from numbers import Number
 from typing import Any, Literal, NamedTuple
 
 from ladder.errors import UsageError
@@ -102,9 +103,7 @@ def cell(value: object) -> str:
 def line(values: list[object]) -> str:
     """Quoted throughout, so that a spreadsheet that splits on semicolons finds no new cell."""
     buffer = io.StringIO()
-    cells = [
-        value if isinstance(value, int | float | Harmless) else cell(value) for value in values
-    ]
+    cells = [value if isinstance(value, Number | Harmless) else cell(value) for value in values]
     csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
     return buffer.getvalue()
 

@@ -47,6 +47,12 @@ def test_a_row_for_every_input_row(ladder, table):
     assert ladder("results", "k", "--table").out.splitlines()[1].startswith('"007","\'=1+1"')
 
 
+def test_a_small_cost_is_written_without_an_exponent(ladder, server):
+    server.on("small", Answer("Paris", cost=0.00006))
+    ladder("dispatch", "--batch", ladder.batch([{"prompt": "Go"}]), "--key", "k")
+    assert ",0.00006," in ladder("results", "k", "--table").out
+
+
 def test_a_staged_row_is_filled_in_and_the_receipt_keeps_both(ladder, table):
     edit_cell(table, 2, "answer.code", "0099")
     edit_cell(table, 2, "answer.total", 5)
