@@ -202,6 +202,18 @@ class Task(Strict):
                 changes[CHECK_FIELDS[name]] = kept or getattr(BLANK, CHECK_FIELDS[name])
         return self.changed(**changes)
 
+    def rechecked(self, new: Mapping[str, Any], unmet: Container[str], *, by_kind: bool) -> "Task":
+        """With the `new` checks in place of the `unmet` ones.
+
+        `protect` is never replaced, and by itself replaces nothing. With `by_kind`, a new check
+        of a kind that the task has is taken to mend that kind, and replaces no other.
+        """
+        given = BLANK.changed(**new).checks.keys() - {"protect"}
+        own = self.checks.keys() - {"protect"}
+        kinds = (own & given if by_kind else None) or own
+        ids = (check_id(name, rule) for name in kinds for rule in self.checks[name])
+        return self.without_checks([x for x in ids if given and x in unmet]).with_checks(new)
+
     @property
     def is_checked(self) -> bool:
         """Whether an answer can be accepted. `protect` can only reject one."""

@@ -167,7 +167,10 @@ def _blaming_the_cap(refusal: Refusal, lane: Lane, request: Request) -> Refusal:
     input_alone = worst_case(lane, replace(request, max_tokens=1))
     if input_alone > refusal.left or input_alone > worst_case(lane, request) / 2:
         return refusal
-    cause = f"Most of that is the output cap of {request.max_tokens:,} tokens: lower --max-tokens"
+    cause = (
+        f"Most of that is the output cap of {request.max_tokens:,} tokens: lower --max-tokens on "
+        "dispatch or promote, or the policy's max_output_tokens"
+    )
     return refusal._replace(message=f"{refusal.message}. {cause}")
 
 

@@ -7,7 +7,7 @@ from ladder.domain.budgets import Limit, Refusal
 from ladder.domain.records import Attempt, Chain, Dispatch
 from ladder.domain.task import Task
 from ladder.engine import quotes
-from ladder.escalation import Action, next_action, reference_action
+from ladder.escalation import Action, Rules, next_action, reference_action
 from ladder.lanes.messages import Reply
 from ladder.provider_registry.registry import Registry, Tier
 
@@ -45,7 +45,6 @@ class Job:
     def __init__(self, registry: Registry, chain: Chain, dispatch: Dispatch) -> None:
         self._registry, self.chain, self.dispatch = registry, chain, dispatch
         self.policy = registry.policy(chain.mode)
-        self.rules = registry.rules(self.policy, dispatch.task)
         self.tier = registry.tiers.get(dispatch.tier)
         if self.tier and dispatch.reference:
             self.tier = self.tier.only(self.tier.primary)
@@ -64,6 +63,11 @@ class Job:
     @property
     def task(self) -> Task:
         return self.dispatch.task
+
+    @property
+    def rules(self) -> Rules:
+        """They follow the task, whose checks `verify` may change."""
+        return self._registry.rules(self.policy, self.task)
 
     def unreadable_on(self, tier: Tier) -> tuple[str, ...]:
         lane, files = self._registry.first_lane(tier, self.task), self.task.files

@@ -170,6 +170,8 @@ def _validated_task(
     task = amend(task) if amend else task
     try:
         _require_right_tier(registry, chain, followup, task)
+        if followup.reference:
+            _require_same_reference(registry, store, chain, followup)
         require_runnable(task, registry)
         if task.repo:
             from ladder.workspace.repository import require_pinned
@@ -192,3 +194,17 @@ def _require_right_tier(registry: Registry, chain: Chain, followup: Dispatch, ta
         raise UsageError(f"{registry.forbids(registry.tiers[tier].primary, task)}. {remedy}")
     if not followup.forced and rules.above(parent.tier) != tier:
         raise UsageError(f"{tier} is no longer the rung above {parent.tier}. {remedy}")
+
+
+def _require_same_reference(
+    registry: Registry, store: Store, chain: Chain, followup: Dispatch
+) -> None:
+    """Another model's answer would be paid for, and would not bear the claim out."""
+    lane = registry.tiers[followup.tier].primary.name
+    for draw in store.calibrations.every(chain.batch):
+        if draw.tier == followup.tier and draw.lane != lane:
+            raise UsageError(
+                f"calibrate staged this for {draw.lane}, but {draw.tier} is now {lane}. Put "
+                f"{draw.lane} back, or `ladder stage {followup.parent_id} --to {draw.tier} "
+                "--force` stages it outside the claim."
+            )

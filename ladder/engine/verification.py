@@ -7,7 +7,6 @@ from typing import Any
 
 from ladder.checks import gate
 from ladder.domain.records import NEW_CHECKS, Attempt, Status
-from ladder.domain.task import BLANK
 from ladder.engine.attempt import Attempts
 from ladder.engine.conclusion import Conclusion
 from ladder.engine.job import TOP_WAIVER, AttemptResult, Job
@@ -56,7 +55,12 @@ class Verification:
         self._decide(job, AttemptResult(attempt.failure, attempt.reasons, attempt), by_hand=True)
 
     def recheck(
-        self, job: Job, checks: Mapping[str, Any], *, every_answer: bool = False
+        self,
+        job: Job,
+        checks: Mapping[str, Any],
+        *,
+        every_answer: bool = False,
+        by_kind: bool = False,
     ) -> AttemptResult | None:
         """If a check cannot run, the earlier verdict stands, and the failure is returned."""
         attempt, task = _answer(job), job.task
@@ -71,7 +75,7 @@ class Verification:
                 f"{job.dispatch.id} has no whole answer to check ({attempt.failure}). "
                 "Promote its followup, or take it as it is with --accept."
             )
-        self._take_checks(job, attempt, checks)
+        self._take_checks(job, attempt, checks, by_kind)
         if not job.task.is_checked:
             job.dispatch.task = task
             raise UsageError(
@@ -167,15 +171,11 @@ class Verification:
                 vars(attempt).update(before)
         return None
 
-    def _take_checks(self, job: Job, attempt: Attempt, checks: Mapping[str, Any]) -> None:
-        """New checks replace the ones that rejected the answer or broke. The rest stay.
-
-        `protect` is never replaced, and by itself replaces nothing.
-        """
-        task = job.task
-        if BLANK.changed(**checks).is_checked:
-            task = task.without_checks(attempt.unmet_checks).changed(protect=task.protect)
-        task = task.with_checks(checks)
+    def _take_checks(
+        self, job: Job, attempt: Attempt, checks: Mapping[str, Any], by_kind: bool = False
+    ) -> None:
+        """New checks replace the ones that rejected the answer or broke. The rest stay."""
+        task = job.task.rechecked(checks, attempt.unmet_checks, by_kind=by_kind)
         gate.validate(task, self._registry)
         job.dispatch.task = task
 

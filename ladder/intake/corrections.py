@@ -2,12 +2,11 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ladder.domain import answer_cells, answers
 from ladder.domain.answer_cells import ANSWER, ID, VERSION, Field
-from ladder.domain.progress import Progress
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.intake import cells
@@ -27,9 +26,10 @@ class Correction(NamedTuple):
 
 
 class EditedTable:
-    def __init__(self, store: Store, progress: Progress) -> None:
-        self._store, self._progress = store, progress
+    def __init__(self, store: Store, say: Callable[[str], None] = lambda note: None) -> None:
+        self._store, self._say = store, say
         self.faults: list[str] = []
+        self.pruned = 0  # rows with an answer, which the ledger no longer has
         self._retyped: list[str] = []
         self._decimal_comma = False
         self._known, self._filled = {ANSWER}, set[str]()  # of the answer columns
@@ -41,7 +41,7 @@ class EditedTable:
             hint = suggestion(column, self._known)
             self.faults.append(f"{path}: no exported answer has the column {column}. {hint}")
         if self._retyped:
-            self._progress.note(
+            self._say(
                 f"left {len(self._retyped):,} of the cells as they were, since they differ only as "
                 f"a spreadsheet rewrites numbers and dates. The first is at {self._retyped[0]}. If "
                 "you meant one, edit an xlsx table or use `verify ID --set`"
@@ -49,7 +49,7 @@ class EditedTable:
         return found
 
     def _read(self, path: str, sheet: str | None, encoding: str) -> Iterator[Correction]:
-        say = self._progress.note
+        say = self._say
         with contextlib.closing(RecordFile(path, sheet=sheet, encoding=encoding, say=say)) as file:
             records = file.records({ID, VERSION}, _column)
             self._decimal_comma = file.delimiter in (";", "\t")
@@ -70,6 +70,9 @@ class EditedTable:
                 raise ValueError(f"it has an answer but no {ID}. Run the row, and export it again")
             return None
         chain = self._store.find(name).chain
+        if chain.pruned:
+            self.pruned += any(map(str.strip, given.values()))
+            return None
         try:
             old = answer_cells.exported(chain, row.get(VERSION, "").strip())
         except LookupError:

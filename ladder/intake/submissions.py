@@ -100,12 +100,15 @@ class Intake:
                 "A row's own key comes from its `key` column"
             )
         output = OutputPattern(self._fields["output"]) if "output" in self._fields else None
+        source_file = isinstance(rows, str | os.PathLike) and os.path.realpath(rows)
 
         def submission_of(row: Row) -> Submission:
             fields = row.fields
             if output:
                 path = fields.get("output") if each else None
                 path = path or output.of_row(row.place, row.data, fields.get("key"))
+                if source_file and os.path.realpath(path) == source_file:
+                    raise UsageError(f"--output would overwrite the input {path}. Name a folder.")
                 fields = fields | {"output": path, "output_root": output.root}
             return self._submission(fields)
 

@@ -27,6 +27,7 @@ class BatchRecheck:
         self.keys: list[str] = []
         self._calibrated = store.calibrations.covered(batch)
         left: Counter[str] = Counter()
+        dropped: Counter[str] = Counter()
         paid: list[int] = []
         for key, chain in store.batches.rows(batch):
             self.keys.append(key)
@@ -34,9 +35,16 @@ class BatchRecheck:
                 continue
             if why := self._why_left(chain):
                 left[why] += 1
-            elif (cost := self._worst_case(chain)) is not None:
+                continue
+            dropped.update(self._kinds_dropped(chain))
+            if (cost := self._worst_case(chain)) is not None:
                 paid.append(cost)
         self.remarks = [f"left {counted(count, 'row')} {why}" for why, count in left.items()]
+        self.remarks += (
+            f"the new checks replace --{kind.replace('_', '-')} on the {counted(count, 'row')} "
+            "that it did not pass"
+            for kind, count in dropped.items()
+        )
         rows = counted(len(paid), "row")
         self.quote = paid and f"checking {rows} makes calls, at most {dollars(sum(paid))}"
 
@@ -45,9 +53,8 @@ class BatchRecheck:
             return Outcome(*Submission(BLANK, "", key).new_chain(self._registry.path, self._batch))
         if not self._why_left(chain):
             try:
-                return recheck(
-                    run, chain.latest.id, self._checks_of(chain), every_answer=not self.quote
-                )
+                name, checks = chain.latest.id, self._checks_of(chain)
+                return recheck(run, name, checks, every_answer=not self.quote, by_kind=True)
             except AlreadyClaimed:
                 chain = self._store.find(chain.latest.id).chain
         return Outcome(chain, chain.present)
@@ -58,6 +65,11 @@ class BatchRecheck:
         data = json.loads(self._store.batches.data(self._batch, chain.key) or "{}")
         values = {column_name(column): value for column, value in data.items()}
         return self._template.fill(values, shown_key(chain.key) or chain.latest.id)
+
+    def _kinds_dropped(self, chain: Chain) -> set[str]:
+        task, answer = chain.latest.task, chain.answer_of(chain.latest)
+        unmet = answer.unmet_checks if answer else ()
+        return task.checks.keys() - task.rechecked(self._checks, unmet, by_kind=True).checks.keys()
 
     def _why_left(self, chain: Chain) -> str | None:
         answer = chain.answer_of(chain.latest)

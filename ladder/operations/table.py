@@ -1,10 +1,7 @@
 """A batch as a table, and the operator's corrections to it."""
 
-import contextlib
-import itertools
 import os
-import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,17 +11,15 @@ from ladder.domain.guards import require_judgeable
 from ladder.domain.records import Chain, Outcome, shown_key
 from ladder.errors import UsageError
 from ladder.operations.base import FilePath, Operations, command_budget, operation
-from ladder.operations.events import Emitter
 from ladder.reports.results import Result
-from ladder.support.files import require_writable, write_atomically
+from ladder.support.files import require_writable
+from ladder.support.plural import counted
 from ladder.support.stop import Stop
-from ladder.support.tables import column_name
 
 if TYPE_CHECKING:
     from ladder.intake.corrections import Correction
     from ladder.reports.table import Table
 
-from ladder.domain.answer_cells import ID
 
 _MOST_FAULTS = 50
 
@@ -33,6 +28,7 @@ class TableOperations(Operations):
     @operation
     def table(self, key: str, *, output: FilePath | None = None, all: bool = False) -> "Table":
         """A row for every row of a batch's input. `output` saves it as .csv, .xlsx or .jsonl."""
+        from ladder.operations import exports
         from ladder.reports.table import FORMATS, Table
 
         if output:
@@ -52,9 +48,10 @@ class TableOperations(Operations):
             )
             for row_key, chain in store.batches.rows(key, earlier=all)
         )
+        for gap in table._gaps():
+            self._progress().warn(gap)
         if isinstance(output, Path):
-            self._spare(output, table)
-            write_atomically(output, table._saved_as(output.suffix.lower()))
+            exports.save(table, output, store, self._progress())
         return table
 
     @operation
@@ -64,39 +61,12 @@ class TableOperations(Operations):
         """Apply the answer cells that were edited in a saved `table`: all of them, or none."""
         from ladder.intake.corrections import EditedTable
 
-        edited = EditedTable(self._store(), self._progress())
+        edited = EditedTable(self._store(), self._progress().note)
         corrections = edited.corrections(os.fspath(path), sheet, encoding)
+        if edited.pruned:
+            rows = counted(edited.pruned, "pruned row")
+            self._progress().warn(f"left {rows}: an edit there cannot be seen or applied")
         return self._correct(corrections, edited.faults, f"from {Path(path).name}")
-
-    def _spare(self, path: Path, table: "Table") -> None:
-        """An export must not destroy the batch's input, or edits that were never taken back."""
-        from ladder.intake.corrections import EditedTable
-        from ladder.intake.records import RecordFile
-
-        if not path.is_file():
-            return
-        try:
-            edited = EditedTable(self._store(), Emitter(None, self._callback_lock))
-            corrections = edited.corrections(str(path), None, None)
-        except UsageError:
-            columns: Collection[str] = ()
-            with contextlib.suppress(UsageError), contextlib.closing(RecordFile(str(path))) as file:
-                columns = next(file.records(set(map(column_name, table._own))), ("", {}))[1]
-            # A workbook that cannot be read as one table may have several sheets.
-            if (columns and ID not in columns) or zipfile.is_zipfile(path):
-                raise UsageError(
-                    f"{path} is no table that ladder wrote, and may be your input. Name another "
-                    "file."
-                ) from None
-            return
-        if edited.faults or not all(map(_is_applied, corrections)):
-            copies = (
-                path.with_stem(f"{path.stem}.edited-{number}") for number in itertools.count(1)
-            )
-            kept = path.replace(next(each for each in copies if not each.exists()))
-            self._progress().warn(
-                f"{path} had edits that were not applied, so it is kept as {kept}"
-            )
 
     def _set_answer(self, id: str, text: str) -> Result:
         from ladder.intake.corrections import Correction

@@ -189,14 +189,14 @@ class VerifyOperations(TableOperations):
 
 
 def recheck(
-    run: "Run", name: str, checks: Fields, *, every_answer: bool = False, onto: str | None = None
+    run: "Run", name: str, checks: Fields, *, onto: str | None = None, **how: bool
 ) -> Outcome:
     verification = run.engine.verification
     with run.holding(name) as job:
         if onto:
             unfinished = verification.move(job, onto, checks)
         else:
-            unfinished = verification.recheck(job, checks, every_answer=every_answer)
+            unfinished = verification.recheck(job, checks, **how)
     if not unfinished:
         return Outcome(job.chain, job.dispatch)
     # Only this command's result says so. The chain has been saved as it was.

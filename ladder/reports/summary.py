@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.records import Outcome, Status
-from ladder.escalation import REJECTIONS
+from ladder.escalation import REJECTIONS, TABLE, goes_sideways
 from ladder.reports.results import EXIT_CODES
 from ladder.store.store import stamp
 
@@ -116,4 +116,8 @@ def points_at_the_check(reasons: Collection[str], rows: int) -> bool:
     """Given the distinct reasons for which all of `rows` were rejected."""
     if len(reasons) != 1:
         return False
-    return rows >= (2 if _COMMAND_WITH_OUTPUT.match(min(reasons)) else _MANY_EQUAL)
+    if _COMMAND_WITH_OUTPUT.match(reason := min(reasons)):
+        return rows >= 2
+    # A grader or a second opinion that is down is no fault of the check.
+    is_outage = any(f": {name}: " in reason for name in TABLE if goes_sideways(name))
+    return rows >= _MANY_EQUAL and not is_outage

@@ -12,6 +12,7 @@ from ladder.domain.answer_cells import ANSWER, ID, VERSION
 from ladder.domain.records import Chain, Status
 from ladder.reports.results import Result
 from ladder.support import tables
+from ladder.support.plural import counted
 from ladder.support.tables import column_name
 
 FORMATS = (".csv", ".xlsx", ".jsonl")
@@ -28,14 +29,18 @@ class Table:
         self._rows: list[dict[str, Any]] = []
         own: dict[str, None] = {}
         answered: dict[str, None] = {}
+        self._pruned = self._without_columns = 0
         for data, chain, result in rows:
+            if chain and chain.pruned:
+                self._pruned += 1
+            elif data is None:
+                self._without_columns += 1
             given = json.loads(data) if data else {"key": result.key}
             inputs = {_input_column(name): value for name, value in given.items()}
             cells = _answer_cells(chain, result)
             own |= dict.fromkeys(inputs)
             answered |= dict.fromkeys(cells)
             self._rows.append(inputs | cells | _our_cells(chain, result))
-        self._own = list(own)
         self.columns = [*own, *(answered or [ANSWER]), *_OURS]
 
     def __len__(self) -> int:
@@ -49,11 +54,21 @@ class Table:
         lines = (tables.line(list(map(_for_csv, row))) for row in self._flat())
         return "\N{BYTE ORDER MARK}" + tables.line(list(self.columns)) + "".join(lines)
 
-    def _saved_as(self, suffix: str) -> str | bytes:
+    def _gaps(self) -> Iterator[str]:
+        if self._pruned:
+            yield f"the answer and columns of {counted(self._pruned, 'row')} have been pruned"
+        if self._without_columns:
+            yield (
+                f"the ledger lacks the input's columns for {counted(self._without_columns, 'row')}"
+                ". Running the same dispatch again adds them, and buys no finished row"
+            )
+
+    def _saved_as(self, suffix: str) -> bytes:
         if suffix == ".jsonl":
-            return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self)
+            lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in self)
+            return "".join(lines).encode(errors="backslashreplace")
         if suffix == ".csv":
-            return self.to_csv()
+            return self.to_csv().encode(errors="backslashreplace")
         from ladder.support import workbooks
 
         return workbooks.write(self.columns, self._flat())

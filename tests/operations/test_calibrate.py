@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from tests.support.operator import LARGE
-from tests.support.server import Answer
+from tests.support.operator import LARGE, prices
+from tests.support.server import Answer, error
 
 CALIBRATE = ("calibrate", "t", "--match", 0.9, "--budget", 5)
 
@@ -163,3 +163,49 @@ def test_a_check_of_form_cannot_take_a_row_back_from_the_reference(ladder, serve
     ladder(*CALIBRATE, code=3)
     bundle = ladder.json("queue")["bundles"][0]
     assert "calibrate staged" in ladder("verify", bundle["parent_dispatch"], code=2).err
+
+
+def test_staged_rows_are_not_sent_to_a_model_that_replaced_the_reference(ladder, server):
+    dispatch(ladder)
+    ladder("calibrate", "t", "--match", 0.95, "--budget", 5, code=3)
+    ladder.configure(providers={"acme": {"models": {"newer": prices(20, 40)}}})
+    ladder.configure(routing={"tier_map": {"heavy": {"model": "newer"}}})
+    server.seen.clear()
+    refusal = ladder("promote", "--all", "--budget", 5, code=2).err
+    assert "staged this for acme/large, but heavy is now acme/newer" in refusal
+    assert server.seen == []
+    ladder(*re.search(r"`ladder (stage .*?)`", refusal)[1].split())
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "tier"),
+    [
+        ((), ("--min-confidence", 0.5), "heavy"),
+        (("--min-confidence", 0.5), ("--contains", "bug"), "medium"),
+    ],
+)
+def test_a_climb_that_verify_stages_follows_the_new_checks(ladder, server, first, later, tier):
+    ladder.configure(policy={"max_total_attempts": 4, "cost_ceiling_multiple": 100})
+    server.on("middle", "bug")
+    dispatch(ladder, *first, count=2, code=None)
+    assert ladder.rows("verify", "--batch", "t", *later, code=3)[0]["staged"]["tier_to"] == tier
+    assert ladder.json("promote", "--all", "--budget", 5)["tier"] == tier
+
+
+def test_mending_one_kind_of_check_leaves_the_others_in_force(ladder, server):
+    server.on("small", lambda seen: "bug" if number(seen) else "nope")
+    dispatch(ladder, "--check", "false", count=2, code=4)
+    rows = ladder.rows("verify", "--batch", "t", "--check", "true", code=4)
+    assert [row["status"] for row in rows] == ["unmet", "accepted"]
+    replaced = ladder("verify", "--batch", "t", "--contains", "nope", code=4).err
+    assert "the new checks replace --choices on the 1 row" in replaced
+
+
+def test_a_second_opinion_that_is_down_is_not_blamed_on_the_check(ladder, server):
+    second = {"provider": "acme", "model": "middle"}
+    ladder.configure(routing={"tier_map": {"fast": {"second_opinion": second}}})
+    server.on("middle", error(503))
+    words = ("dispatch", "Ticket {{n}}", "--batch", ladder.batch({"n": n} for n in range(25)))
+    ladder(*words, "--agree", 2, "--key", "t", code=7)
+    said = ladder(*words, "--agree", 2, "--key", "t", code=7).err
+    assert "lane_down" in said and "suspect" not in said

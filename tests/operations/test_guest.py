@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import fcntl
+import importlib
 import os
 import random
 import signal
@@ -56,6 +57,8 @@ def test_process_wide_state_is_left_alone(api, ladder, server):
         handlers = [signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)]
         return csv.field_size_limit(), random.getstate(), handlers, dict(os.environ), os.getcwd()
 
+    # Where click is installed, httpx imports rich, which draws one random number as it loads.
+    importlib.import_module("httpx")
     ladder.configure(policy={"max_wait_s": 5})
     server.on("small", 429, "Paris")
     before = state()

@@ -150,3 +150,36 @@ def test_an_export_destroys_neither_the_input_nor_an_edit(ladder, table):
     edit_cell(table, 0, "answer.total", 7)
     ladder("results", "k", "-o", table)
     assert sheet(ladder.folder / "t.edited-1.xlsx")[0]["answer.total"] == 7
+
+
+def test_an_export_keeps_a_table_with_any_change(ladder, table):
+    book = openpyxl.load_workbook(table)
+    book.active["Z1"], book.active["Z2"] = "notes", "ask Ann"
+    book.save(table)
+    assert "kept as" in ladder("results", "k", "-o", table).err
+    assert sheet(ladder.folder / "t.edited-1.xlsx")[0]["notes"] == "ask Ann"
+
+
+@pytest.mark.parametrize("name", ["other.csv", "other.jsonl", "other.xlsx"])
+def test_an_export_replaces_no_file_of_the_operators(ladder, table, name):
+    path = ladder.write(name, text := '{"a": 1}\n' if "json" in name else "name,answer\nAnn,1\n")
+    assert "no table that ladder wrote" in ladder("results", "k", "-o", path, code=2).err
+    assert path.read_text() == text
+
+
+def test_after_a_prune_the_input_and_the_last_export_survive(ladder, table):
+    ladder("results", "k", "-o", "t.csv")
+    before = (ladder.folder / "t.csv").read_bytes()
+    ladder("prune", "--older-than", "0d")
+    assert "left 2 pruned rows" in ladder("verify", "--table", "t.csv").err
+    assert "may be your input" in ladder("results", "k", "-o", "in.csv", code=2).err
+    assert "2 rows have been pruned" in ladder("results", "k", "-o", "t.csv").err
+    assert (ladder.folder / "t.edited-1.csv").read_bytes() == before
+    assert "kept as" not in ladder("results", "k", "-o", "t.csv").err
+
+
+def test_a_rows_output_may_not_be_the_batch_file(ladder, server):
+    rows = ladder.write("in.csv", "id,text\nin,a\n")
+    words = ("{{text}}", "--batch", rows, "--id-column", "id", "-o", "{{id}}.csv")
+    assert "would overwrite the input" in ladder("dispatch", *words, code=2).err
+    assert server.seen == []
