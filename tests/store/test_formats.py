@@ -45,6 +45,11 @@ def test_its_receipts_read_the_same_and_its_work_goes_on(ladder, server, version
     assert server.models == ["middle"], "a finished row was bought again"
 
 
+def test_a_table_of_format_1_says_how_to_get_the_inputs_columns(ladder):
+    restore(ladder, 1)
+    assert "the same dispatch again adds them" in ladder("results", "quiz", "--table").err
+
+
 @pytest.mark.parametrize("version", range(2, len(MIGRATIONS) + 1))
 def test_its_files_claims_and_provider_batches_are_still_there(ladder, server, version):
     restore(ladder, version)
