@@ -68,6 +68,19 @@ class Resume:
                 f"Use a new key, or `ladder stage ID --to {submission.tier}`",
                 about="unused tier",
             )
+        given, task = submission.task, chain.latest.task
+        if given.effort not in (None, task.effort) and not chain.pruned:
+            self._notifier.warn_once(
+                f"--effort {given.effort} was not used where the key has run already"
+            )
+        waits = chain.waiting or chain.latest.provider_batch
+        if waits and given.output not in (None, task.output):
+            self._notifier.warn_once(
+                f"a task that is staged or out keeps the --output that it had "
+                f"({task.output or 'none'}). Once it has its answer, run this command again to "
+                "write the new one",
+                about="unused output",
+            )
         if submission.mode not in (None, chain.mode):
             self._notifier.warn_once(
                 f"--mode {submission.mode} was not used where the key has a result already"

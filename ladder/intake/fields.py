@@ -85,7 +85,12 @@ class Reader:
 
     def flags(self, given: Mapping[str, Any]) -> Fields:
         """From the command line, or from Python's keywords."""
-        unset = [name for name, x in given.items() if x is None or x is False]
+        if missing := next((name for name, x in given.items() if is_missing(x)), None):
+            raise UsageError(f"{missing} is {given[missing]}. Give a value, or leave it out.")
+        # False is a switch that is off. As a check's value, it must not pass for no check.
+        unset = [
+            name for name, x in given.items() if x is None or (x is False and name not in CHECKS)
+        ]
         data = {name: as_written(x) for name, x in given.items() if name not in unset}
         return self.layer(Document("", {name: x for name, x in data.items() if x != []}))
 
@@ -175,6 +180,12 @@ class Reader:
         if name in ("output", "repo") and isinstance(value, str):
             return os.path.abspath(os.path.expanduser(value))
         return value
+
+
+def is_missing(value: Any) -> bool:
+    """A DataFrame's empty cell is NaN, NaT or NA, which must not reach a model as "nan"."""
+    is_nan = isinstance(value, Number) and str(value).lower() == "nan"
+    return is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
 def as_written(value: Any) -> Any:

@@ -2,13 +2,21 @@
 
 import contextlib
 import difflib
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any, NamedTuple
 
 from ladder.domain.progress import Progress
 from ladder.errors import UsageError
-from ladder.intake.fields import FLAGS_ONLY, NAMES, Fields, Reader, as_written, combine, field_name
+from ladder.intake.fields import (
+    FLAGS_ONLY,
+    NAMES,
+    Fields,
+    Reader,
+    as_written,
+    combine,
+    field_name,
+    is_missing,
+)
 from ladder.intake.records import RecordFile, Records, require_few_enough
 from ladder.intake.template import Template, as_text
 from ladder.support.documents import Document, suggestion
@@ -72,7 +80,7 @@ class RowReader:
                     f"{place} is a {type(mapping).__name__}, not a mapping. "
                     'For a DataFrame, give df.to_dict("records").'
                 )
-            row = {str(name): None if _is_missing(x) else x for name, x in mapping.items()}
+            row = {str(name): _plain(value) for name, value in mapping.items()}
             if self._template:
                 yield self._as_data(place, row, self._template, _RESTRICTIONS)
             else:
@@ -183,8 +191,7 @@ def _require_sound(place: str, cells: Mapping[str, Any]) -> None:
             raise UsageError(f"{place}: {column} is {value}. Mend it, and save the workbook again.")
 
 
-def _is_missing(value: Any) -> bool:
-    """A DataFrame's empty cell is NaN, NaT or NA, which must not reach a model as "nan"."""
-    return type(value).__name__ in ("NAType", "NaTType") or (
-        isinstance(value, float) and math.isnan(value)
-    )
+def _plain(value: Any) -> Any:
+    if getattr(value, "ndim", 0):
+        return value.tolist()  # an array's own text leaves out its middle
+    return None if is_missing(value) else value

@@ -74,6 +74,8 @@ class Intake:
             for text in as_list(fields.get(name, ())):
                 if len(text) < _LONGEST_PATH and "." in text and os.path.isfile(text):
                     warn(f"the {name} is the text {text!r}, not that file's content. {remedy}")
+        if "system" in fields and not fields["system"].strip():
+            warn("the system text is empty")
         for file in fields.get("files", ()):
             if not (file.content.strip() or file.original or file.path in self._reader.unreadable):
                 warn(f"{file.path} is empty")
@@ -83,6 +85,8 @@ class Intake:
             raise UsageError(f"--{needy.replace('_', '-')} is about a batch. Add --batch FILE.")
         fields = self._without_unreadable(self._fields)
         if text := piped() if callable(piped) else piped:
+            if not isinstance(text, str):
+                raise UsageError(f"piped should be text, and not {type(text).__name__}.")
             instruction = self._instruction
             fields["prompt"] = f"{text.rstrip()}\n\n{instruction}" if instruction else text
         return self._submission(fields)

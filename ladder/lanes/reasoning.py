@@ -20,9 +20,12 @@ _BLOCKS = (
     (r"(?:<\|start\|>assistant)?<\|channel\|>(analysis)", "<|channel|>final<|message|>"),
 )
 # Some chat templates put the opening tag in the prompt, so only the closing one is seen. A real
-# one starts or ends a line. One with a space beside it is being talked about.
+# one starts or ends a line, or joins a sentence's end to the answer. One with a space or a quote
+# beside it is being talked about.
 _CLOSING = rf"(?:</{_WORD}>|◁/{_WORD}▷|\[/{_WORD}\])"
-_LONE_CLOSING = rf"(?im)^{_CLOSING}(?! +\S)|(?<=\S){_CLOSING}$"
+_LONE_CLOSING = (
+    rf"(?im)^{_CLOSING}(?! +\S)|(?<=\S){_CLOSING}$|(?<=[\w.!?。]){_CLOSING}(?=[\w{{\[*#]|```)"
+)
 
 
 def without_reasoning(text: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
 from functools import partial
 from typing import Annotated, Any
 
@@ -13,14 +14,18 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from ladder.domain.records import Status
+from ladder.domain.task import CHECKS
 from ladder.errors import LadderError
 from ladder.operations.delegation import Delegation
 from ladder.operations.events import Event
+from ladder.support.documents import suggestion
 from ladder.support.stop import Stop
 from ladder.support.version import VERSION
 
 Texts = str | list[str] | None
 Command = Callable[..., str]  # spells a command line that works as printed
+_TEXT_CHECKS = ("equals", "contains", "not_contains", "regex", "rubric")
+_OFFERED = (*_TEXT_CHECKS, "schema", "choices", "check")
 
 _DELEGATE = """\
 Hand a subtask to a cheap model, and get back its checked answer.
@@ -30,12 +35,25 @@ rejected, and only a person can approve a dearer model: show them the command in
 """
 
 
+class _Server(MCPServer[Any]):
+    """Left to itself, the SDK would lose checks, and an answer could pass without them."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        # It drops an argument that it does not know.
+        for unknown in arguments.keys() - _OFFERED:
+            if get_close_matches(unknown, CHECKS, cutoff=0.8):
+                raise ToolError(f"there is no argument {unknown}. {suggestion(unknown, _OFFERED)}")
+        # It parses a string as JSON where a list would do too, so `equals="[]"` would be no check.
+        texts = {x: [arguments[x]] for x in _TEXT_CHECKS if isinstance(arguments.get(x), str)}
+        return await super().call_tool(name, arguments | texts, context)
+
+
 def _about(text: str) -> Any:
     return Field(description=text)
 
 
 def server_for(delegation: Delegation, checks: Iterable[str], command: Command) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer("ladder", version=VERSION, log_level="WARNING")
+    server = _Server("ladder", version=VERSION, log_level="WARNING")
 
     @server.tool(description=f"{_DELEGATE}The names for `check`: {', '.join(checks) or 'none'}.")
     async def delegate(

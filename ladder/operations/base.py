@@ -191,6 +191,8 @@ def command_budget(
     usd: float | None, auto_climb: bool = False, jobs: int = 1, provider_batch: bool = False
 ) -> CommandBudget:
     """Validates the arguments that every spending operation takes."""
+    if isinstance(auto_climb, str):  # as from a setting, where "false" would be an approval
+        raise UsageError("auto_climb should be True or False.")
     if auto_climb and provider_batch:
         raise UsageError(
             "--auto-climb cannot go with --provider-batch, whose answers come after this command "

@@ -77,6 +77,8 @@ class BatchRecheck:
             return "that you have decided"
         if chain.id in self._calibrated:
             return "that calibrate has decided"
+        if chain.latest.provider_batch:
+            return "at the provider, with the old checks. Run this again after `ladder collect`"
         if chain.owner or not (answer and answer.is_whole):
             return "with no whole answer to check"
         return None if chain.latest.task.changed(**self._checks).is_checked else "with no check"

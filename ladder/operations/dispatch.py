@@ -129,6 +129,8 @@ class DispatchOperations(CollectOperations):
                 run.summary.remarks, run.summary.was_batched = remarks, provider_batch
                 rerun.add_shared_starts(run.engine.calls.shared_starts, limit, retry_halted)
                 new = run.store.batches.register(name, rerun.fingerprints, batch.data)
+                for warning in rerun.strays():
+                    progress.warn(warning)
                 return run.results_by_place(
                     rerun.rows(limit, retry_halted),
                     lambda row: run.engine.dispatcher.submit(

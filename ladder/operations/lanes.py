@@ -108,7 +108,8 @@ class LaneOperations(Operations):
         result = run.try_once(job, Tier("probe", Decimal(0), lane))
         ok = not result.refusal and result.failure in _WORKS
         failure = None if ok else str(result.failure or Status.OVER_BUDGET)
-        reason = "; ".join(result.reasons).removeprefix(f"{lane.name}: {failure}: ")
+        reason = "; ".join(result.reasons).removeprefix(f"{lane.name}: ")
+        reason = reason.removeprefix(f"{failure}: ").removeprefix("over budget: ")
         seconds, cost = sum(x.seconds for x in job.chain.calls), to_usd(job.chain.cost)
         remedy = _REMEDIES.get(failure) if job.chain.calls else None
         probes[lane] = Probe(ok, failure, None if ok else reason, remedy, seconds, cost)
@@ -133,6 +134,7 @@ class LaneOperations(Operations):
             probe=probe,
         )
         if probe and not probe.ok:
-            state.state = state.state if down else "unavailable"
+            was_not_tried = probe.failure_class == Status.OVER_BUDGET
+            state.state = state.state if down or was_not_tried else "unavailable"
             state.failure_class, state.reason = probe.failure_class, probe.reason
         return state

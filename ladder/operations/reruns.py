@@ -39,6 +39,21 @@ class Rerun:
             "ones instead"
         )
 
+    def strays(self) -> Iterator[str]:
+        """Once the input is registered: what may still cost money for rows that it lacks."""
+        staged, out = self._store.batches.strays(self._name) if self._known else (0, 0)
+        if staged:
+            yield (
+                f"{counted(staged, 'bundle')} of this batch came from an earlier input, and "
+                "`promote --all` takes those too. See `ladder queue` and `ladder discard`"
+            )
+        if out:
+            yield (
+                f"the provider still has {counted(out, 'row')} that you have since changed or "
+                "removed, and will bill what it answers. `ladder collect --cancel` stops all that "
+                "is out"
+            )
+
     def chain_of(self, submission: Submission) -> Chain | None:
         """The chain that answers the row, if it has not changed."""
         key = submission.key or ""

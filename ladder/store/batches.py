@@ -16,6 +16,14 @@ INSERT INTO row_data VALUES (?, ?, ?)
 ON CONFLICT DO UPDATE SET data = excluded.data WHERE data != excluded.data
 """
 _EARLIER = f"SELECT key {_LIVE} AND key NOT IN (SELECT key FROM batch_rows WHERE batch = ?1)"
+_STRAY = """
+SELECT count(*) FROM dispatches AS d CROSS JOIN chains AS c ON c.id = d.chain_id
+WHERE {} AND c.batch = ?1
+  AND (c.superseded OR c.key NOT IN (SELECT key FROM batch_rows WHERE batch = ?1))
+"""
+_STRAYS = "SELECT ({}), ({})".format(
+    _STRAY.format("d.bundle = 'staged'"), _STRAY.format("d.provider_batch IS NOT NULL")
+)
 
 
 class Batches:
@@ -42,6 +50,11 @@ class Batches:
         query = "SELECT data FROM row_data WHERE batch = ? AND key = ?"
         rows = self._ledger.rows(query, (batch, key)) if batch else []
         return self._secrets.reveal(rows[0][0]) if rows else None
+
+    def strays(self, batch: str) -> tuple[int, int]:
+        """Of work that its latest input lacks: how much is staged, and how much at a provider."""
+        staged, out = self._ledger.rows(_STRAYS, (batch,))[0]
+        return staged, out
 
     def latest(self, batch: str, count: int) -> list[int]:
         query = f"SELECT id {_LIVE} AND NOT pruned ORDER BY id DESC LIMIT ?2"

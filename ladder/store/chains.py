@@ -91,9 +91,14 @@ class Chains:
         return chain
 
     def find(self, db: Db, prefix: str) -> Outcome:
-        prefix = prefix.strip().lower()
+        name, prefix = prefix, prefix.strip().lower()
         query = "SELECT id, chain_id FROM dispatches WHERE id >= ? AND id < ? ORDER BY id LIMIT 6"
         rows = db.execute(query, (prefix, prefix + "~")).fetchall() if prefix.isalnum() else []
+        is_whole_id = bool(rows) and rows[0][0] == prefix
+        if not is_whole_id and db.execute(_WITH_KEY, (name, None)).fetchone():
+            raise UsageError(
+                f"{name!r} is a task's key, and this command takes an id. `ladder show KEY` has it."
+            )
         if not rows:
             raise UsageError(
                 f"there is no dispatch {prefix!r}. `ladder queue` and `ladder log` list the ids; "

@@ -16,9 +16,15 @@ EXISTS (SELECT 1 FROM dispatches AS d JOIN attempts AS a ON a.chain_id = d.chain
           AND a.patch IS NOT NULL AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id
             AND dispatch_id = d.id AND kind IN ('applied', 'branched')))
 """
+# A sample that has been paid for certifies nothing without the rest of its batch.
+_BEING_CALIBRATED = """
+SELECT batch FROM calibrations JOIN calibration_rows AS r USING (batch)
+WHERE claim IS NULL AND r.sampled AND EXISTS (
+    SELECT 1 FROM calls WHERE chain_id = r.chain_id AND (started_at >= :before OR outcome IS NULL))
+"""
 _CLOSED = f"""
 SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :before
-  AND id BETWEEN :first AND :last
+  AND id BETWEEN :first AND :last AND batch NOT IN ({_BEING_CALIBRATED})
   AND NOT EXISTS (SELECT 1 FROM dispatches WHERE chain_id = c.id
                   AND (bundle = 'staged' OR provider_batch IS NOT NULL
                        OR (status = 'needs_review' AND NOT c.superseded)))

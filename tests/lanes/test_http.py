@@ -74,6 +74,10 @@ def test_codes_outrank_phrases_phrases_the_status_and_an_answer_is_never_read(
     [
         ("Hm.</think>\n\n144", "144"),
         ("Hm.\n</think>144", "144"),
+        ("12? No.</think>144", "144"),
+        ('Hm</think>{"n": 144}', '{"n": 144}'),
+        ('text.split("</think>")[1]', None),
+        ('{"end": "done.</think>"}', None),
         ("# drop all up to </think>\nreturn rest", None),
         ("The tags:\n</think> ends it", None),
         ("```\n</think>\n```", None),

@@ -118,3 +118,15 @@ def test_a_cancelled_request_stops_its_call_and_no_other(ladder, server):
         assert (await tasks[1])["status"] == "accepted"
 
     serve(ladder, session)
+
+
+@pytest.mark.parametrize("text", ["[]", "null", '["Paris"]', '{"a": 1}'])
+def test_no_check_is_lost_on_its_way_in(ladder, server, text):
+    async def session(client):
+        assert (await delegate(client, prompt="Go", equals=text, regex="."))["status"] == "staged"
+        server.on("small", text)
+        assert (await delegate(client, prompt="Go", equals=text))["status"] == "accepted"
+        misspelt = await client.call_tool("delegate", ASK | {"checks": "tests"})
+        assert "Did you mean 'check'?" in misspelt.content[0].text
+
+    serve(ladder, session)

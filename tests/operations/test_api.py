@@ -137,3 +137,24 @@ def test_it_sees_what_another_process_does_later_and_refuses_once_closed(api, la
     api.close()
     with pytest.raises(LadderError, match="closed"):
         api.log()
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"equals": False},
+        {"equals": float("nan")},
+        {"prompt": float("nan")},
+        {"piped": b"x"},
+        {"auto_climb": "false", "budget": 1},
+    ],
+)
+def test_a_value_that_would_be_misread_is_refused(api, server, given):
+    with pytest.raises(LadderError) as refusal:
+        api.dispatch(**{"prompt": "Go"} | given)
+    assert (refusal.value.exit_code, server.seen) == (2, [])
+
+
+def test_an_empty_system_file_is_warned_of(ladder):
+    said = ladder("dispatch", "Go", "--system-file", ladder.write("system.txt", "\n")).err
+    assert "the system text is empty" in said

@@ -243,3 +243,27 @@ def test_a_signal_during_the_upload_makes_no_batch(ladder, server):
     sender = ladder.start(*SUBMIT)
     assert (sender.wait(60), service.batches, service.files) == (143, {}, {})
     finish(sender)
+
+
+def test_a_row_that_changed_while_it_is_out_is_said_to_be_billed(ladder, service):
+    assert "still has" not in ladder(*SUBMIT, code=3).err
+    ladder.batch({"n": n} for n in (0, 1, 7))
+    assert "the provider still has 1 row" in ladder(*SUBMIT, code=3).err
+
+
+def test_new_checks_are_said_not_to_reach_rows_that_are_out(ladder, service):
+    ladder(*SUBMIT, code=3)
+    said = ladder("verify", "--batch", "night", "--contains", "x", code=3).err
+    assert "left 3 rows at the provider, with the old checks" in said
+
+
+def test_prune_leaves_a_batch_whose_sample_is_out(ladder, service):
+    rows = ladder.batch({"n": n} for n in range(40))
+    ladder("dispatch", "Capital {{n}}?", "--batch", rows, "--equals", "Paris", "--key", "night")
+    calibrate = ("calibrate", "night", "--match", 0.8, "--budget", 5, "--provider-batch")
+    ladder(*calibrate, code=None)
+    ladder("prune", "--older-than", "0d")
+    service.end()
+    assert ladder.json(*calibrate)["status"] == "certified"
+    ladder("prune", "--older-than", "0d")
+    assert ladder.sql("SELECT sum(pruned) FROM chains") == [(40,)]

@@ -36,8 +36,9 @@ def command(
         rows = [(each.lane, layout.status(each.state), _cause(each)) for each in states]
         out = (str(batch) for each in states for batch in each.at_provider)
         layout.show(layout.table(("lane", "state", "cause*"), rows), *out)
-    failed = any(each.probe and not each.probe.ok for each in states)
-    return watch.stop_code or (EXIT_CODES[Status.UNAVAILABLE] if failed else 0)
+    failures = {each.probe.failure_class for each in states if each.probe and not each.probe.ok}
+    status = Status.OVER_BUDGET if Status.OVER_BUDGET in failures else Status.UNAVAILABLE
+    return watch.stop_code or (EXIT_CODES[status] if failures else 0)
 
 
 def _cause(state: "LaneState") -> str:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ladder.domain.provider_batches import RemoteBatch
 from ladder.escalation import Failure
-from ladder.lanes.http.driver import HttpDriver, never_sent, url_of
+from ladder.lanes.http.driver import HttpDriver, never_sent, url_of, with_url
 from ladder.lanes.http.exchange import Receiver
 from ladder.lanes.messages import Reply, dig, parse_json
 from ladder.lanes.request import Request
@@ -133,6 +133,7 @@ class BatchService(ABC):
             raise BatchFault(never_sent(exchange, url), refused=True)
         if status and status >= 300:
             reply = self._driver.read_response(status, text, exchange.headers)
+            reply = with_url(reply, url) if status == 404 else reply
             raise BatchFault(reply, refused=status < 500 and status != 408, status=status)
         if exchange.cut:
             why = exchange.error or exchange.cut

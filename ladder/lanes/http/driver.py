@@ -61,8 +61,8 @@ class HttpDriver(Driver):
             content=json.dumps(self.body(lane, request), ensure_ascii=False).encode(),
         )
         reply = self._reply_to(request, exchange, url)
-        if reply.failure and exchange.status == 404:  # without the query, which can hold a key
-            reply = reply.but(reason=f"{reply.reason} (at {url.partition('?')[0]})")
+        if reply.failure and exchange.status == 404:
+            reply = with_url(reply, url)
         if reply.failure and exchange.proxy:
             reply = reply.but(reason=f"{reply.reason} (through the proxy {exchange.proxy})")
         return reply
@@ -152,6 +152,11 @@ def url_of(lane: Lane, path: str, **query: object) -> str:
     base = urlsplit(lane.provider.base_url or "")
     queries = "&".join(filter(None, (base.query, urlencode(query))))
     return base._replace(path=base.path.rstrip("/") + path, query=queries).geturl()
+
+
+def with_url(reply: Reply, url: str) -> Reply:
+    """Without the query, which can hold a key."""
+    return reply.but(reason=f"{reply.reason} (at {url.partition('?')[0]})")
 
 
 def never_sent(exchange: Exchange, url: str) -> Reply:
