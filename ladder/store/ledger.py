@@ -46,8 +46,6 @@ class Ledger:
             # Not WAL: SQLite before 3.51.3 has a rare WAL fault with several writing processes.
             self._db.execute("PRAGMA journal_mode = TRUNCATE")
             self._db.execute("PRAGMA synchronous = FULL")
-            # Or the savepoints of a shared commit spill to a file, at 30 writes for each task.
-            self._db.execute("PRAGMA temp_store = MEMORY")
             on_failure.pop_all()
 
     def close(self) -> None:
@@ -93,9 +91,7 @@ class Ledger:
     def compact(self) -> None:
         """Rewrite the file, so that nothing deleted lingers in its free space."""
         with self._turn, _translated(self._path):
-            self._db.execute("PRAGMA temp_store = FILE")  # the copy may not fit in memory
             self._db.execute("VACUUM")
-            self._db.execute("PRAGMA temp_store = MEMORY")
 
     def _commit_until_idle(self, previous: threading.Thread | None) -> None:
         if previous:
@@ -128,10 +124,13 @@ class Ledger:
             return change(self._db), None
         self._db.execute("SAVEPOINT change")
         try:
-            return change(self._db), None
+            outcome: tuple[Any, BaseException | None] = change(self._db), None
         except UsageError as refusal:
             self._db.execute("ROLLBACK TO change")
-            return None, refusal
+            outcome = None, refusal
+        # Savepoints that pile up spill to a file, at 30 writes for each task.
+        self._db.execute("RELEASE change")
+        return outcome
 
 
 def _connect(path: str) -> Db:
