@@ -35,7 +35,7 @@ def server():
 
 @pytest.fixture
 def ladder(tmp_path, server):
-    return Operator(tmp_path, server.url, forks=True)
+    return Operator(tmp_path, server.url, in_process=True)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def test_the_wheel_carries_the_registries_and_nothing_but_ladder(ladder, tmp_pat
         assert "ladder/py.typed" in wheel.namelist()
         wheel.extractall(site := tmp_path / "site")
     assert tops == {"ladder"}
-    ladder.env["PYTHONPATH"], ladder.forks = str(site), False
+    ladder.env["PYTHONPATH"], ladder.in_process = str(site), False
     for name in ("wave7_models", "agents"):
         assert ladder("validate-ladder", name).out.startswith(str(site))
     assert ladder.ask("--regex", "P")["status"] == "accepted"

@@ -17,7 +17,7 @@ def main() -> NoReturn:
     gc.set_threshold(100_000, 20, 100)
     # Where it finds click, httpx loads a command line of its own: an eighth of our start-up.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
-    code = _exit_code(sys.argv[1:])
+    code = exit_code(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with contextlib.suppress(OSError):
             stream.flush()
@@ -25,7 +25,7 @@ def main() -> NoReturn:
     os._exit(code)
 
 
-def _exit_code(arguments: list[str]) -> int:
+def exit_code(arguments: list[str]) -> int:
     try:
         from ladder.cli.app import run
 

@@ -108,7 +108,7 @@ def test_an_audit_gives_the_false_accept_rate_with_its_interval(ladder):
 
 
 def test_help_version_and_completion(ladder):
-    ladder.forks = False
+    ladder.in_process = False
     listing = ladder("--help").out
     assert all(name in listing for name in COMMANDS)
     assert re.fullmatch(r"ladder \d+\.\d+\.\d+\n", ladder("--version").out)

@@ -34,5 +34,5 @@ def local(ladder, models):
     from huggingface_hub.constants import HF_HUB_CACHE
 
     ladder.env |= {"LADDER_REGISTRY": "local", "HF_HUB_CACHE": os.fspath(HF_HUB_CACHE)}
-    ladder.forks = False
+    ladder.in_process = False
     return ladder

@@ -20,7 +20,7 @@ def test_a_crowded_budget(ladder, server):
 
 
 def test_first_use_by_many(ladder, server):
-    ladder.forks = False
+    ladder.in_process = False
     assert trials.first_use(ladder, server, 6, 6).endswith("6 recorded")
 
 

@@ -6,13 +6,14 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
-from tests.support import forking
+from tests.support import in_process
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
@@ -80,8 +81,8 @@ class Ran:
 
 
 class Operator:
-    def __init__(self, home, url, forks=False):
-        self.forks = forks
+    def __init__(self, home, url, in_process=False):
+        self.in_process = in_process
         self.home, self.state, self.folder = home, home / "state", home / "work"
         self.folder.mkdir(parents=True)
         self.registry, self.config = home / "registry.yaml", registry(url)
@@ -110,8 +111,8 @@ class Operator:
 
     def __call__(self, *words, code=0, stdin=None, **options):
         """Runs a command to its end, and requires that exit code."""
-        if self.forks and not options:
-            ran = _ran(*forking.run(list(map(str, words)), stdin, self.env, self.folder))
+        if self.in_process and not options and threading.current_thread().name == "MainThread":
+            ran = _ran(*in_process.run(list(map(str, words)), stdin, self.env, self.folder))
         else:
             piped = {} if stdin is None else {"stdin": subprocess.PIPE}
             ran = finish(self.start(*words, **piped, **options), stdin)
