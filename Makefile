@@ -3,10 +3,13 @@ BIN := .venv/bin
 ANSWERS ?= $(if $(OUTCOMES),$(wildcard $(OUTCOMES)/../answers))
 DRAWS ?= 5
 
-.PHONY: test test-live lint demo stress bench bench-savings bench-edits features sample docs
+.PHONY: test test-all test-live lint demo stress bench bench-savings bench-edits features sample docs
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
+
+test-all: test
+	$(BIN)/python -m pytest -q -n auto -m slow
 
 test-live: .venv/dev .venv/local
 	$(BIN)/python -m pytest -m live -v -rs

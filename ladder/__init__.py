@@ -11,8 +11,8 @@ from ladder.errors import LadderError
 from ladder.support.version import VERSION
 
 if TYPE_CHECKING:
-    from ladder.operations.events import Event
-    from ladder.operations.ladder import Ladder
+    from ladder.api.ladder import Ladder
+    from ladder.reports.events import Event
     from ladder.reports.results import Result
 
 __all__ = ["Event", "Ladder", "LadderError", "Result", "__version__"]
@@ -21,8 +21,8 @@ __version__ = VERSION
 if not TYPE_CHECKING:
     # Imported on first use, because every child process of ladder imports this package too.
     _MODULES = {
-        "Event": "ladder.operations.events",
-        "Ladder": "ladder.operations.ladder",
+        "Event": "ladder.reports.events",
+        "Ladder": "ladder.api.ladder",
         "Result": "ladder.reports.results",
     }
 

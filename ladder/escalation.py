@@ -29,33 +29,33 @@ class Failure(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Row(NamedTuple):
+class FailureRule(NamedTuple):
     sideways: bool
     climbs: bool
     retries: int | Literal["policy"] = 0
 
 
-TABLE: Mapping[str, Row] = {
-    Failure.VERIFICATION_FAILED: Row(sideways=False, climbs=True, retries="policy"),
-    Failure.UNCERTAIN: Row(sideways=False, climbs=True),
-    Failure.TIMEOUT: Row(sideways=False, climbs=True, retries=1),
-    Failure.EMPTY_COMPLETION: Row(sideways=False, climbs=True, retries=1),
-    Failure.NO_VERDICT: Row(sideways=False, climbs=True, retries=1),
-    Failure.MODEL_ERROR: Row(sideways=False, climbs=True),
-    Failure.TRUNCATED: Row(sideways=False, climbs=True),
-    Failure.CONTEXT_OVERFLOW: Row(sideways=False, climbs=True),
-    Failure.UNSUPPORTED_INPUT: Row(sideways=False, climbs=True),
-    Failure.COMPLETION_WITHOUT_EXECUTION: Row(sideways=False, climbs=True),
-    Failure.CREDIT_EXHAUSTED: Row(sideways=True, climbs=True),
-    Failure.AUTH_REJECTED: Row(sideways=True, climbs=False),
-    Failure.TOOL_MISSING: Row(sideways=True, climbs=False),
-    Failure.RATE_LIMITED: Row(sideways=True, climbs=False),
-    Failure.LANE_DOWN: Row(sideways=True, climbs=False),
-    Failure.REFUSED: Row(sideways=False, climbs=False),
-    Failure.BAD_REQUEST: Row(sideways=False, climbs=False),
-    Failure.UNVERIFIABLE: Row(sideways=False, climbs=False),
-    Failure.INTERRUPTED: Row(sideways=False, climbs=False),
-    Failure.UNKNOWN: Row(sideways=False, climbs=False),
+TABLE: Mapping[str, FailureRule] = {
+    Failure.VERIFICATION_FAILED: FailureRule(sideways=False, climbs=True, retries="policy"),
+    Failure.UNCERTAIN: FailureRule(sideways=False, climbs=True),
+    Failure.TIMEOUT: FailureRule(sideways=False, climbs=True, retries=1),
+    Failure.EMPTY_COMPLETION: FailureRule(sideways=False, climbs=True, retries=1),
+    Failure.NO_VERDICT: FailureRule(sideways=False, climbs=True, retries=1),
+    Failure.MODEL_ERROR: FailureRule(sideways=False, climbs=True),
+    Failure.TRUNCATED: FailureRule(sideways=False, climbs=True),
+    Failure.CONTEXT_OVERFLOW: FailureRule(sideways=False, climbs=True),
+    Failure.UNSUPPORTED_INPUT: FailureRule(sideways=False, climbs=True),
+    Failure.COMPLETION_WITHOUT_EXECUTION: FailureRule(sideways=False, climbs=True),
+    Failure.CREDIT_EXHAUSTED: FailureRule(sideways=True, climbs=True),
+    Failure.AUTH_REJECTED: FailureRule(sideways=True, climbs=False),
+    Failure.TOOL_MISSING: FailureRule(sideways=True, climbs=False),
+    Failure.RATE_LIMITED: FailureRule(sideways=True, climbs=False),
+    Failure.LANE_DOWN: FailureRule(sideways=True, climbs=False),
+    Failure.REFUSED: FailureRule(sideways=False, climbs=False),
+    Failure.BAD_REQUEST: FailureRule(sideways=False, climbs=False),
+    Failure.UNVERIFIABLE: FailureRule(sideways=False, climbs=False),
+    Failure.INTERRUPTED: FailureRule(sideways=False, climbs=False),
+    Failure.UNKNOWN: FailureRule(sideways=False, climbs=False),
 }
 
 
@@ -65,7 +65,7 @@ STRIKES_FOR_AN_OUTAGE = 5
 REJECTIONS = (Failure.VERIFICATION_FAILED, Failure.UNVERIFIABLE)
 
 
-def row_for(failure: str) -> Row:
+def rule_for(failure: str) -> FailureRule:
     if failure not in TABLE:
         raise ValueError(f"{failure!r} is not a failure class: refusing to guess a climb")
     return TABLE[failure]
@@ -76,7 +76,7 @@ def goes_sideways(outcome: str | None) -> bool:
     return outcome is not None and outcome in TABLE and TABLE[outcome].sideways
 
 
-class Rules(NamedTuple):
+class ClimbLimits(NamedTuple):
     """What the decision needs of a registry, with the mode laid over the policy."""
 
     order: Sequence[str]
@@ -105,7 +105,7 @@ class Position(NamedTuple):
     in_dispatch: int = 0
     in_run: int = 0
 
-    def after_attempt(self, rules: Rules) -> "Position":
+    def after_attempt(self, rules: ClimbLimits) -> "Position":
         costs = (*self.costs, rules.costs[self.tier])
         return Position(self.tier, costs, self.in_dispatch + 1, self.in_run + 1)
 
@@ -120,12 +120,12 @@ class Action(NamedTuple):
 
 
 def next_action(
-    position: Position, failure: str | None, rules: Rules, *, retry: bool = True
+    position: Position, failure: str | None, rules: ClimbLimits, *, retry: bool = True
 ) -> Action:
     """What follows an attempt. No failure is a pass. The first rule that matches wins."""
     if failure is None:
         return Action("accept")
-    row = row_for(failure)
+    row = rule_for(failure)
     if not row.climbs:
         return Action("stop")
     if len(position.costs) >= rules.max_total_attempts:
@@ -146,7 +146,7 @@ def reference_action(failure: str | None) -> Action:
     """A calibration's reference gets one attempt, and nothing is above it."""
     if failure is None:
         return Action("accept")
-    row = row_for(failure)
+    row = rule_for(failure)
     final = row.climbs and not row.sideways
     return Action("give_up", "the reference gets one attempt") if final else Action("stop")
 
@@ -163,7 +163,7 @@ class Forecast(NamedTuple):
 
 
 def forecast(
-    position: Position, rules: Rules, failure: Failure = Failure.VERIFICATION_FAILED
+    position: Position, rules: ClimbLimits, failure: Failure = Failure.VERIFICATION_FAILED
 ) -> Forecast:
     """The attempts to come, if each one fails in this way and every climb is promoted."""
     attempts = []
@@ -177,7 +177,7 @@ def forecast(
             return Forecast(attempts, action.stop_reason)
 
 
-def most_attempts(position: Position, rules: Rules) -> int:
+def most_attempts(position: Position, rules: ClimbLimits) -> int:
     """The longest that one dispatch can go on, whatever its failures are."""
     retried = (Failure.VERIFICATION_FAILED, Failure.TIMEOUT)
     return max(forecast(position, rules, each).attempts.count(position.tier) for each in retried)

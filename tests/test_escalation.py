@@ -4,13 +4,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ladder.escalation import TABLE, Failure, Position, Rules, forecast, most_attempts, next_action
+from ladder.escalation import (
+    TABLE,
+    ClimbLimits,
+    Failure,
+    Position,
+    forecast,
+    most_attempts,
+    next_action,
+)
 
 COSTS = {"fast": Decimal(1), "medium": Decimal(5), "heavy": Decimal(20), "aside": Decimal(9)}
 
 
 def rules(retries=1, most=4, multiple=4, costs=COSTS):
-    return Rules(("fast", "medium", "heavy"), costs, retries, most, multiple and Decimal(multiple))
+    return ClimbLimits(
+        ("fast", "medium", "heavy"), costs, retries, most, multiple and Decimal(multiple)
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,7 +78,7 @@ def any_rules(draw):
     tiers = {f"t{at}": Decimal(cost) for at, cost in enumerate(costs)}
     order = sorted(draw(st.sets(st.sampled_from(list(tiers)), min_size=1)))
     multiple = draw(st.none() | st.integers(0, 500).map(Decimal))
-    return Rules(order, tiers, draw(st.integers(0, 5)), draw(st.integers(1, 10**6)), multiple)
+    return ClimbLimits(order, tiers, draw(st.integers(0, 5)), draw(st.integers(1, 10**6)), multiple)
 
 
 CLIMBING = st.sampled_from([failure for failure in Failure if TABLE[failure].climbs])

@@ -77,6 +77,7 @@ def why_accepted(receipt):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_accepted_means_checked_or_the_operators_word(api, ladder, server, seed):
     chance, seen = random.Random(seed), Counter()
     ladder.configure(policy={"max_total_attempts": 9, "cost_ceiling_multiple": None})

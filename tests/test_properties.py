@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -24,6 +25,7 @@ POLICIES = st.fixed_dictionaries(
 SCRIPTS = st.fixed_dictionaries(dict.fromkeys(("small", "mini", "middle", "large"), REPLIES))
 
 
+@pytest.mark.slow
 def test_nothing_climbs_by_itself_and_only_a_pass_is_accepted():
     promotions = []
 

@@ -27,7 +27,7 @@ class Phase(IntEnum):
     PAID = 3  # only if everything before has passed
 
 
-class Setting(NamedTuple):
+class CheckInputs(NamedTuple):
     """What is known of a task before it has an answer."""
 
     task: Task
@@ -51,8 +51,8 @@ class Asked(NamedTuple):
     reasons: tuple[str, ...]
 
 
-class Context(Protocol):
-    setting: Setting
+class CheckContext(Protocol):
+    inputs: CheckInputs
     attempt: Attempt
     answer: str
     folder: Path
@@ -89,14 +89,14 @@ class Check(Generic[Rule]):
         """Raise `UsageError` if the check could never work. Runs before anything is paid for."""
         self.require_values(strip=True)
 
-    def calls(self, setting: Setting) -> list[PlannedCall]:
+    def calls(self, inputs: CheckInputs) -> list[PlannedCall]:
         """The most calls that checking one answer can take."""
         return []
 
-    def run(self, context: Context) -> list[Finding]:
+    def run(self, context: CheckContext) -> list[Finding]:
         return [self.attributed(self.judge(rule, context), rule) for rule in self.rules]
 
-    def judge(self, rule: Rule, context: Context) -> Finding:
+    def judge(self, rule: Rule, context: CheckContext) -> Finding:
         """One rule's finding. A check that judges its rules together overrides `run` instead."""
         raise NotImplementedError
 

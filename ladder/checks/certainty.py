@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ladder.checks.base import Check, Context, Phase, PlannedCall, Setting
+from ladder.checks.base import Check, CheckContext, CheckInputs, Phase, PlannedCall
 from ladder.domain import answers
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.task import Task
@@ -19,7 +19,7 @@ _DISSENTS = (Failure.TRUNCATED, Failure.EMPTY_COMPLETION, Failure.REFUSED, Failu
 class MinConfidence(Check[float]):
     name = "min_confidence"
 
-    def judge(self, rule: float, context: Context) -> Finding:
+    def judge(self, rule: float, context: CheckContext) -> Finding:
         attempt = context.attempt
         if attempt.confidence is None:
             return Finding("unverifiable", f"{attempt.lane} gave no logprobs for its answer")
@@ -37,44 +37,44 @@ class Agree(Check[int]):
         if task.repo:
             raise UsageError("--agree compares answers, not patches. With --repo, use --check.")
 
-    def calls(self, setting: Setting) -> list[PlannedCall]:
-        return _opinions(setting, setting.tier, self.rules[0]) if setting.tier else []
+    def calls(self, inputs: CheckInputs) -> list[PlannedCall]:
+        return _opinions(inputs, inputs.tier, self.rules[0]) if inputs.tier else []
 
-    def judge(self, rule: int, context: Context) -> Finding:
-        setting, attempt = context.setting, context.attempt
-        task, lane = setting.task, setting.registry.lanes.get(attempt.lane or "")
-        if not (setting.tier and lane):
+    def judge(self, rule: int, context: CheckContext) -> Finding:
+        inputs, attempt = context.inputs, context.attempt
+        task, lane = inputs.task, inputs.registry.lanes.get(attempt.lane or "")
+        if not (inputs.tier and lane):
             return Finding("unverifiable", "the lane that answered is not in the registry")
         data = answers.data_of(context.answer)
         if absent := [x for x in task.compare if answers.MISSING in answers.values_at(data, x)]:
             return Finding("uncertain", f"the answer has no {absent[0]} to compare")
-        second = setting.tier.second_opinion
-        if second and (why := _why_not(second, setting)):
+        second = inputs.tier.second_opinion
+        if second and (why := _why_not(second, inputs)):
             context.warn(f"{why}, so --agree takes another sample instead", about="no opinion")
         attempt.agreed = 0
-        for tier, request, _ in _opinions(setting, setting.tier.only(lane), rule):
+        for tier, request, _ in _opinions(inputs, inputs.tier.only(lane), rule):
             reply, asked, reasons = context.ask(tier, request, "opinion")
             if not asked or reply.failure not in (None, *_DISSENTS):
                 return Finding("unverifiable", f"no further answer came: {'; '.join(reasons)}")
             other = task.answer_in(reply.text)
             if reply.failure or not answers.same(context.answer, other, task.compare):
-                said = reply.failure or repr(setting.registry.secrets.excerpt(other.strip(), 200))
+                said = reply.failure or repr(inputs.registry.secrets.excerpt(other.strip(), 200))
                 number = attempt.agreed + 2
                 return Finding("uncertain", f"answer {number}, from {asked.name}, differs: {said}")
             attempt.agreed += 1
         return PASSED
 
 
-def _why_not(lane: Lane, setting: Setting) -> str | None:
-    unread = (f"{lane.name} cannot read {x.path}" for x in lane.cannot_read(setting.task.files))
-    return setting.registry.forbids(lane, setting.task) or next(unread, None)
+def _why_not(lane: Lane, inputs: CheckInputs) -> str | None:
+    unread = (f"{lane.name} cannot read {x.path}" for x in lane.cannot_read(inputs.task.files))
+    return inputs.registry.forbids(lane, inputs.task) or next(unread, None)
 
 
-def _opinions(setting: Setting, tier: Tier, count: int) -> list[PlannedCall]:
-    request = replace(setting.request, logprobs=False)
+def _opinions(inputs: CheckInputs, tier: Tier, count: int) -> list[PlannedCall]:
+    request = replace(inputs.request, logprobs=False)
     warm = replace(request, temperature=max(request.temperature or 0, SAMPLING_TEMPERATURE))
     calls = [PlannedCall(tier, warm)] * (count - 1)
     second: Lane | None = tier.second_opinion
-    if second and not _why_not(second, setting):
+    if second and not _why_not(second, inputs):
         calls[0] = PlannedCall(tier.only(second), request)
     return calls

@@ -1,6 +1,6 @@
 """`--choices`: the whole answer must be one of the labels."""
 
-from ladder.checks.base import Check, Context
+from ladder.checks.base import Check, CheckContext
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.labels import bare
 from ladder.domain.task import Task
@@ -30,8 +30,8 @@ class Choices(Check[tuple[str, ...]]):
                 "--write. In a schema, use an enum."
             )
 
-    def judge(self, rule: tuple[str, ...], context: Context) -> Finding:
+    def judge(self, rule: tuple[str, ...], context: CheckContext) -> Finding:
         if context.answer in rule:  # the task has put it in the operator's spelling
             return PASSED
-        shown = context.setting.registry.secrets.excerpt(context.answer.strip(), 200)
+        shown = context.inputs.registry.secrets.excerpt(context.answer.strip(), 200)
         return Finding("failed", f"the answer {shown!r} is not one of: {', '.join(rule)}")

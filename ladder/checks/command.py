@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from ladder.checks.base import Check, Context, Phase
+from ladder.checks.base import Check, CheckContext, Phase
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.task import Task
 from ladder.errors import Stopped, UsageError
@@ -35,13 +35,13 @@ class Command(Check[str]):
         if found := programs.missing(self.rules, task.cwd):
             raise UsageError(f"the check `{found[0]}` cannot start in {task.cwd}: {found[1]}.")
 
-    def judge(self, rule: str, context: Context) -> Finding:
+    def judge(self, rule: str, context: CheckContext) -> Finding:
         import tempfile
 
-        timeout = context.setting.task.check_timeout
+        timeout = context.inputs.task.check_timeout
         with tempfile.TemporaryDirectory(dir=context.scratch()) as own:
             (file := Path(own, "answer")).write_bytes(answer := context.answer.encode())
-            env = context.setting.registry.secrets.environment() | context.variables
+            env = context.inputs.registry.secrets.environment() | context.variables
             env |= {"LADDER_ANSWER_FILE": str(file), "LADDER_KEY": context.key or ""}
             if context.row:
                 (row := Path(own, "row.json")).write_text(context.row, encoding="utf-8")

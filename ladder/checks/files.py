@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from ladder.checks.base import Check, Context
+from ladder.checks.base import Check, CheckContext
 from ladder.domain.findings import PASSED, Finding, unless
 from ladder.domain.task import Task
 from ladder.errors import UsageError
@@ -18,7 +18,7 @@ class FileExists(Check[str]):
         for path in self.rules if task.repo else ():
             require_inside_repository(path)
 
-    def judge(self, rule: str, context: Context) -> Finding:
+    def judge(self, rule: str, context: CheckContext) -> Finding:
         return unless((context.folder / rule).exists(), f"{rule} does not exist")
 
 
@@ -32,17 +32,17 @@ class Protect(Check[str]):
         for glob in self.rules:
             require_inside_repository(glob)
 
-    def run(self, context: Context) -> list[Finding]:
+    def run(self, context: CheckContext) -> list[Finding]:
         """Leaving files alone is no evidence that the work is right, so only faults count."""
         return [finding for finding in super().run(context) if finding != PASSED]
 
-    def judge(self, rule: str, context: Context) -> Finding:
+    def judge(self, rule: str, context: CheckContext) -> Finding:
         exempt = tuple(f"{x}/" for x in context.ignored_folders if _is_exempt(x, rule, context))
         touched = [x for x in context.changed if matches(x, rule) and not x.startswith(exempt)]
         return unless(not touched, f"changed protected files ({rule}): {', '.join(touched[:20])}")
 
 
-def _is_exempt(folder: str, glob: str, context: Context) -> bool:
+def _is_exempt(folder: str, glob: str, context: CheckContext) -> bool:
     """A tool may fill a folder such as `.venv`, but an attempt may not hide a protected one."""
     above = (PurePath(folder), *PurePath(folder).parents)
     newly_hidden = any(str(each / ".gitignore") in context.changed for each in above)

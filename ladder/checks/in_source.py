@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from ladder.checks.base import Check, Context
+from ladder.checks.base import Check, CheckContext
 from ladder.domain import answers
 from ladder.domain.findings import PASSED, Finding
 from ladder.support.numbers import NARROW_GAPS, readings
@@ -25,10 +25,10 @@ _CURRENCY = "$€£¥₹ "
 class InSource(Check[str]):
     name = "in_source"
 
-    def run(self, context: Context) -> list[Finding]:
-        task, data = context.setting.task, answers.data_of(context.answer)
+    def run(self, context: CheckContext) -> list[Finding]:
+        task, data = context.inputs.task, answers.data_of(context.answer)
         source = _Source("\n".join([task.prompt, *(file.content for file in task.files)]))
-        unread = any(file.needs_sight for file in task.files)
+        unread = any(file.needs_vision for file in task.files)
         return [self.attributed(_judge(x, data, source, unread), x) for x in self.rules]
 
 

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from ladder.checks.base import Check, Context, Rule
+from ladder.checks.base import Check, CheckContext, Rule
 from ladder.domain.findings import Finding
 from ladder.domain.task import Task
 from ladder.errors import UsageError
@@ -15,8 +15,8 @@ from ladder.provider_registry.registry import Registry
 class _Matched(Check[Rule]):
     slow = True
 
-    def judge(self, rule: Rule, context: Context) -> Finding:
-        timeout = context.setting.task.check_timeout
+    def judge(self, rule: Rule, context: CheckContext) -> Finding:
+        timeout = context.inputs.task.check_timeout
         return context.matcher.check(self.name, rule, context.answer, timeout, context.stop)
 
 

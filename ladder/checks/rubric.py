@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ladder.checks.base import Check, Context, Phase, PlannedCall, Setting
+from ladder.checks.base import Check, CheckContext, CheckInputs, Phase, PlannedCall
 from ladder.domain.attachments import Attachment
 from ladder.domain.fences import fenced
 from ladder.domain.findings import Finding, Verdict
@@ -36,26 +36,26 @@ class Rubric(Check[str]):
         self.require_values(strip=True)
         require_grader(task, registry, "--rubric")
 
-    def calls(self, setting: Setting) -> list[PlannedCall]:
+    def calls(self, inputs: CheckInputs) -> list[PlannedCall]:
         work = MAX_WORK_BYTES
-        if not setting.task.repo:
-            work = min(work, setting.request.max_tokens * _MOST_BYTES_PER_TOKEN)
-        return [PlannedCall(_grader(setting), _request(setting, self.rules, ""), work)] * ASKS
+        if not inputs.task.repo:
+            work = min(work, inputs.request.max_tokens * _MOST_BYTES_PER_TOKEN)
+        return [PlannedCall(_grader(inputs), _request(inputs, self.rules, ""), work)] * ASKS
 
-    def run(self, context: Context) -> list[Finding]:
-        setting, attempt, work = context.setting, context.attempt, context.answer
-        secrets = setting.registry.secrets
+    def run(self, context: CheckContext) -> list[Finding]:
+        inputs, attempt, work = context.inputs, context.attempt, context.answer
+        secrets = inputs.registry.secrets
         if attempt.patch:
             work += f"\n\nThe patch:\n{attempt.patch.decode(errors='replace')}"
         if len(work.encode()) > MAX_WORK_BYTES:
             return _ungraded(f"the work is over its limit of {MAX_WORK_BYTES:,} bytes")
-        if unseen := setting.registry.first_lane(_grader(setting), setting.task).cannot_read(
-            setting.task.files
+        if unseen := inputs.registry.first_lane(_grader(inputs), inputs.task).cannot_read(
+            inputs.task.files
         ):
             context.warn(f"the grader cannot see {unseen[0].path}", about="blind grader")
-        request = _request(setting, self.rules, secrets.hide(work))
+        request = _request(inputs, self.rules, secrets.hide(work))
         for _ in range(ASKS):
-            reply, lane, reasons = context.ask(_grader(setting), request, "grader")
+            reply, lane, reasons = context.ask(_grader(inputs), request, "grader")
             if not lane or reply.failure not in (None, Failure.EMPTY_COMPLETION):
                 return _ungraded("; ".join(reasons))
             if lane.name == attempt.lane:
@@ -76,21 +76,21 @@ def require_grader(task: Task, registry: Registry, needer: str) -> None:
         raise UsageError(f"{needer} has no grader for this task: {why}. Give it a lane that may.")
 
 
-def _grader(setting: Setting) -> Tier:
-    return setting.registry.tiers[setting.registry.file.routing.grader or ""]
+def _grader(inputs: CheckInputs) -> Tier:
+    return inputs.registry.tiers[inputs.registry.file.routing.grader or ""]
 
 
 def _ungraded(why: str) -> list[Finding]:
     return [Finding("unverifiable", f"the grader could not judge: {why}")]
 
 
-def _request(setting: Setting, criteria: Sequence[str], work: str) -> Request:
-    policy = setting.policy
+def _request(inputs: CheckInputs, criteria: Sequence[str], work: str) -> Request:
+    policy = inputs.policy
     # An image or a scan is shown beside the task, to a grader that can take it.
-    seen = tuple(file for file in setting.request.files if file.needs_sight)
-    read = (x for x in setting.request.files if not x.needs_sight)
+    seen = tuple(file for file in inputs.request.files if file.needs_vision)
+    read = (x for x in inputs.request.files if not x.needs_vision)
     texts = tuple(Attachment(path=file.label, content=file.content) for file in read)
-    asked = replace(setting.request, files=texts).as_one_text
+    asked = replace(inputs.request, files=texts).as_one_text
     # A text cannot hold its own hash, so the work cannot forge the line that ends it.
     mark = hashlib.sha256((asked + work).encode()).hexdigest()[:16]
     numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(criteria, start=1))

@@ -1,6 +1,6 @@
 """`--equals`, `--contains` and `--not-contains`."""
 
-from ladder.checks.base import Check, Context
+from ladder.checks.base import Check, CheckContext
 from ladder.domain.findings import PASSED, Finding, unless
 from ladder.domain.task import Task
 from ladder.provider_registry.registry import Registry
@@ -15,11 +15,11 @@ class Equals(Check[str]):
     def validate(self, task: Task, registry: Registry) -> None:
         """Any text can be expected."""
 
-    def judge(self, rule: str, context: Context) -> Finding:
+    def judge(self, rule: str, context: CheckContext) -> Finding:
         answer, expected = context.answer.strip(), rule.strip()
         if answer == expected:
             return PASSED
-        shown = context.setting.registry.secrets.excerpt(answer, 200)
+        shown = context.inputs.registry.secrets.excerpt(answer, 200)
         return Finding("failed", f"{EXPECTED}{expected!r}{GOT}{shown!r}")
 
 
@@ -29,12 +29,12 @@ class Contains(Check[str]):
     def validate(self, task: Task, registry: Registry) -> None:
         self.require_values(strip=False)  # a space is something to look for
 
-    def judge(self, rule: str, context: Context) -> Finding:
+    def judge(self, rule: str, context: CheckContext) -> Finding:
         return unless(rule in context.answer, f"the answer does not contain {rule!r}")
 
 
 class NotContains(Contains):
     name = "not_contains"
 
-    def judge(self, rule: str, context: Context) -> Finding:
+    def judge(self, rule: str, context: CheckContext) -> Finding:
         return unless(rule not in context.answer, f"the answer contains {rule!r}")

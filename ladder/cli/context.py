@@ -11,9 +11,9 @@ from ladder.cli import terminal
 from ladder.cli.options import Common
 
 if TYPE_CHECKING:
+    from ladder.api.ladder import Ladder
     from ladder.cli.progress import Display
-    from ladder.operations.events import Event
-    from ladder.operations.ladder import Ladder
+    from ladder.reports.events import Event
     from ladder.reports.summary import Summary
 
 
@@ -27,7 +27,7 @@ class Context:
 
     @cached_property
     def ladder(self) -> "Ladder":
-        from ladder.operations.ladder import Ladder
+        from ladder.api.ladder import Ladder
 
         return Ladder(self.common.registry, self.common.state_dir, progress=self._on_event)
 
@@ -48,16 +48,16 @@ class Context:
         if "ladder" in vars(self):
             self.ladder.close()
 
-    def say(self, text: str) -> None:
+    def info(self, text: str) -> None:
         """Commentary, which --quiet leaves out."""
         if not self.common.quiet:
-            self.tell(text)
+            self.notice(text)
 
     def warn(self, text: str) -> None:
         self._warned.add(text)
-        self.tell(f"warning: {text}")
+        self.notice(f"warning: {text}")
 
-    def tell(self, text: str) -> None:
+    def notice(self, text: str) -> None:
         """Something that needs a person, and so is printed even with --quiet."""
         if self.display:
             self.display.print(terminal.escaped(text))
@@ -94,11 +94,11 @@ class Context:
             if self.display:
                 self.display.doing, self.display.share = event.text, (event.done, event.total)
         elif event.kind == "note":
-            self.say(event.text)
+            self.info(event.text)
         elif event.kind == "warning":
             self.warn(event.text)
         elif event.kind == "error":
-            self.tell(f"error: {event.text}")
+            self.notice(f"error: {event.text}")
         elif self.on_run_event:
             self.on_run_event(event)
 

@@ -38,13 +38,15 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
     bill = f"{name}, {usd_text(result.chain_cost_usd)} in all"
     bill += ", nothing new" if facts.reused else ""
     waits = status in (Status.STAGED, Status.NEEDS_REVIEW)
-    tell = context.say if facts.reused and not waits else context.tell
+    tell = context.info if facts.reused and not waits else context.notice
     if status in DELIVERED:
         _delivered(context, result, facts, bill)
     elif status == Status.PENDING and not facts.holder:
-        context.tell(f"pending: {name} is out in a provider's batch: {context.command('collect')}")
+        context.notice(
+            f"pending: {name} is out in a provider's batch: {context.command('collect')}"
+        )
     elif status == Status.PENDING:
-        context.tell(f"pending: {name} is running in another process, {facts.holder}")
+        context.notice(f"pending: {name} is running in another process, {facts.holder}")
     elif status == Status.UNMET:
         best = [f"best text:\n{result.best_text}"] if result.best_text else []
         lines = [give_up_line(result, facts), *map(_bullet, result.reasons), *best]
@@ -82,7 +84,7 @@ def summary(context: Context, tally: "Summary") -> None:
     lines += [*tally.remarks, *_next_for_many(context, tally)]
     if batch:
         lines.append(f"results: {context.command('results', batch)}")
-    (context.tell if tally.is_news else context.say)("\n".join(lines))
+    (context.notice if tally.is_news else context.info)("\n".join(lines))
 
 
 def suspect_check(context: Context, batch: str) -> list[str]:
@@ -128,10 +130,10 @@ def _delivered(context: Context, result: "Result", facts: "Explanation", bill: s
         context.warn(f"{name} was {result.status}, but its answer has been pruned")
         return
     unchecked = "; no check was given" if result.status == Status.UNVERIFIED else ""
-    context.say(f"{result.status} on {result.tier} by {facts.lane} ({bill}){unchecked}")
+    context.info(f"{result.status} on {result.tier} by {facts.lane} ({bill}){unchecked}")
     if facts.unapplied_patch:
         step = ("show", name, "--diff") if unchecked else ("apply", name)
-        context.say(f"next: {context.command(*step)}")
+        context.info(f"next: {context.command(*step)}")
 
 
 def _next_steps(context: Context, result: "Result", facts: "Explanation") -> list[str]:

@@ -16,7 +16,7 @@ _BEFORE = ("routed", "staged", "edited", "promoted", "resumed", "skipped")
 
 def tree(receipt: Receipt) -> Tree:
     chain = receipt.chain
-    prompt = brief(receipt.scrub(chain.latest.task.prompt[:2000]), 140)
+    prompt = brief(receipt.scrub(chain.last_run.task.prompt[:2000]), 140)
     facts = {
         "class": chain.task_class,
         "batch": chain.batch,
@@ -43,7 +43,7 @@ def tree(receipt: Receipt) -> Tree:
 
 def _heading(chain: Chain, dispatch: Dispatch) -> Text:
     cost = sum(call.cost for call in chain.calls_of(dispatch))
-    if dispatch is chain.waiting:
+    if dispatch is chain.staged_dispatch:
         state = plain(f"waits for promotion, at most {dollars(dispatch.quote)}", "yellow")
     elif any(x.parent_id == dispatch.id and x.bundle == "promoted" for x in chain.dispatches):
         state = plain(f"climbed, {dollars(cost)}")

@@ -11,11 +11,11 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
+from ladder.api.promote import BundleQuote
 from ladder.cli.layout import plain
 from ladder.domain.money import dollars
 from ladder.domain.records import shown_key
 from ladder.domain.task import Task
-from ladder.operations.promote import BundleQuote
 from ladder.reports.receipt import Receipt
 
 _LINES, _CHARACTERS = 6, 400
@@ -23,7 +23,7 @@ _LINES, _CHARACTERS = 6, 400
 
 def show(receipt: Receipt, place: str, whole: bool, quote: BundleQuote | None) -> None:
     chain = receipt.chain
-    latest, followup = chain.latest, chain.waiting
+    latest, followup = chain.last_run, chain.staged_dispatch
     answer, task = chain.answer_of(latest), quote.task if quote else latest.task
     parts = {
         "task": task.prompt,

@@ -14,7 +14,7 @@ from ladder.support.plural import counted
 from ladder.support.stop import GRACE_S
 
 if TYPE_CHECKING:
-    from ladder.operations.events import Event
+    from ladder.reports.events import Event
     from ladder.reports.results import Result
     from ladder.reports.summary import Summary
 
@@ -83,7 +83,7 @@ class Watch:
             if (facts := event.explanation) and not self._gave_up:  # only an unmet task has one
                 self._gave_up = not facts.reused
                 if self._gave_up:
-                    self._context.tell(messages.give_up_line(event.result, facts))
+                    self._context.notice(messages.give_up_line(event.result, facts))
             # Thousands of answers would only scroll past a person.
             if self._context.json or not terminal.is_terminal(sys.stdout):
                 self._print(event.result)
@@ -109,7 +109,7 @@ class Watch:
             signal.signal(number, signal.SIG_DFL)
         else:
             self._signal = number
-            self._context.tell(
+            self._context.notice(
                 f"stopping: calls in flight get {GRACE_S} seconds to finish and be saved. "
                 "A second signal abandons them, and they stay charged."
             )
@@ -119,7 +119,7 @@ class Watch:
         context, missing = self._context, summary.total - self._printed
         if missing and self._printed and not context.json and summary.batch:
             table = context.command("results", summary.batch, "--table")
-            (context.tell if summary.is_news else context.say)(
+            (context.notice if summary.is_news else context.info)(
                 f"warning: stdout leaves out {counted(missing, 'row')} with no answer. "
                 f"For every row: {table}"
             )

@@ -16,7 +16,7 @@ def piped(context: Context, encoding: str | None) -> str:
     if sys.stdin is None or is_terminal(sys.stdin):
         return ""
     # A parent that leaves its pipe open would otherwise look like a hang.
-    notice = threading.Timer(_SILENT_S, context.tell, [_WAITING])
+    notice = threading.Timer(_SILENT_S, context.notice, [_WAITING])
     notice.start()
     try:
         text = read_source("-", MAX_TASK_BYTES, encoding or "utf-8")
@@ -24,5 +24,5 @@ def piped(context: Context, encoding: str | None) -> str:
     finally:
         notice.cancel()
     if text.strip() and not announced:
-        context.say(f"read {len(text):,} characters from stdin, which go before the prompt")
+        context.info(f"read {len(text):,} characters from stdin, which go before the prompt")
     return text if text.strip() else ""

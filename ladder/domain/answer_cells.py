@@ -31,7 +31,7 @@ def schema_fields(task: Task) -> dict[Field, Any]:
 
 
 def delivered(chain: Chain) -> Attempt | None:
-    present = chain.present
+    present = chain.result_dispatch
     return chain.answer_of(present) if present.status in DELIVERED else None
 
 

@@ -52,7 +52,7 @@ class Attachment(Strict):
         return self.in_repo or self.path
 
     @property
-    def needs_sight(self) -> bool:
+    def needs_vision(self) -> bool:
         """Whether its text falls short of it, so that a lane must take the original."""
         return bool(self.original and (self.original.kind == "image" or self.original.scan))
 

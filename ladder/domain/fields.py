@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic_core import ErrorDetails
 
 from ladder.domain.money import MAX_USD
-from ladder.support.documents import typed
+from ladder.support.data_files import typed
 
 
 def as_list(value: Any) -> Any:

@@ -16,7 +16,9 @@ def require_unowned(chain: Chain, dispatch: Dispatch) -> None:
 def require_staged(chain: Chain, followup: Dispatch) -> None:
     if followup.bundle == "staged":
         return require_unowned(chain, followup)
-    hint = f" Its chain's open bundle is {chain.waiting.id}." if chain.waiting else ""
+    hint = (
+        f" Its chain's open bundle is {chain.staged_dispatch.id}." if chain.staged_dispatch else ""
+    )
     if not followup.bundle:
         raise UsageError(f"{followup.id} is not a bundle.{hint or ' Its chain has none open.'}")
     note = chain.noted(followup, followup.bundle)
@@ -30,11 +32,17 @@ def require_staged(chain: Chain, followup: Dispatch) -> None:
 
 def require_judgeable(chain: Chain, dispatch: Dispatch) -> None:
     require_unowned(chain, dispatch)
-    if chain.latest.provider_batch:
+    if chain.last_run.provider_batch:
         raise AlreadyClaimed(f"{dispatch.id} is out in a provider's batch. Run `ladder collect`.")
     if chain.pruned or chain.kind != "task":
         what = "has been pruned" if chain.pruned else f"is part of no ladder ({chain.kind})"
         raise UsageError(f"{dispatch.id} {what}, so it cannot be judged. Dispatch it again.")
-    if dispatch is not chain.latest:
-        what = "is a bundle that has not run" if dispatch is chain.waiting else "has been overtaken"
-        raise UsageError(f"{dispatch.id} {what}. Its chain's latest dispatch is {chain.latest.id}.")
+    if dispatch is not chain.last_run:
+        what = (
+            "is a bundle that has not run"
+            if dispatch is chain.staged_dispatch
+            else "has been overtaken"
+        )
+        raise UsageError(
+            f"{dispatch.id} {what}. Its chain's latest dispatch is {chain.last_run.id}."
+        )

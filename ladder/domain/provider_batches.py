@@ -46,7 +46,7 @@ def open_call(chain: Chain) -> Call | None:
 
 def take_back(chain: Chain, failure: str, reason: str, *, billed: bool = False) -> None:
     """No result will come, so the row is free to run again. `billed` books its reservation."""
-    dispatch = chain.latest
+    dispatch = chain.last_run
     if call := open_call(chain):
         call.outcome = Failure.INTERRUPTED if billed else failure
         call.cost, call.estimated = call.reserved * billed, billed

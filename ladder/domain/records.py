@@ -212,7 +212,7 @@ class Chain:
         """Whether this is the same work, as first given or with the checks that `verify` gave."""
         if self.fingerprint == task.fingerprint:
             return True
-        now = self.latest.task
+        now = self.last_run.task
         rechecked = any((x.kind, x.detail) == ("verified", NEW_CHECKS) for x in self.notes)
         if not (rechecked and task.checks and now.question == task.question):
             return False
@@ -221,9 +221,9 @@ class Chain:
     @property
     def decided_by_operator(self) -> bool:
         """A person has judged its latest answer, or dropped its climb."""
-        latest = self.latest
+        latest = self.last_run
         judged = any(self.noted(latest, kind) for kind in ("accepted", "rejected", "audited"))
-        by_hand = self.waiting and self.noted(self.waiting, "staged")
+        by_hand = self.staged_dispatch and self.noted(self.staged_dispatch, "staged")
         return judged or bool(by_hand) or latest.status == Status.DISCARDED
 
     @property
@@ -231,12 +231,12 @@ class Chain:
         return sum(call.cost for call in self.calls)
 
     @property
-    def waiting(self) -> Dispatch | None:
+    def staged_dispatch(self) -> Dispatch | None:
         """The open followup. A chain has at most one."""
         return next((each for each in self.dispatches if each.bundle == "staged"), None)
 
     @property
-    def latest(self) -> Dispatch:
+    def last_run(self) -> Dispatch:
         """The last dispatch that has run. A followup counts once promoted, or with an answer."""
         return next(
             each
@@ -245,10 +245,10 @@ class Chain:
         )
 
     @property
-    def present(self) -> Dispatch:
+    def result_dispatch(self) -> Dispatch:
         """The dispatch that gives the chain's result: `latest`, unless that was staged again."""
-        latest = self.latest
-        return self.dispatch(latest.parent_id) if latest is self.waiting else latest
+        latest = self.last_run
+        return self.dispatch(latest.parent_id) if latest is self.staged_dispatch else latest
 
     def answer_of(self, dispatch: Dispatch) -> Attempt | None:
         """The dispatch's last answer that was not rejected, or else its best rejected one."""
@@ -275,7 +275,7 @@ class Outcome(NamedTuple):
     @property
     def status(self) -> Status:
         """A chain that some run still holds is pending, whatever it last recorded."""
-        running = self.chain.owner and self.dispatch is self.chain.latest
+        running = self.chain.owner and self.dispatch is self.chain.last_run
         return Status.PENDING if running else self.dispatch.status
 
 

@@ -25,7 +25,7 @@ from ladder.domain.fields import (
 )
 from ladder.domain.labels import label_in
 from ladder.errors import UsageError
-from ladder.support.documents import Document, Place, suggestion
+from ladder.support.data_files import Document, Place, suggestion
 from ladder.support.files import MB
 
 MAX_TASK_BYTES = 16 * MB

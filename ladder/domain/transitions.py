@@ -14,7 +14,7 @@ def is_unfinished(dispatch: Dispatch) -> bool:
 
 def can_resume(chain: Chain, retry_halted: bool = False) -> bool:
     """Whether dispatching the same key runs the chain again. That never promotes a bundle."""
-    latest = chain.latest
+    latest = chain.last_run
     if chain.owner or chain.pruned or latest.bundle in ("staged", "discarded"):
         return False
     if latest.status == Status.STAGED:
@@ -35,7 +35,7 @@ def refund_attempts(chain: Chain, dispatch: Dispatch, failures: Container[str | 
 
 def drop_answer_without_logprobs(chain: Chain) -> None:
     """Checking it again could never pass `--min-confidence`, so a retry must ask again."""
-    answer, wanted = chain.answer_of(chain.latest), chain.latest.task.min_confidence is not None
+    answer, wanted = chain.answer_of(chain.last_run), chain.last_run.task.min_confidence is not None
     if wanted and answer and answer.failure == Failure.UNVERIFIABLE and answer.confidence is None:
         answer.failure = Failure.INTERRUPTED
 
@@ -49,10 +49,10 @@ def blame_the_lane(chain: Chain, dispatch: Dispatch, reason: str) -> None:
 
 def end_as_outage(chain: Chain, reason: str) -> None:
     """For a chain that had ended before its lane was found to be down."""
-    dispatch = chain.latest
+    dispatch = chain.last_run
     if dispatch.failure in STRIKES and not (chain.pruned or chain.decided_by_operator):
         blame_the_lane(chain, dispatch, reason)
-        if chain.waiting:
+        if chain.staged_dispatch:
             drop_followup(chain, "the lane was down")
         end(chain, dispatch, Status.UNAVAILABLE, Failure.LANE_DOWN, (reason,))
 
@@ -71,9 +71,9 @@ def end(
     if dispatch.bundle:
         dispatch.bundle = "promoted"
     if is_unfinished(dispatch):
-        if dispatch.bundle and not chain.waiting:
+        if dispatch.bundle and not chain.staged_dispatch:
             dispatch.bundle = "staged"  # so that `promote` can run it again
-    elif status != Status.STAGED and chain.waiting:
+    elif status != Status.STAGED and chain.staged_dispatch:
         drop_followup(chain, "no longer needed")
     answer = chain.answer_of(dispatch) if status in DELIVERED else None
     calls = chain.calls_of(dispatch)
@@ -86,7 +86,7 @@ def end(
 
 def set_answer(chain: Chain, text: str, how: str, who: str) -> None:
     """The operator's text becomes the answer. The model's stays on the receipt, as rejected."""
-    dispatch = chain.latest
+    dispatch = chain.last_run
     earlier = chain.attempts_of(dispatch)
     for attempt in earlier:
         if attempt.unjudged:
@@ -100,7 +100,7 @@ def set_answer(chain: Chain, text: str, how: str, who: str) -> None:
 
 
 def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:
-    followup = chain.waiting
+    followup = chain.staged_dispatch
     assert followup
     followup.bundle, followup.status = "discarded", Status.DISCARDED
     chain.note(followup, "discarded", why, who)
@@ -109,7 +109,7 @@ def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:
 def discard(chain: Chain, why: str, who: str | None = None) -> None:
     """Drop the open followup, which ends the chain as `discarded`."""
     drop_followup(chain, why, who)
-    chain.latest.status = Status.DISCARDED
+    chain.last_run.status = Status.DISCARDED
 
 
 def abandon(chain: Chain) -> None:

@@ -38,7 +38,7 @@ def driver_type(protocol: str | None) -> type[Driver]:
     return found
 
 
-def obstacle(lane: Lane) -> Reply | None:
+def unavailable_reason(lane: Lane) -> Reply | None:
     """What keeps a lane from running, as far as is known without a call."""
     if lane.provider.protocol is None:
         return Reply(Failure.TOOL_MISSING, reason=no_protocol(lane))
@@ -71,7 +71,7 @@ class Drivers:
     def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
         if context.stop.requested:
             return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
-        return self.tidied(lane, request, self.of(lane).send(lane, request, context))
+        return self.normalize_reply(lane, request, self.of(lane).send(lane, request, context))
 
     def batch_service(self, lane: Lane, stop: Stop) -> "BatchService":
         from ladder.lanes.http.anthropic_batches import AnthropicBatches
@@ -83,7 +83,7 @@ class Drivers:
         service = AnthropicBatches if lane.provider.protocol == "anthropic" else OpenAIBatches
         return service(driver, lane, stop)
 
-    def tidied(self, lane: Lane, request: Request, reply: Reply) -> Reply:
+    def normalize_reply(self, lane: Lane, request: Request, reply: Reply) -> Reply:
         """What is done to every reply, however it came."""
         if len(reply.text) > MAX_ANSWER_CHARACTERS:
             reason = f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters"

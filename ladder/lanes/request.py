@@ -17,7 +17,7 @@ _TOKENS_PER_TURN = 8
 
 
 @dataclass(frozen=True)
-class SharedStart:
+class CachePrefix:
     """What other requests of the run begin with too: the system text, the examples, and this."""
 
     name: int
@@ -40,7 +40,7 @@ class Request:
     logprobs: bool = False
     short_cap: int | None = None  # enough for a model that does not think first
     effort: Level | None = None
-    shared: SharedStart | None = None
+    shared: CachePrefix | None = None
 
     def fitted(self, lane: Lane) -> "Request":
         """Without what the lane's model would refuse. Fitting it again changes nothing."""

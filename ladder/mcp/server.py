@@ -13,12 +13,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from ladder.api.delegation import Delegation
 from ladder.domain.records import Status
 from ladder.domain.task import CHECKS
 from ladder.errors import LadderError
-from ladder.operations.delegation import Delegation
-from ladder.operations.events import Event
-from ladder.support.documents import suggestion
+from ladder.reports.events import Event
+from ladder.support.data_files import suggestion
 from ladder.support.stop import Stop
 from ladder.support.version import VERSION
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ladder.provider_registry.schema import LEVELS, LaneName, RegistryFile
-from ladder.support.documents import Place, suggestion
+from ladder.support.data_files import Place, suggestion
 
 Fault = tuple[Place, str]
 _TIERS: Place = ("routing", "tier_map")

@@ -13,8 +13,8 @@ from ladder.errors import UsageError
 from ladder.provider_registry import schema
 from ladder.provider_registry.invariants import Fault, Invariants
 from ladder.provider_registry.registry import Registry
-from ladder.support import documents
-from ladder.support.documents import Document, Place, suggestion
+from ladder.support import data_files
+from ladder.support.data_files import Document, Place, suggestion
 from ladder.support.files import MB
 
 FILE_NAME = "wave7_models.yaml"
@@ -71,7 +71,7 @@ def find(choice: str | None) -> Path:
 
 def load(path: Path) -> Registry:
     try:
-        document = documents.load(path, MAX_BYTES)
+        document = data_files.load(path, MAX_BYTES)
     except UsageError as error:
         raise RegistryError([str(error)]) from error
     if not isinstance(document.data, dict):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ladder.domain.attachments import Attachment, Kind
 from ladder.domain.task import Task
 from ladder.errors import UsageError
-from ladder.escalation import Rules
+from ladder.escalation import ClimbLimits
 from ladder.provider_registry.invariants import tier_costs
 from ladder.provider_registry.schema import (
     LEVELS,
@@ -23,7 +23,7 @@ from ladder.provider_registry.schema import (
     Provider,
     RegistryFile,
 )
-from ladder.support.documents import Document, suggestion
+from ladder.support.data_files import Document, suggestion
 from ladder.support.files import MB, read_text
 from ladder.support.redact import Secrets, names_a_secret
 
@@ -85,7 +85,7 @@ class Lane:
         return tuple(kind for kind in self.model.accepts if kind in carried)
 
     def cannot_read(self, files: Iterable[Attachment]) -> list[Attachment]:
-        needy = (x for x in files if x.needs_sight)
+        needy = (x for x in files if x.needs_vision)
         return [x for x in needy if x.original and x.original.kind not in self.accepts]
 
     def effort_for(self, asked: Level | None) -> Level | None:
@@ -195,12 +195,12 @@ class Registry:
         overlay = self.file.modes[mode].model_dump(exclude_unset=True)
         return self.file.policy.model_copy(update=overlay)
 
-    def rules(self, policy: Policy, task: Task | None = None) -> Rules:
+    def rules(self, policy: Policy, task: Task | None = None) -> ClimbLimits:
         """For a task, the climb leaves out the tiers that its constraints close."""
         order = self.order
         if task and self.file.constraints:
             order = tuple(name for name in order if self.is_open(self.tiers[name], task))
-        return Rules(
+        return ClimbLimits(
             order,
             self.costs,
             policy.retries_per_tier,

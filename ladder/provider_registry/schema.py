@@ -1,4 +1,4 @@
-"""The shape of a registry file. Rules that span several places are in `invariants`."""
+"""The shape of a registry file. ClimbLimits that span several places are in `invariants`."""
 
 import re
 from datetime import date

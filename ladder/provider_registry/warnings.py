@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from ladder.escalation import Forecast, Position, forecast
 from ladder.provider_registry.registry import Lane, Registry
 from ladder.provider_registry.schema import Policy
-from ladder.support.documents import Place
+from ladder.support.data_files import Place
 
 STALE_AFTER_DAYS = 90
 _LOWEST_PRICE, _HIGHEST_PRICE = Decimal("0.004"), 1000

@@ -10,7 +10,7 @@ from ladder.support.plural import counted
 from ladder.support.redact import Secrets
 
 
-class Work(NamedTuple):
+class StoredWork(NamedTuple):
     """A stored answer or patch, whether or not it was accepted."""
 
     dispatch_id: str
@@ -46,24 +46,24 @@ class Receipt:
             raise UsageError(f"{self._ran.id} has no transcript for that attempt: {why}.")
         return "\n".join(f"[{x.lane}]\n{x.text}" if runs[1:] else x.text for x in runs)
 
-    def work(self, *, patch: bool = False, attempt: int | None = None) -> Work:
+    def work(self, *, patch: bool = False, attempt: int | None = None) -> StoredWork:
         """For a bundle that has not run, the work that caused it to be staged."""
         chain, dispatch = self.chain, self._ran
         shown = (
             self._attempt(attempt)
             if attempt
-            else chain.answer_of(dispatch) or chain.answer_of(chain.latest)
+            else chain.answer_of(dispatch) or chain.answer_of(chain.last_run)
         )
         content = shown and (shown.patch if patch else dispatch.task.answer_in(shown.text))
         if not shown or not content:
             why = "it has been pruned" if chain.pruned else f"it is {dispatch.status}"
             why = f"attempt {attempt} left none" if attempt and not chain.pruned else why
             raise UsageError(f"{dispatch.id} has no {'patch' if patch else 'answer'}: {why}.")
-        return Work(shown.dispatch_id, content, shown.failure)
+        return StoredWork(shown.dispatch_id, content, shown.failure)
 
     @property
     def _ran(self) -> Dispatch:
-        return self.dispatch if self.chain.attempts_of(self.dispatch) else self.chain.latest
+        return self.dispatch if self.chain.attempts_of(self.dispatch) else self.chain.last_run
 
     def _attempt(self, number: int) -> Attempt:
         attempts = self.chain.attempts_of(self._ran)

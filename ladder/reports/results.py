@@ -80,7 +80,7 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
     (chain, dispatch), status = outcome, outcome.status
     if chain.id is None and status == Status.PENDING:
         return Result(key=shown_key(chain.key))
-    calls, task, followup = chain.calls_of(dispatch), dispatch.task, chain.waiting
+    calls, task, followup = chain.calls_of(dispatch), dispatch.task, chain.staged_dispatch
     answer, best = chain.answer_of(dispatch), None
     if status not in DELIVERED:
         answer, best = None, answer if status == Status.NEEDS_REVIEW else chain.best

@@ -92,7 +92,9 @@ class Summary:
 
     def _put(self, outcome: Outcome) -> None:
         (chain, dispatch), status = outcome, outcome.status
-        quote = chain.waiting.quote if chain.waiting and status == Status.STAGED else 0
+        quote = (
+            chain.staged_dispatch.quote if chain.staged_dispatch and status == Status.STAGED else 0
+        )
         rejected = dispatch.failure in REJECTIONS and status != Status.PENDING
         # A sample is enough to tell that the reasons differ, and holding all would take memory.
         reason = "\n".join(dispatch.reasons) if len(self._rejections) < _MANY_EQUAL else ""

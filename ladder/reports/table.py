@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
+from ladder.documents import tables
+from ladder.documents.tables import column_name
 from ladder.domain import answer_cells
 from ladder.domain.answer_cells import ANSWER, ID, VERSION
 from ladder.domain.records import Chain, Status
 from ladder.reports.results import Result
-from ladder.support import tables
 from ladder.support.plural import counted
-from ladder.support.tables import column_name
 
 FORMATS = (".csv", ".xlsx", ".jsonl")
 _OURS = (
@@ -69,7 +69,7 @@ class Table:
             return "".join(lines).encode(errors="backslashreplace")
         if suffix == ".csv":
             return self.to_csv().encode(errors="backslashreplace")
-        from ladder.support import workbooks
+        from ladder.documents import workbooks
 
         return workbooks.write(self.columns, self._flat())
 
@@ -86,7 +86,7 @@ def _answer_cells(chain: Chain | None, result: Result) -> dict[str, Any]:
     """A row with no answer has its schema's fields, so that a person can fill them in."""
     cells = answer_cells.cells_of(result.answer)
     if chain and not cells:
-        cells = dict.fromkeys(answer_cells.schema_fields(chain.latest.task))
+        cells = dict.fromkeys(answer_cells.schema_fields(chain.last_run.task))
     return {answer_cells.column_of(field): value for field, value in cells.items()}
 
 
@@ -95,7 +95,7 @@ def _our_cells(chain: Chain | None, result: Result) -> dict[str, Any]:
         return {"ladder_status": result.status}
     by = None
     if result.status == Status.ACCEPTED:
-        by = "operator" if chain.noted(chain.present, "accepted") else "check"
+        by = "operator" if chain.noted(chain.result_dispatch, "accepted") else "check"
     version = answer_cells.version_of(chain, answer_cells.delivered(chain))
     facts = (result.status, result.tier, by, result.confidence, result.chain_cost_usd)
     return dict(zip(_OURS, (*facts, result.best_text, result.id, version), strict=True))

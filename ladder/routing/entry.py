@@ -6,11 +6,11 @@ from functools import cached_property
 
 from ladder.domain.task import Task
 from ladder.errors import UsageError
-from ladder.lanes.drivers import obstacle
+from ladder.lanes.drivers import unavailable_reason
 from ladder.provider_registry.registry import Registry, Tier
 from ladder.routing import scores
 from ladder.store.store import Store
-from ladder.support.documents import suggestion
+from ladder.support.data_files import suggestion
 
 
 class EntryRouter:
@@ -104,7 +104,7 @@ class EntryRouter:
             return forbidden
         if tier.name not in starts:
             return "below the floor"
-        down = obstacle(lane) or self._store.cooldowns.active(lane)
+        down = unavailable_reason(lane) or self._store.cooldowns.active(lane)
         return f"unavailable ({down.failure})" if down else None
 
     @cached_property

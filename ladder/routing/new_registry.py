@@ -14,7 +14,7 @@ from ladder.domain.fields import explain
 from ladder.errors import UsageError
 from ladder.provider_registry.schema import Provider, RegistryFile
 from ladder.routing import drift
-from ladder.support.documents import suggestion
+from ladder.support.data_files import suggestion
 
 _HEADER = "# Prices are US dollars per million tokens. `ladder lanes --probe` tries each model.\n"
 # ladder adds these itself, and providers' pages often show them.

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from ladder.documents import tables
+from ladder.documents.text_files import TextFile
 from ladder.domain.money import MAX_USD
 from ladder.errors import UsageError
-from ladder.support import tables
 from ladder.support.files import MB
-from ladder.support.text_files import TextFile
 
 COLUMNS = ("task", "task_class", "model", "passed", "cost_usd")
 FORM_COLUMN = {"checks": "form"}

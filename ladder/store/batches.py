@@ -121,7 +121,9 @@ class Batches:
             if fingerprints.get(key, fingerprint) != fingerprint:
                 self._chains.supersede(db, self._chains.load(db, chain_id))
             elif (
-                some_are_new and key in gone and (chain := self._chains.load(db, chain_id)).waiting
+                some_are_new
+                and key in gone
+                and (chain := self._chains.load(db, chain_id)).staged_dispatch
             ):
                 self._chains.supersede(db, chain)
         return new

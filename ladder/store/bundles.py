@@ -10,8 +10,8 @@ from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
 from ladder.store.chains import Chains
 from ladder.store.ledger import Db, Ledger
-from ladder.support import documents
-from ladder.support.documents import Document
+from ladder.support import data_files
+from ladder.support.data_files import Document
 from ladder.support.files import read_text, write_atomically
 from ladder.support.redact import Secrets
 
@@ -75,7 +75,7 @@ class Bundles:
 
     def read(self, path: Path) -> dict[str, Any]:
         text = self._secrets.reveal(read_text(path, _MAX_BYTES))
-        data = documents.parse_json(text, str(path))
+        data = data_files.parse_json(text, str(path))
         if not isinstance(data, dict) or not {"schema_version", "dispatch_id"} <= data.keys():
             raise UsageError(f"{path} is not a bundle: it lacks schema_version or dispatch_id.")
         if data["schema_version"] not in map(str, SCHEMA_VERSIONS):

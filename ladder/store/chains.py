@@ -119,7 +119,7 @@ class Chains:
             raise UsageError(f"the key {name!r} is in the batches {batches}. Add --batch KEY.")
         if rows:
             chain = self.load(db, rows[0][0])
-            return Outcome(chain, chain.latest)
+            return Outcome(chain, chain.last_run)
         if batch is not None and not is_id:
             raise UsageError(f"the batch {batch!r} has no row {name!r} that has run.")
         return self.find(db, name)
@@ -133,7 +133,7 @@ class Chains:
 
     def save(self, db: Db, chain: Chain) -> None:
         # The batch's input may have changed while this row ran. Its old text must not be promoted.
-        if chain.batch and not chain.owner and chain.waiting and _is_superseded(db, chain):
+        if chain.batch and not chain.owner and chain.staged_dispatch and _is_superseded(db, chain):
             transitions.discard(chain, "its row changed")
         for table, seq, values in _rows(chain):
             before = chain.saved.get((table.name, seq))

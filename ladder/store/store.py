@@ -217,7 +217,7 @@ class Store:
             dropped: dict[str, None] = {}
             for name in names:
                 chain, followup = self._chains.find(db, name)
-                taken = chain.owner or followup is not chain.waiting
+                taken = chain.owner or followup is not chain.staged_dispatch
                 if followup.id in dropped or (skip_taken and taken):
                     continue
                 require_staged(chain, followup)

@@ -12,7 +12,7 @@ import yaml
 
 from ladder.domain.attachments import Attachment
 from ladder.domain.task import BLANK
-from ladder.engine import prompts
+from ladder.jobs import prompts
 from ladder.provider_registry.schema import Policy
 from tests.support.operator import ROOT, Operator
 

@@ -17,6 +17,7 @@ KEYED = ("dispatch", "Capital of France?", "--key", "k")
 @pytest.mark.parametrize(
     ("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)]
 )
+@pytest.mark.slow
 def test_a_call_that_was_cut_stays_charged_and_its_key_resumes(ladder, server, number, code):
     server.on("small", held := Held(), "Paris")
     # A background job inherits SIGINT as ignored.

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.stress import trials
 from tests.stress.mixtures import random_commands
 from tests.support.operator import finish
@@ -7,10 +9,12 @@ def test_racing_promotions(ladder, server):
     assert trials.racing_promotions(ladder, server, 2, 4).endswith("2 ran, 0 twice")
 
 
+@pytest.mark.slow
 def test_random_kills(ladder, server):
     assert trials.random_kills(ladder, server, 8).startswith("8 kills: 0 of")
 
 
+@pytest.mark.slow
 def test_batch_kills(ladder, server):
     assert ": 0 of" in trials.batch_kills(ladder, server, 4)
 
@@ -35,5 +39,6 @@ def test_random_commands(ladder, server):
     random_commands(ladder, server, 30)
 
 
+@pytest.mark.slow
 def test_provider_batch_kills(ladder, server):
     assert "billed twice, 0 lost" in trials.provider_batch_kills(ladder, server, 8)

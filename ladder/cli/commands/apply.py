@@ -8,7 +8,7 @@ from ladder.cli.options import option
 from ladder.errors import LadderError, UsageError
 
 if TYPE_CHECKING:
-    from ladder.operations.apply import Applied
+    from ladder.api.apply import Applied
 
 EXAMPLE = "ladder apply --batch fixes --branch 'ladder/{{key}}'"
 
@@ -49,4 +49,4 @@ def _show(context: Context, done: Sequence["Applied"]) -> None:
             where = f"is already in {each.repo}"
         else:
             where = f"was applied to {each.repo}; nothing is staged or committed"
-        context.say(f"the patch of {each.key or each.id} {where}")
+        context.info(f"the patch of {each.key or each.id} {where}")

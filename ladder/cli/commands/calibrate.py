@@ -56,9 +56,9 @@ def command(
         )
     if context.json:
         context.print_json(found.to_dict())
-        context.say("\n".join(found.lines))
+        context.info("\n".join(found.lines))
     else:
         terminal.write(terminal.escaped("\n".join(found.lines)) + "\n")
     if found.claim and found.staged:
-        context.tell(f"next: {context.command('promote', '--all', '--batch', key)}")
+        context.notice(f"next: {context.command('promote', '--all', '--batch', key)}")
     return watch.stop_code or found._exit_code

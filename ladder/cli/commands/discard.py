@@ -18,7 +18,7 @@ def command(
     dropped = context.ladder.discard(ids or None, all=every, **asdict(filters))
     if context.json:
         context.print_json({"discarded": dropped})
-    context.say(f"discarded {counted(len(dropped), 'bundle')}")
+    context.info(f"discarded {counted(len(dropped), 'bundle')}")
     if len(dropped) == 1:
         latest = context.ladder.show(dropped[0]).result.id or ""
-        context.say(f"to stage it again: {context.command('stage', latest)}")
+        context.info(f"to stage it again: {context.command('stage', latest)}")

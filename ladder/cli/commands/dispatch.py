@@ -20,7 +20,7 @@ from ladder.errors import UsageError
 from ladder.support.plural import counted
 
 if TYPE_CHECKING:
-    from ladder.operations.planning import Plan
+    from ladder.api.planning import Plan
 
 EXAMPLE = 'ladder dispatch "The capital of France?" --contains Paris'
 

@@ -41,4 +41,4 @@ def command(
     )
     if context.json:
         context.print_json(installed.to_dict())
-    context.say("next: ladder validate-ladder, or for one tiny call to each: ladder lanes --probe")
+    context.info("next: ladder validate-ladder, or for one tiny call to each: ladder lanes --probe")

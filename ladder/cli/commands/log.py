@@ -46,4 +46,4 @@ def command(
         ]
         layout.show(layout.table(("id", "UTC", "status", "tier", ">cost", "task*"), rows))
     else:
-        context.say("no dispatch matches")
+        context.info("no dispatch matches")

@@ -16,9 +16,9 @@ def command(
     pruned = context.ladder.prune(older_than, dry_run=dry_run)
     if context.json:
         context.print_json(pruned.to_dict())
-    context.say(f"{'would prune' if dry_run else 'pruned'} {counted(pruned.chains, 'chain')}")
+    context.info(f"{'would prune' if dry_run else 'pruned'} {counted(pruned.chains, 'chain')}")
     if kept := pruned.kept_unapplied:
-        context.say(
+        context.info(
             f"kept {counted(kept, 'chain')} whose accepted patch was never applied. "
             "Apply or reject each to let it go."
         )

@@ -32,19 +32,19 @@ def command(
         flags = {"--batch": filters.batch, "--class": filters.class_, "--to": filters.to}
         chosen = [word for flag, value in flags.items() if value for word in (flag, value)]
         total = usd_text(queue.max_cost_usd)
-        context.say(f"{counted(queue.count, 'bundle')} in all, at most {total}")
+        context.info(f"{counted(queue.count, 'bundle')} in all, at most {total}")
         for batch in queue.doubtful_checks:
-            context.say("\n".join(messages.suspect_check(context, batch)))
+            context.info("\n".join(messages.suspect_check(context, batch)))
         if not queue.doubtful_checks:
-            context.say(f"next: {context.command('promote', '--all', *chosen)}")
+            context.info(f"next: {context.command('promote', '--all', *chosen)}")
     else:
-        context.say("nothing is staged")
+        context.info("nothing is staged")
     if queue.at_provider:
         terminal.write("".join(f"{terminal.escaped(str(x))}\n" for x in queue.at_provider))
-        context.say(f"to fetch what is ready: {context.command('collect')}")
+        context.info(f"to fetch what is ready: {context.command('collect')}")
     if queue.needs_review:
         answers = counted(len(queue.needs_review), "answer")
-        context.say(f"waiting for your review, {answers}: {context.command('review')}")
+        context.info(f"waiting for your review, {answers}: {context.command('review')}")
 
 
 def _show(context: Context, group: list["Bundle"], most: int) -> None:

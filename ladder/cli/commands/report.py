@@ -27,7 +27,7 @@ def command(
     """Where the money went, and what it bought."""
     report = context.ladder.report(since=since, by=by, batch=batch, html=html)
     if html:
-        context.say(f"wrote {html}")
+        context.info(f"wrote {html}")
     if context.json:
         context.print_json(report.to_dict())
     else:

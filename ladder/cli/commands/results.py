@@ -4,8 +4,8 @@ from typing import Annotated
 from ladder.cli import terminal
 from ladder.cli.context import Context
 from ladder.cli.options import BatchKey, option
+from ladder.documents import tables
 from ladder.errors import UsageError
-from ladder.support import tables
 from ladder.support.plural import counted
 
 EXAMPLE = "ladder results invoices --table -o invoices.xlsx"
@@ -46,8 +46,8 @@ def command(
 def _write_table(context: Context, key: str, output: Path | None, every: bool) -> None:
     table = context.ladder.table(key, output=output, all=every)
     if output:
-        context.say(f"wrote {counted(len(table), 'row')} to {output}")
-        context.say(
+        context.info(f"wrote {counted(len(table), 'row')} to {output}")
+        context.info(
             f"after correcting answers: {context.command('verify', '--table', str(output))}"
         )
     elif context.json:

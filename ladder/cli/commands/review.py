@@ -12,7 +12,7 @@ from ladder.cli.running import Watch
 from ladder.errors import UsageError
 
 if TYPE_CHECKING:
-    from ladder.operations.promote import BundleQuote
+    from ladder.api.promote import BundleQuote
     from ladder.reports.receipt import Receipt
 
 EXAMPLE = "ladder review --batch nightly"
@@ -34,7 +34,7 @@ def command(
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Step through what waits for you, with one key for each decision."""
-    from ladder.operations.base import command_budget
+    from ladder.api.base import command_budget
 
     command_budget(budget)  # refuse a bad one now, and not after the last decision
     if not terminal.is_interactive():
@@ -50,7 +50,7 @@ def command(
         if not review.decide(name, f"{number} of {len(names)}"):
             break
     if not review.approved:
-        context.say("nothing was promoted" if names else "nothing waits for you")
+        context.info("nothing was promoted" if names else "nothing waits for you")
         return review.exit_code
     with Watch(context) as watch:
         context.ladder.promote(review.approved, budget=budget, jobs=jobs, _via="review")
@@ -70,7 +70,7 @@ class _Review:
         whole = False
         while True:
             receipt = self.context.ladder.show(name)
-            is_bundle = receipt.dispatch is receipt.chain.waiting
+            is_bundle = receipt.dispatch is receipt.chain.staged_dispatch
             review_screen.show(receipt, place, whole, self._quote(name) if is_bundle else None)
             key = review_screen.choose(_FOR_A_BUNDLE if is_bundle else _FOR_AN_ANSWER)
             whole = key == "v"
@@ -80,7 +80,7 @@ class _Review:
                 if not whole and self._act(key, receipt, name):
                     return True
             except UsageError as error:
-                self.context.tell(f"error: {error}")
+                self.context.notice(f"error: {error}")
 
     def _quote(self, name: str) -> "BundleQuote | None":
         try:
@@ -102,7 +102,7 @@ class _Review:
         elif key == "c":
             if not (text := review_screen.ask("The right answer: ")):
                 return False
-            ladder.verify(receipt.chain.latest.id, set=text)
+            ladder.verify(receipt.chain.last_run.id, set=text)
         elif key == "d":
             ladder.discard(name)
         else:
@@ -110,7 +110,7 @@ class _Review:
             if reason == "":
                 return False
             with Watch(self.context, print_results=False) as watch:
-                ladder.verify(receipt.chain.latest.id, accept=key == "a", reject=reason)
+                ladder.verify(receipt.chain.last_run.id, accept=key == "a", reject=reason)
             self.exit_code |= watch.stop_code
         return True
 
@@ -132,8 +132,8 @@ def _audit(context: Context, count: int, filters: Filters) -> int:
             ladder.audit(name, correct=key == "y")
     if context.json:
         context.print_json({"audited": len(verdicts), "wrong": verdicts.count(False)})
-    context.say(f"{verdicts.count(False)} wrong of {len(verdicts)} audited")
+    context.info(f"{verdicts.count(False)} wrong of {len(verdicts)} audited")
     if False in verdicts:
-        context.say(f"the wrong ones are rejected: {context.command('queue')}")
-    context.say(f"next: {context.command('report')}")
+        context.info(f"the wrong ones are rejected: {context.command('queue')}")
+    context.info(f"next: {context.command('report')}")
     return 0

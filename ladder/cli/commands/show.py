@@ -42,7 +42,7 @@ def command(
 def _print_work(context: Context, work: tuple[str, str | bytes, str | None], field: str) -> None:
     name, content, failure = work
     if failure:
-        context.say(f"this is from {name}, and was not accepted ({failure})")
+        context.info(f"this is from {name}, and was not accepted ({failure})")
     if context.json:
         text = content.decode(errors="replace") if isinstance(content, bytes) else content
         context.print_json({"id": name, field: text})

@@ -26,8 +26,8 @@ def command(
     if context.json:
         context.print_json(result.to_dict())
     if result.staged and not result._exit_code:
-        context.say("\n".join(messages.staged(context, result.staged)))
+        context.info("\n".join(messages.staged(context, result.staged)))
     else:
         why = result.stop_reason or f"{failure} does not climb"
-        context.tell(f"nothing was staged: {why}. --force overrides that, on the record.")
+        context.notice(f"nothing was staged: {why}. --force overrides that, on the record.")
     return result._exit_code

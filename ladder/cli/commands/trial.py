@@ -59,9 +59,9 @@ def command(
             context.print_json(outcome.to_dict())
     elif not output:
         terminal.write(trial.to_csv())
-    context.say(f"{counted(len(trial.outcomes), 'outcome')} for {usd_text(trial.cost_usd)}")
+    context.info(f"{counted(len(trial.outcomes), 'outcome')} for {usd_text(trial.cost_usd)}")
     for warning in trial.warnings:
         context.warn(warning)
     if output and trial.outcomes:
-        context.say(f"next: {context.command('tune', str(output))}")
+        context.info(f"next: {context.command('tune', str(output))}")
     return watch.stop_code or trial._exit_code

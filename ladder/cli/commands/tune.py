@@ -34,4 +34,4 @@ def command(
     for warning in tuned.warnings:
         context.warn(warning)
     if plot:
-        context.say(f"wrote {plot}")
+        context.info(f"wrote {plot}")

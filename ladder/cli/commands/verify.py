@@ -87,7 +87,7 @@ def command(
 def _corrected(context: Context, results: list["Result"]) -> int:
     for result in results if context.json else ():
         context.print_json(result.to_dict())
-    context.say(f"corrected {counted(len(results), 'answer')}")
+    context.info(f"corrected {counted(len(results), 'answer')}")
     return 0
 
 
@@ -98,8 +98,8 @@ def _verify_file(context: Context, source: str, checks: Checks, budget: float | 
     if context.json:
         context.print_json(verdict.to_dict())
     if verdict.status == Status.ACCEPTED:
-        context.say(f"{source} passed every check")
+        context.info(f"{source} passed every check")
     else:
         reasons = "".join(f"\n  - {reason}" for reason in verdict.reasons)
-        context.tell(f"this work is not accepted ({verdict.verdict}):{reasons}")
+        context.notice(f"this work is not accepted ({verdict.verdict}):{reasons}")
     return watch.exit_code

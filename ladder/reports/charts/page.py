@@ -87,7 +87,7 @@ def page(report: Report, store: Store, registry: Registry) -> str:
 
 
 def _sample(chain: Chain, secrets: Secrets) -> tuple[str, str, str]:
-    dispatch = chain.present
+    dispatch = chain.result_dispatch
     answer, end = chain.answer_of(dispatch), _END_OF.get(dispatch.status, "did not finish")
     task = " ".join(filter(None, (shown_key(chain.key), dispatch.task.prompt)))
     dot = tag("span", class_="dot", style=f"background: {_ENDS[end]}")

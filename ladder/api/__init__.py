@@ -1,0 +1,1 @@
+"""Private, except for `Ladder`. Each of its methods makes a plan and runs it."""

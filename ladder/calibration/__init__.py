@@ -1,0 +1,1 @@
+"""Private. The statistics behind a claim, as pure functions."""

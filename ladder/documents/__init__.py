@@ -1,0 +1,1 @@
+"""Private. Reads and writes the files that people bring: tables, documents and images."""

@@ -1,1 +1,0 @@
-"""Private. The steps of the loop in `ladder/dispatch.py`."""

@@ -1,1 +1,0 @@
-"""Private. Flags, task files and rows become validated tasks."""

@@ -1,0 +1,1 @@
+"""Private. Flags, task files and rows become a job and its validated tasks."""

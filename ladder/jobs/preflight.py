@@ -1,0 +1,127 @@
+"""Refuses a task that could never work, before anything is paid for."""
+
+from pathlib import Path
+
+from ladder.checks import gate
+from ladder.checks.command import require_valid_syntax
+from ladder.checks.files import require_inside_repository
+from ladder.checks.rubric import require_grader
+from ladder.domain.task import MAX_TASK_BYTES, Task
+from ladder.errors import Unreadable, UsageError
+from ladder.provider_registry.registry import Registry
+from ladder.routing.weight import weight_of
+from ladder.support.files import MB, require_writable
+from ladder.support.globs import matches
+
+_NEED_A_REPO = ("write", "edit", "setup", "apply", "read_only")
+
+
+def require_runnable(task: Task, registry: Registry) -> None:
+    _require_text(task)
+    gate.validate(task, registry)
+    if task.repo:
+        _require_repository_options(task)
+    else:
+        if needy := next((name for name in _NEED_A_REPO if getattr(task, name)), None):
+            flag = "--" + needy.replace("_", "-")
+            raise UsageError(f"{flag} works on a repository. Add --repo PATH.")
+        _require_demanded_review(task, registry)
+    if task.output:
+        require_writable(Path(task.cwd, task.output), makes_folders=bool(task.output_root))
+
+
+def beyond_every_tier(task: Task, registry: Registry) -> list[str]:
+    """Why each file that no rung of the climb can read is a fault."""
+    if not any(file.needs_vision for file in task.files):
+        return []
+    order = registry.rules(registry.file.policy, task).order
+    lanes = [registry.first_lane(registry.tiers[name], task) for name in order]
+    return [
+        f"{file.path} is {'a scan' if file.original.kind == 'pdf' else 'an image'}, and no tier "
+        f"that is open to it has a model with `accepts: [{file.original.kind}]`."
+        for file in task.files
+        if file.original and all(lane.cannot_read([file]) for lane in lanes)
+    ]
+
+
+def require_able(task: Task, registry: Registry, tier: str) -> None:
+    """What depends on the tier where the task starts."""
+    if task.repo and not (task.write or task.edit or task.read_only):
+        _require_a_lane_that_edits(task, registry, tier)
+    if unread := registry.first_lane(registry.tiers[tier], task).cannot_read(task.files):
+        if registry.is_top(tier, task):
+            raise Unreadable([f"no tier from {tier} up can read {x.path}." for x in unread])
+        return
+    if task.min_confidence is None or registry.is_top(tier, task):
+        return
+    lane = registry.first_lane(registry.tiers[tier], task)
+    if not lane.gives_logprobs(task.effort):
+        effort = f" at --effort {task.effort}" if lane.model.supports_logprobs else ""
+        raise UsageError(
+            f"--min-confidence needs logprobs, and {lane.name} on {tier} gives none{effort}. Start "
+            "on a model with `supports_logprobs: true`, or use --agree 2."
+        )
+
+
+def require_one_root(task: Task) -> None:
+    """Refuses a path that was typed from the working directory, where it must be from `--repo`."""
+    repo = Path(task.repo or "").resolve()
+    flags = {"write": [task.write], "edit": task.edit, "protect": task.protect}
+    for flag, path in ((flag, x) for flag, paths in flags.items() for x in paths if x):
+        first, typed = Path(path).parts[0], Path(task.cwd).resolve() / path
+        if (
+            Path(task.cwd).resolve() in repo.parents
+            and repo in typed.parents
+            and not (repo / first).exists()
+        ):
+            raise UsageError(f"paths start at --repo, so write --{flag} {typed.relative_to(repo)}.")
+
+
+def _require_a_lane_that_edits(task: Task, registry: Registry, tier: str) -> None:
+    climb = registry.order[registry.order.index(tier) :]
+    lanes = (lane for name in climb for lane in registry.tiers[name].lanes)
+    if not any(x.provider.protocol == "command" and not registry.forbids(x, task) for x in lanes):
+        from ladder.workspace.repository import root_of
+
+        root_of(task.repo or "")  # a folder that is no checkout is the likelier slip
+        raise UsageError(
+            f"no lane from {tier} up is an agent, so none could change --repo by itself. Add "
+            "--edit GLOB or --write PATH; or --read-only if no file is to change."
+        )
+
+
+def _require_text(task: Task) -> None:
+    if not task.prompt.strip():
+        raise UsageError("the prompt is empty. Give one as an argument, on stdin or in the task.")
+    texts = [task.prompt, task.system or "", *(file.content for file in task.files)]
+    texts += (each.input + each.output for each in task.examples)
+    if sum(len(text.encode()) for text in texts) > MAX_TASK_BYTES:
+        raise UsageError(f"the task is over the limit of {MAX_TASK_BYTES // MB} MB. Split it.")
+
+
+def _require_demanded_review(task: Task, registry: Registry) -> None:
+    weight = weight_of(task, (), registry.file.review)
+    demand = getattr(registry.file.review, weight)
+    if demand == "grader":
+        require_grader(task, registry, f"review.{weight}")
+    if demand == "check" and not task.is_checked:
+        raise UsageError(
+            f"the registry demands a check of {weight} work (review.{weight}). Add one."
+        )
+
+
+def _require_repository_options(task: Task) -> None:
+    if task.setup:
+        require_valid_syntax(task.setup)
+    if task.write:
+        require_inside_repository(task.write)
+    if task.write and (glob := next((x for x in task.protect if matches(task.write, x)), None)):
+        raise UsageError(f"--write {task.write} could never pass --protect {glob}. Drop one.")
+    for glob in task.edit:
+        require_inside_repository(glob)
+    if task.edit and (task.write or task.choices or task.schemas):
+        raise UsageError("--edit cannot go with --write, --choices or --schema. Drop one.")
+    if task.read_only and (task.write or task.edit or task.apply):
+        raise UsageError("--read-only cannot go with --write, --edit or --apply. Drop one.")
+    if task.apply and not task.is_checked:
+        raise UsageError("--apply takes only an accepted patch. Add a check, such as --check.")

@@ -1,0 +1,202 @@
+"""The rows of a batch, from a file or from a Python program, as the fields of tasks."""
+
+import contextlib
+import difflib
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any, NamedTuple
+
+from ladder.documents.records import RecordFile, Records, require_few_enough
+from ladder.documents.tables import column_name
+from ladder.domain.progress import Progress
+from ladder.errors import UsageError
+from ladder.jobs.fields import (
+    FLAGS_ONLY,
+    NAMES,
+    Fields,
+    Reader,
+    as_written,
+    combine,
+    field_name,
+    is_missing,
+)
+from ladder.jobs.template import Template, as_text
+from ladder.support.data_files import Document, suggestion
+
+# The columns that act as options are fixed for good. If a new field joined them, a file that has
+# a column of that name, such as `choices`, would change its meaning and be bought again.
+_RESTRICTIONS = ("tags", "irreversible")
+_CHECK_COLUMNS = (
+    *("equals", "contains", "not_contains", "regex", "schema"),
+    *("check", "file_exists", "protect", "rubric"),
+)
+_BESIDE_A_PROMPT = ("key", *_RESTRICTIONS, "task_class", *_CHECK_COLUMNS)
+_NEVER_A_CSV_COLUMN = (
+    *("choices", "in_source", "min_confidence", "agree", "compare"),
+    *("examples", "effort", "edit"),
+)
+
+
+class InputOptions(NamedTuple):
+    """How the input is to be read."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    id_column: str | None = None
+    data_only: bool = False
+    skip_unreadable: bool = False
+
+
+class InputRow(NamedTuple):
+    place: str
+    fields: Fields
+    data: Mapping[str, Any]  # its columns, as they were written
+    origin: str | None = None
+
+
+class RowReader:
+    """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
+
+    def __init__(
+        self,
+        shared: Fields,
+        flags: Fields,
+        reader: Reader,
+        reading: InputOptions,
+        progress: Progress,
+    ) -> None:
+        self._shared, self._flags, self._reader = shared, flags, reader
+        self._reading, self._progress = reading, progress
+        self._id = column_name(reading.id_column) if reading.id_column else None
+        fields = combine(shared, flags)
+        self._template = Template(fields) if "prompt" in fields else None
+        if self._template and not self._template.columns:
+            raise UsageError("the PROMPT has no {{column}}, so every row would be the same task.")
+        if reading.data_only and not self._template:
+            raise UsageError("--data-only needs a PROMPT, with a {{column}} for the rows to fill.")
+        self._seen: set[str] = set()
+
+    def of_mappings(self, mappings: Iterable[Mapping[Any, Any]]) -> Iterator[InputRow]:
+        if isinstance(mappings, Sized):
+            require_few_enough(len(mappings), "the batch")
+        for number, mapping in enumerate(mappings, start=1):
+            place = f"row {number}"
+            if not isinstance(mapping, Mapping):
+                raise UsageError(
+                    f"{place} is a {type(mapping).__name__}, not a mapping. "
+                    'For a DataFrame, give df.to_dict("records").'
+                )
+            row = {str(name): _plain(value) for name, value in mapping.items()}
+            if self._template:
+                yield self._as_data(place, row, self._template, _RESTRICTIONS)
+            else:
+                yield self._as_task(place, row, row)
+
+    def of_file(self, source: str) -> Iterator[InputRow]:
+        reading, template = self._reading, self._template
+        options: dict[str, Any] = {"sheet": reading.sheet, "encoding": reading.encoding or "utf-8"}
+        with contextlib.closing(RecordFile(source, say=self._progress.note, **options)) as file:
+            wanted = (template.required if template else {"prompt"}) | {self._id or ""} - {""}
+            records = file.records(wanted)
+            if not template:
+                yield from self._tasks(file, records)
+                return
+            data_only = reading.data_only or self._id or file.format in ("workbook", "array")
+            options_ = _RESTRICTIONS if data_only else _BESIDE_A_PROMPT
+            for place, data in records:
+                if data.keys() - self._seen:
+                    self._explain_columns(file, data, template, options_)
+                yield self._as_data(place, data, template, options_)
+
+    def _tasks(self, file: RecordFile, records: Records) -> Iterator[InputRow]:
+        ignored: list[str] | None = None
+        for place, data in records:
+            own = data
+            if file.format in ("csv", "workbook"):
+                ignored = self._no_fields(file.name, data) if ignored is None else ignored
+                own = {column_name(x): v for x, v in data.items() if v.strip() and x not in ignored}
+                _require_sound(place, own)
+            yield self._as_task(place, data, own)
+
+    def _no_fields(self, name: str, columns: Iterable[str]) -> list[str]:
+        """A near miss is kept, and so refused: a misspelt check must not pass for notes."""
+        known = [x for x in (*NAMES, *FLAGS_ONLY) if x not in _NEVER_A_CSV_COLUMN]
+        ignored = [
+            x for x in columns if not difflib.get_close_matches(field_name(x), known, 1, 0.8)
+        ]
+        if said := [column_name(x) for x in ignored if column_name(x) != self._id]:
+            newer = [x for x in said if x in _NEVER_A_CSV_COLUMN]
+            hint = f". Give {newer[0]} as a flag, or in JSON Lines" if newer else ""
+            self._progress.note(
+                f"{name}: ignoring columns that are no fields of a task: {', '.join(said)}{hint}"
+            )
+        return ignored
+
+    def _as_task(self, place: str, data: Mapping[str, Any], own: Mapping[str, Any]) -> InputRow:
+        written = {x: as_written(value) for x, value in own.items() if column_name(x) != self._id}
+        layer = self._reader.layer(Document(place, written | self._key(place, data)))
+        return InputRow(place, combine(self._shared, layer, self._flags), data)
+
+    def _as_data(
+        self, place: str, data: Mapping[str, Any], template: Template, options: tuple[str, ...]
+    ) -> InputRow:
+        values = {column_name(column): value for column, value in data.items()}
+        own = {
+            column: as_written(value)
+            for column, value in values.items()
+            if _acts(column, template, options) and not (isinstance(value, str) and not value)
+        }
+        _require_sound(place, {x: values[x] for x in values if x in template.columns or x in own})
+        layer = self._reader.layer(Document(place, own | self._key(place, data)))
+        return InputRow(place, combine(template.fill(values, place), layer), data)
+
+    def _key(self, place: str, data: Mapping[str, Any]) -> dict[str, str]:
+        if not self._id:
+            return {}
+        values = {column_name(column): value for column, value in data.items()}
+        if (value := values.get(self._id)) is None or not as_text(value).strip():
+            hint = "Give it one." if self._id in values else suggestion(self._id, values)
+            raise UsageError(f"{place}: no value for --id-column {self._reading.id_column}. {hint}")
+        _require_sound(place, {self._id: value})
+        return {"key": as_text(value)}
+
+    def _explain_columns(
+        self, file: RecordFile, columns: Iterable[str], template: Template, options: tuple[str, ...]
+    ) -> None:
+        say, name = self._progress.note, file.name
+        for written in [each for each in columns if each not in self._seen]:
+            self._seen.add(written)
+            column, field = column_name(written), field_name(written)
+            if _acts(column, template, options):
+                if field == "check" and file.format == "csv":
+                    raise UsageError(
+                        f"{name}: beside a PROMPT, a column `check` would be run as a command. "
+                        "Rename it, or add --data-only."
+                    )
+                remedy = "" if field in _RESTRICTIONS else "; --data-only leaves it as data"
+                if field == "check":
+                    self._progress.warn(f"{name}: the column 'check' is run as a command{remedy}")
+                else:
+                    say(f"{name}: the column {column!r} acts as an option{remedy}")
+            elif column in template.columns or column == self._id:
+                continue
+            elif field in _BESIDE_A_PROMPT:
+                say(f"{name}: the column {column!r} is left as data, and is no option")
+            elif meant := difflib.get_close_matches(field, options, 1, 0.8):
+                say(f"{name}: the column {column!r} is not used. Did you mean {meant[0]!r}?")
+
+
+def _acts(column: str, template: Template, options: tuple[str, ...]) -> bool:
+    field = field_name(column)
+    return field in options and not (field in _CHECK_COLUMNS and column in template.columns)
+
+
+def _require_sound(place: str, cells: Mapping[str, Any]) -> None:
+    for column, value in cells.items():
+        if getattr(value, "kind", None) == "fault":
+            raise UsageError(f"{place}: {column} is {value}. Mend it, and save the workbook again.")
+
+
+def _plain(value: Any) -> Any:
+    if getattr(value, "ndim", 0):
+        return value.tolist()  # an array's own text leaves out its middle
+    return None if is_missing(value) else value

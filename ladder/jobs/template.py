@@ -1,0 +1,71 @@
+"""Filling `{{column}}` from a row. A value goes in as text, once, and never into a command."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ladder.documents.tables import column_name
+from ladder.errors import UsageError
+from ladder.support.data_files import suggestion, typed
+
+# After a backslash, as in C:\{{folder}}, it is filled only if the row has that column.
+_PLACEHOLDER = re.compile(r"(\\?)\{\{ *(\w[^{}\n\"]{0,80}?) *\}\}")
+_FILLED = ("prompt", "system", "equals", "contains", "not_contains", "regex", "rubric")
+_NEVER_FILLED = ("check", "setup", "write", "edit", "file_exists", "protect")
+
+
+class Template:
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self._fields = fields
+        self._places = {name: found for name in _FILLED if (found := _names(fields.get(name)))}
+        self._elsewhere = {name: _names(fields.get(name)) for name in _NEVER_FILLED}
+        self.columns = set().union(*self._places.values())
+        self.required = set().union(*(_names(fields.get(x), required=True) for x in _FILLED))
+
+    def fill(self, row: Mapping[str, Any], place: str) -> dict[str, Any]:
+        for name in sorted(self.columns):
+            if name in row and row[name] is None:
+                raise UsageError(f"{place}: the value of {{{{{name}}}}} is null. Give it one.")
+            if name in self.required and name not in row:
+                raise UsageError(
+                    f"{place}: no value for {{{{{name}}}}}. {suggestion(name, row)} "
+                    f"For the braces themselves, write \\{{{{{name}}}}}."
+                )
+        for name, columns in self._elsewhere.items():
+            if clash := columns & row.keys():
+                raise UsageError(
+                    f"{place}: --{name.replace('_', '-')} has {{{{{min(clash)}}}}}, but a row's "
+                    "value never goes into a command or a path. A command can read "
+                    "$LADDER_ROW_FILE; "
+                    "or give each row of a JSON Lines file its own."
+                )
+        filled = dict(self._fields)
+        for name in self._places:
+            value, spell = filled[name], re.escape if name == "regex" else str
+            if isinstance(value, str):
+                filled[name] = _fill(value, row, spell)
+            else:
+                filled[name] = tuple(_fill(each, row, spell) for each in value)
+        return filled
+
+
+def _names(value: str | tuple[str, ...] | None, required: bool = False) -> set[str]:
+    texts = [value] if isinstance(value, str) else value or ()
+    found = (each for text in texts for each in _PLACEHOLDER.findall(text))
+    return {column_name(name) for backslash, name in found if not (required and backslash)}
+
+
+def _fill(text: str, row: Mapping[str, Any], spell: Callable[[str], str]) -> str:
+    def value_of(found: re.Match[str]) -> str:
+        if (name := column_name(found[2])) not in row:
+            return spell(found[0][1:])
+        return found[1] + spell(as_text(row[name]))
+
+    return _PLACEHOLDER.sub(value_of, text)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool | dict | list | tuple):
+        return json.dumps(typed(value), ensure_ascii=False, default=str)
+    return str(value)

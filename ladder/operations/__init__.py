@@ -1,1 +1,0 @@
-"""Private, except for `Ladder` and `Event`. Each module adds some of `Ladder`'s methods."""

@@ -1,0 +1,1 @@
+"""Private. What each command would do, and what it might cost. Nothing here sends a call."""

@@ -1,0 +1,1 @@
+"""Private. Carries out a plan: attempts, calls, checks and delivery."""

@@ -1,0 +1,228 @@
+"""Going sideways: find the first lane of one tier that can run. The tier never changes here."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ladder.domain.budgets import Refusal
+from ladder.domain.money import dollars
+from ladder.escalation import STRIKES, Failure, goes_sideways
+from ladder.lanes import pricing
+from ladder.lanes.drivers import driver_type, unavailable_reason, worst_case
+from ladder.lanes.messages import Reply
+from ladder.lanes.request import Request
+from ladder.provider_registry.registry import Lane, Registry
+from ladder.runner.active import ActiveDispatch, RunOptions
+from ladder.runner.backoff import Backoff
+from ladder.runner.breaker import CircuitBreaker
+from ladder.runner.calls import Calls, CallTarget
+from ladder.runner.concurrency import Concurrency
+from ladder.runner.notifications import Notifier
+from ladder.store.cooldowns import Cooldown, Cooldowns
+from ladder.support.stop import Stop
+
+# With no fallback left, a batch waits this many times longer: late is better than failed.
+_BATCH_WAIT_FACTOR = 10
+# One odd task can make a healthy lane fail, so a batch needs several before a cooldown.
+_FAILURES_FOR_COOLDOWN = 3
+_ALWAYS_NOTIFY = (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED, Failure.UNKNOWN)
+
+
+class TierReply(NamedTuple):
+    """`lane` is None if no lane ran. The failure is then the primary's, or there is a refusal."""
+
+    reply: Reply
+    lane: Lane | None = None
+    reasons: tuple[str, ...] = ()
+    refusal: Refusal | None = None
+
+
+class Fallback:
+    def __init__(
+        self,
+        *,
+        calls: Calls,
+        registry: Registry,
+        cooldowns: Cooldowns,
+        concurrency: Concurrency,
+        breaker: CircuitBreaker,
+        notifier: Notifier,
+        stop: Stop,
+        options: RunOptions,
+    ) -> None:
+        self._calls, self._registry, self._cooldowns = calls, registry, cooldowns
+        self._concurrency, self._notifier = concurrency, notifier
+        self._breaker, self._stop, self._options = breaker, stop, options
+
+    def ask(
+        self, target: CallTarget, request: Request, after_failure: Callable[[], None] = lambda: None
+    ) -> TierReply:
+        active = target.active
+        if active.collected and target.role == "answer":
+            return self._collected(target, request, active.collected)
+        barred = {lane: self._why_barred(target, lane, request) for lane in target.tier.lanes}
+        usable = [lane for lane, why in barred.items() if not why]
+        reasons: list[str] = []
+        first: Reply | None = None
+        refusal: Refusal | None = None
+        for lane, why in barred.items():
+            if why:
+                reasons.append(f"{lane.name} is not used: {why}")
+                active.note("skipped", reasons[-1])
+                self._notifier.warn_once(reasons[-1])
+                continue
+            if refusal and not first and worst_case(lane, request):
+                continue  # no lane is down, and a lack of money is no reason to pay another
+            if not (first or refusal or unavailable_reason(lane)) and (
+                overflow := _too_long(lane, request)
+            ):
+                return TierReply(overflow, lane, (f"{lane.name}: {overflow.reason}",))
+            rest = usable[usable.index(lane) + 1 :]
+            outcome = self._call_with_backoff(target, lane, request, rest, after_failure)
+            if isinstance(outcome, Refusal):
+                refusal = refusal or outcome
+                reasons.append(f"{lane.name}: {outcome.message}")
+            elif goes_sideways(outcome.failure):
+                first = first or outcome
+                reasons.append(self._report(active, lane, outcome))
+            elif (first or refusal) and _is_too_small(lane, usable[0], request, outcome):
+                reasons.append(self._report(active, lane, outcome))
+                after_failure()
+            else:
+                return self._served(target, lane, outcome, reasons)
+        return TierReply(first or Reply(Failure.TOOL_MISSING), None, tuple(reasons), refusal)
+
+    def _collected(self, target: CallTarget, request: Request, reply: Reply) -> TierReply:
+        active, lane = target.active, target.tier.primary
+        reply = self._calls.receive(active, lane, request, reply)
+        if goes_sideways(reply.failure):
+            return TierReply(reply, None, (self._report(active, lane, reply),))
+        return self._served(target, lane, reply, [])
+
+    def _why_barred(self, target: CallTarget, lane: Lane, request: Request) -> str | None:
+        tier, policy = target.tier, target.active.policy
+        if (forbidden := self._registry.forbids(lane, target.active.task)) or lane is tier.primary:
+            return forbidden
+        if target.role != "grader" and lane.cannot_read(request.files):
+            return "it cannot read images or scans"
+        if tier.prices_out(lane, policy):
+            ratio = policy.max_fallback_cost_ratio
+            return f"it is priced above max_fallback_cost_ratio ({ratio} times the primary)"
+        if overflow := _too_long(lane, request):
+            return overflow.reason
+        uncapped_batch = self._options.batch and not self._options.has_budget
+        if uncapped_batch and self._registry.dearer_than_next_rung(tier, lane):
+            return "it is priced above the next rung up, and a batch needs --budget for that"
+        return None
+
+    def _call_with_backoff(
+        self,
+        target: CallTarget,
+        lane: Lane,
+        request: Request,
+        rest: list[Lane],
+        after_failure: Callable[[], None],
+    ) -> Reply | Refusal:
+        """Call one lane until it runs, or the waiting time or its share of the quote is used up."""
+        active, many = target.active, self._options.many
+        if blocked := unavailable_reason(lane) or self._breaker.of(lane):
+            return _skipped(active, lane, blocked)
+        longest = active.policy.max_wait_s
+        backoff = Backoff(longest, longest * (_BATCH_WAIT_FACTOR if many and not rest else 1))
+        answers = self._concurrency.answers(lane)
+        while True:
+            reply = self._calls.send(target, lane, request)
+            if isinstance(reply, Cooldown):
+                cooling = _cooling(reply)
+                worth_waiting = many and cooling.failure == Failure.RATE_LIMITED
+                if not (worth_waiting and (wait := backoff.next_wait(cooling))):
+                    return _skipped(active, lane, cooling)
+            elif isinstance(reply, Refusal):
+                return reply
+            elif reply.failure in STRIKES and (outage := self._breaker.strike(active, lane, reply)):
+                after_failure()
+                return outage
+            elif not goes_sideways(reply.failure):
+                return reply
+            else:
+                after_failure()
+                throttled = reply.failure == Failure.RATE_LIMITED
+                before, answers = answers, self._concurrency.answers(lane)
+                if throttled and answers > before:
+                    backoff.reset()  # other tasks are getting answers, so this one's turn will come
+                own_retries = driver_type(lane.provider.protocol).retries_by_itself
+                wait = None if own_retries else backoff.next_wait(reply)
+                if wait is None or not _fits_quote(active, request, (lane, *rest)):
+                    self._start_cooldown(lane, reply)
+                    return reply
+                if throttled:
+                    self._concurrency.throttled(lane, reply.retry_after or 0)
+            self._notifier.progress.working(f"{target.tier.name}: waiting for {lane.name}")
+            self._stop.sleep(wait)
+
+    def _start_cooldown(self, lane: Lane, reply: Reply) -> None:
+        if reply.scope == "request" or reply.failure == Failure.TOOL_MISSING:
+            return
+        may_pass = reply.scope == "passing" and reply.failure not in _ALWAYS_NOTIFY
+        enough = min(_FAILURES_FOR_COOLDOWN, self._options.tasks)
+        if not may_pass or self._concurrency.count_failure(lane) >= enough:
+            self._cooldowns.start(lane, reply)
+
+    def _report(self, active: ActiveDispatch, lane: Lane, reply: Reply) -> str:
+        reason = f"{lane.name}: {reply.failure}: {reply.reason}"
+        if reply.failure in _ALWAYS_NOTIFY:
+            self._notifier.alert(reply.failure, reason, active.dispatch.id, lane.provider_name)
+        return reason
+
+    def _served(self, target: CallTarget, lane: Lane, reply: Reply, passed: list[str]) -> TierReply:
+        self._concurrency.answered(lane)
+        for warning in reply.warnings:
+            target.active.note("warning", warning)
+            self._notifier.warn_once(warning)
+        if lane is not target.tier.primary:
+            self._announce_fallback(target, lane, passed[0])
+        if reply.failure in _ALWAYS_NOTIFY:
+            return TierReply(reply, lane, (self._report(target.active, lane, reply),))
+        return TierReply(reply, lane, (reply.reason or reply.failure,) if reply.failure else ())
+
+    def _announce_fallback(self, target: CallTarget, lane: Lane, why: str) -> None:
+        active, tier = target.active, target.tier
+        served = (
+            f"fallback {lane.name} served {tier.name} for {dollars(active.chain.calls[-1].cost)}"
+        )
+        self._notifier.warn_once(f"{served} ({why})", about=f"fallback {lane.name}")
+        if above := self._registry.dearer_than_next_rung(tier, lane):
+            message = f"fallback {lane.name} is priced above the next rung up, {above.name}"
+            self._notifier.alert("dear_fallback", message, active.dispatch.id, lane.name)
+
+
+def _too_long(lane: Lane, request: Request) -> Reply | None:
+    window, tokens = lane.model.context_window, pricing.likely_tokens(request.size)
+    if not window or tokens <= window:
+        return None
+    reason = f"its context window of {window:,} tokens is too small for about {tokens:,}"
+    return Reply(Failure.CONTEXT_OVERFLOW, reason=reason)
+
+
+def _is_too_small(fallback: Lane, primary: Lane, request: Request, reply: Reply) -> bool:
+    """A limit that the primary may not have. To climb for it would let an outage buy a climb."""
+    smaller_cap = request.fitted(fallback).max_tokens < request.fitted(primary).max_tokens
+    cut = reply.failure == Failure.TRUNCATED and smaller_cap
+    return cut or reply.failure == Failure.CONTEXT_OVERFLOW
+
+
+def _fits_quote(active: ActiveDispatch, request: Request, lanes: tuple[Lane, ...]) -> bool:
+    """Whether one more call to each of these lanes would stay within the dispatch's quote."""
+    limit = active.quote_limit()
+    return not limit or sum(worst_case(x, request.fitted(x)) for x in lanes) <= limit.left
+
+
+def _skipped(active: ActiveDispatch, lane: Lane, reply: Reply) -> Reply:
+    active.note("skipped", f"{lane.name}: {reply.failure}: {reply.reason}")
+    return reply
+
+
+def _cooling(cooldown: Cooldown) -> Reply:
+    left = max(0.01, cooldown.until - time.time())
+    reason = f"cooling down for {left:.0f} s more after: {cooldown.reason}"
+    return Reply(Failure(cooldown.failure), reason=reason, retry_after=left)
