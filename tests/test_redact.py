@@ -45,17 +45,16 @@ def test_a_cut_never_leaves_half_a_key():
     assert KEY[:12] not in Secrets([KEY]).excerpt("x" * 85 + KEY + "y" * 900, limit=300)
 
 
-def test_a_key_is_never_stored_and_an_accepted_answer_is_unchanged(ladder, server):
+def test_a_key_is_never_stored_and_only_it_is_removed_from_an_accepted_answer(ladder, server):
     server.on("small", f"no {KEY} TOKEN={SECRET}")
     server.on("middle", answer := f"yes {KEY} TOKEN={SECRET}\n")
-    words = ("dispatch", f"Use {KEY}", "--check", "tee /dev/stderr | grep -q yes", "--key", "k")
+    words = ("dispatch", "Go", "--check", "tee /dev/stderr | grep -q yes", "--key", "k")
     staged = ladder(*words, "--json", code=3)
     feedback = server.seen[1].prompt.split("[router escalation]")[1]
     bundle = staged.rows[0]["staged"]["id"]
     for text in (staged.out + staged.err, feedback, ladder("show", bundle).out):
         assert KEY not in text and SECRET not in text
-    assert ladder("promote", bundle).out == ladder(*words).out == answer
-    assert server.seen[2].prompt.startswith(f"Use {KEY}")
+    assert ladder("promote", bundle).out == ladder(*words).out == answer.replace(KEY, "[redacted]")
     assert KEY.encode() not in ladder.stored()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from ladder.domain.budgets import CommandBudget
 from ladder.domain.fields import as_list
 from ladder.domain.records import DELIVERED
 from ladder.errors import UsageError
+from ladder.jobs.secret_files import SecretFiles
 from ladder.reports.events import Event
 from ladder.support.data_files import suggestion
+from ladder.support.globs import permits
 from ladder.support.stop import Stop
 
 Texts = str | Sequence[str] | None
@@ -29,8 +32,11 @@ class Delegation:
         budget: CommandBudget,
         root: Path,
         checks: Mapping[str, str],
+        allowed_files: Sequence[str],
         auto_climb: bool,
     ) -> None:
+        self._allowed_files = allowed_files
+        self._secret_files = SecretFiles([ladder._state_dir, *ladder._registry.own_files])
         self._ladder, self._budget, self._auto_climb = ladder, budget, auto_climb
         self._root, self._checks = root, checks
 
@@ -74,10 +80,12 @@ class Delegation:
         fields = {name: value for name, value in fields.items() if value != ""}
         ladder = self._ladder
         with ladder._operating(), ladder._as_request(progress, _stop or Stop()):
-            submission = ladder._intake(None, prompt, fields, False, is_batch=False).single()
+            intake = ladder._intake(None, prompt, fields, False, is_batch=False)
+            intake.screen = self._require_sendable
+            submission = intake.single()
             for file in submission.task.files:
-                if file.implied:
-                    self._under_root(os.path.join(submission.task.repo or "", file.path))
+                if not file.implied:
+                    self._require_sendable(Path(file.path), file.content)
             submission = submission._replace(task=submission.task.changed(cwd=str(self._root)))
             result = ladder._dispatch(submission, self._budget, self._auto_climb)
             return result.to_dict() | {"patch": self._patch_of(result.id)}
@@ -96,16 +104,33 @@ class Delegation:
             return None
         chain, dispatch = self._ladder._store().find(id)
         answer = chain.answer_of(dispatch) if dispatch.status in DELIVERED else None
-        return answer.patch.decode(errors="replace") if answer and answer.patch else None
+        patch = answer.patch if answer else None
+        return self._ladder._secrets.redact(patch.decode(errors="replace")) if patch else None
+
+    def _require_sendable(self, path: Path, text: str = "") -> None:
+        from ladder.workspace.repository import is_ignored
+
+        name = os.path.relpath(path.resolve(), self._root)
+        why = self._secret_files.why_withheld(path, text)
+        why = why or ("git ignores it" if is_ignored(path.resolve()) else None)
+        if why and not (name[:3] != "../" and permits(self._allowed_files, name)):
+            raise UsageError(
+                f"{name} may not be sent, since {why}. Only the operator can allow it, by starting "
+                f"the server with --allow-file {shlex.quote(name)}."
+            )
 
     def _under_root(self, path: str) -> str:
         real = Path(os.path.realpath(self._root / path.replace("\0", "?")))
         if not real.is_relative_to(self._root):
             raise UsageError(f"{path} is outside {self._root}, the only folder that may be used.")
-        if any(real.is_relative_to(each.resolve()) for each in self._ladder._own_files()):
+        if self._secret_files.is_ladders_own(real):
             raise UsageError(f"{path} is one of ladder's own files, and may not be used.")
         if not (os.path.isfile(real) or os.path.isdir(real)):
             raise UsageError(f"there is no file or folder {path[:200]} in {self._root}.")
+        if real.is_file():
+            self._require_sendable(self._root / path)
+        elif real != self._root and (why := self._secret_files.why_withheld(real)):
+            raise UsageError(f"{path} may not be used, since {why}.")
         shown = os.path.relpath(real)
         return f"./{shown}" if shown.startswith("~") else shown
 
@@ -122,25 +147,26 @@ class DelegationOperations(DispatchOperations, HistoryOperations):
         self,
         *,
         budget: float,
-        root: FilePath = ".",
+        root: FilePath | None = None,
         allow_check: Mapping[str, str] | None = None,
+        allow_file: Texts = None,
         auto_climb: bool = False,
     ) -> Delegation:
         """The tools of `ladder mcp`, for a model to call. `allow_check` has commands by name."""
         if budget is None:
             raise UsageError("a model may only delegate within a limit. Give --budget USD.")
-        spending, folder = command_budget(budget, auto_climb), Path(root).expanduser().resolve()
+        spending = command_budget(budget, auto_climb)
+        folder = Path(root or ".").expanduser().resolve()
+        if not root and Path.home().resolve().is_relative_to(folder):
+            raise UsageError(
+                f"a server started in {folder} would let its caller send any of your files. Give "
+                "--root PATH, with the folder of one project."
+            )
         if not folder.is_dir():
             raise UsageError(f"--root {root} is not a folder.")
         from ladder.checks.command import require_valid_syntax
 
         for command in (allow_check or {}).values():
             require_valid_syntax(command)
-        self._own_files()  # so that a broken registry is met now
-        return Delegation(self, spending, folder, dict(allow_check or {}), auto_climb)
-
-    def _own_files(self) -> list[Path]:
-        registry = self._registry
-        keys = (provider.api_key_file for provider in registry.file.providers.values())
-        beside = (registry.path.parent / os.path.expanduser(path) for path in keys if path)
-        return [self._state_dir, registry.path, *beside]
+        checks, globs = dict(allow_check or {}), as_list(allow_file or ())
+        return Delegation(self, spending, folder, checks, globs, auto_climb)

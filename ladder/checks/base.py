@@ -8,12 +8,14 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 from ladder.checks.matcher import Matcher
 from ladder.domain.findings import Finding
 from ladder.domain.records import Attempt, Role
+from ladder.domain.schemas import field_paths, lacks
 from ladder.domain.task import Task, check_id
 from ladder.errors import UsageError
 from ladder.lanes.messages import Reply
 from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane, Registry, Tier
 from ladder.provider_registry.schema import Policy
+from ladder.support.data_files import suggestion
 from ladder.support.stop import Stop
 
 Rule = TypeVar("Rule")
@@ -110,3 +112,11 @@ class Check(Generic[Rule]):
         if not all(str(rule).strip() if strip else rule for rule in self.rules):
             flag = "--" + self.name.replace("_", "-")
             raise UsageError(f"{flag} is empty, so it checks nothing. Give it a value.")
+
+
+def require_fields(task: Task, flag: str, fields: Sequence[str]) -> None:
+    """Refuses a misspelt field, which would otherwise fail every answer after it was paid for."""
+    for field in fields:
+        if task.schemas and all(lacks(schema, field) for schema in task.schemas):
+            hint = suggestion(field, field_paths(task.schemas[0]))
+            raise UsageError(f"{flag} {field} names a field that the schema lacks. {hint}")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ladder.checks.base import Check, CheckContext, CheckInputs, Phase, PlannedCall
+from ladder.checks.base import Check, CheckContext, CheckInputs, Phase, PlannedCall, require_fields
 from ladder.domain import answers
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.task import Task
@@ -36,6 +36,7 @@ class Agree(Check[int]):
     def validate(self, task: Task, registry: Registry) -> None:
         if task.repo:
             raise UsageError("--agree compares answers, not patches. With --repo, use --check.")
+        require_fields(task, "--compare", task.compare)
 
     def calls(self, inputs: CheckInputs) -> list[PlannedCall]:
         return _opinions(inputs, inputs.tier, self.rules[0]) if inputs.tier else []
@@ -57,7 +58,7 @@ class Agree(Check[int]):
             if not asked or reply.failure not in (None, *_DISSENTS):
                 return Finding("unverifiable", f"no further answer came: {'; '.join(reasons)}")
             other = task.answer_in(reply.text)
-            if reply.failure or not answers.same(context.answer, other, task.compare):
+            if reply.failure or not task.same_answer(context.answer, other, task.compare):
                 said = reply.failure or repr(inputs.registry.secrets.excerpt(other.strip(), 200))
                 number = attempt.agreed + 2
                 return Finding("uncertain", f"answer {number}, from {asked.name}, differs: {said}")

@@ -6,12 +6,18 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
 import regress
-from jsonschema import Draft7Validator, Draft202012Validator, SchemaError, ValidationError
+from jsonschema import (
+    Draft7Validator,
+    Draft202012Validator,
+    FormatChecker,
+    SchemaError,
+    ValidationError,
+)
 from jsonschema.protocols import Validator
 from jsonschema.validators import extend, validator_for
 from referencing import Registry, Resource
@@ -23,12 +29,24 @@ from ladder.domain.findings import Finding, unless
 from ladder.domain.schemas import Schema, unwrapped
 
 _MOST_ERRORS = 8
-_FORMATS = Draft202012Validator.FORMAT_CHECKER
+_FORMATS = FormatChecker(())
+_FORMATS.checkers = dict(Draft202012Validator.FORMAT_CHECKER.checkers)
 _RULES = {*Draft202012Validator.VALIDATORS, *Draft7Validator.VALIDATORS}
 _ABOUT_ITSELF = {"$schema", "$id", "$comment"}
 _NO_RULE_BUT_KNOWN = {"then", "else", "default", "definitions", "minContains", "maxContains"}
 # An escape, a character class, or a dollar sign that is neither.
 _DOLLAR = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$")
+
+
+def _is_iri(as_format: str, value: object) -> bool:
+    """An IRI is a URI that may also have letters outside ASCII."""
+    if not isinstance(value, str):
+        return True
+    return _FORMATS.conforms(re.sub(r"[^\0-\x9f]", "%20", value), as_format)
+
+
+_FORMATS.checks("iri")(partial(_is_iri, "uri"))
+_FORMATS.checks("iri-reference")(partial(_is_iri, "uri-reference"))
 
 
 def fault(given: Schema) -> str | None:
@@ -145,7 +163,7 @@ def _ignored(part: Schema, dialect: Any) -> str | None:
             return f"has a schema under {key!r}, where it is ignored. Put it under properties"
     name = str(part.get("format", ""))
     close = difflib.get_close_matches(name, _FORMATS.checkers, 1, 0.85)
-    if close and name not in _FORMATS.checkers and not name.startswith("iri"):
+    if close and name not in _FORMATS.checkers:
         return f"has the format {name!r}, which would be ignored. Did you mean {close[0]!r}?"
     return None
 

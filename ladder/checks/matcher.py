@@ -28,8 +28,9 @@ class Matcher:
             processes.python("ladder.checks.matcher_worker"), self._secrets.environment()
         )
         try:
-            if not worker.running:  # starting up does not count toward the check's time
-                worker.ask({"kind": kind, "rule": None}, _START_S, stop)
+            # Starting up does not count toward the check's time.
+            if not (worker.running or worker.ask({"kind": kind, "rule": None}, _START_S, stop)):
+                return Finding("unverifiable", f"the process that checks --{kind} could not start")
             found = worker.ask({"kind": kind, "rule": rule, "answer": answer}, timeout, stop)
         finally:
             self._idle.put(worker)

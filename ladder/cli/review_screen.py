@@ -1,6 +1,8 @@
 """What `review` shows of one chain, and the key that answers it. All of it is on stderr."""
 
+import contextlib
 import os
+import re
 import sys
 import termios
 import tty
@@ -18,18 +20,23 @@ from ladder.domain.records import shown_key
 from ladder.domain.task import Task
 from ladder.reports.receipt import Receipt
 
-_LINES, _CHARACTERS = 6, 400
+_LINES, _CHANGED_LINES, _CHARACTERS_PER_LINE = 6, 14, 70
 
 
 def show(receipt: Receipt, place: str, whole: bool, quote: BundleQuote | None) -> None:
     chain = receipt.chain
     latest, followup = chain.last_run, chain.staged_dispatch
     answer, task = chain.answer_of(latest), quote.task if quote else latest.task
+    text = answer.text or "" if answer else ""
+    patch = answer.patch.decode(errors="replace") if answer and answer.patch else ""
+    # The reply to an `--edit` is only the change in another form, so the change is shown instead.
+    change = "" if whole else _changed_lines(patch) or (text if task.edit else "")
     parts = {
         "task": task.prompt,
-        "files": _files(task),
-        "answer": answer and (answer.text or ""),
-        "patch": answer and answer.patch and answer.patch.decode(errors="replace"),
+        "files": _files(task, whole),
+        "answer": "" if change and (task.edit or task.write) else text,
+        "patch": patch if whole else "",
+        "change": change,
         "reasons": "\n".join(latest.reasons),
         "price": f"{dollars(chain.cost)} so far"
         + (f"; promoting costs at most {dollars(quote.worst_case)}" if quote else ""),
@@ -39,10 +46,15 @@ def show(receipt: Receipt, place: str, whole: bool, quote: BundleQuote | None) -
     grid.add_column(overflow="fold")
     for label, text in parts.items():
         if text:
-            grid.add_row(label, plain(receipt.scrub(text) if whole else _start(text, receipt)))
+            lines = _CHANGED_LINES if label == "change" else _LINES
+            shown = receipt.scrub(text) if whole else _start(text, receipt, lines)
+            grid.add_row(label, plain(shown))
     where = f"{latest.tier} → {followup.tier}" if followup else f"{latest.status} on {latest.tier}"
     title = " · ".join(filter(None, (place, (followup or latest).id, shown_key(chain.key), where)))
-    Console(stderr=True).print("", Rule(plain(title, "bold"), align="left", style="dim"), grid)
+    console = Console(stderr=True)
+    is_long = whole and len(console.render_lines(grid)) > console.height
+    with console.pager() if is_long else contextlib.nullcontext():
+        console.print("", Rule(plain(title, "bold"), align="left", style="dim"), grid)
 
 
 def choose(choices: Sequence[str]) -> str:
@@ -73,11 +85,21 @@ def _key() -> str:
     return "q" if pressed in ("", "\x04") else pressed
 
 
-def _files(task: Task) -> str:
+def _files(task: Task, whole: bool) -> str:
+    if task.repo and not whole:
+        return ", ".join(file.label for file in task.files)
     return "\n".join(f"{file.path}:\n{file.content or '(no text)'}" for file in task.files)
 
 
-def _start(text: str, receipt: Receipt) -> str:
-    text = receipt.scrub(text[: 20 * _CHARACTERS]).strip()
-    start = "\n".join(text[:_CHARACTERS].split("\n")[:_LINES])
+def _changed_lines(patch: str) -> str:
+    """Each file's name and the lines that change, without git's headers and context."""
+    lines = (line for line in patch.split("\n") if not line.startswith(("--- ", "+++ ")))
+    named = (re.sub(r"^diff --git .* b/", "@ ", line) for line in lines)
+    return "\n".join(line for line in named if line.startswith(("@ ", "+", "-", "GIT binary")))
+
+
+def _start(text: str, receipt: Receipt, lines: int) -> str:
+    characters = lines * _CHARACTERS_PER_LINE
+    text = receipt.scrub(text[: 20 * characters]).strip()
+    start = "\n".join(text[:characters].split("\n")[:lines])
     return start if start == text else f"{start} …"

@@ -67,8 +67,12 @@ def write(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
 
 
 def as_stored(text: str) -> str:
-    """What a cell can hold of a text."""
-    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)[:LONGEST_CELL]
+    """What a cell can hold of a text. One that is too long ends by saying that it was cut."""
+    whole = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
+    if len(whole) <= LONGEST_CELL:
+        return whole
+    mark = f" [cut: the whole text has {len(text):,} characters]"
+    return whole[: LONGEST_CELL - len(mark)] + mark
 
 
 def _written(page: Any, value: Any) -> Any:

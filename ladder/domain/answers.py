@@ -1,7 +1,8 @@
 """An answer as data: its JSON, the values of its fields, and whether two are the same. Pure."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any, Final
 
 from ladder.domain.fences import fenced
@@ -9,16 +10,18 @@ from ladder.domain.fences import fenced
 MISSING: Final = object()
 
 
-def parse(answer: str) -> Any:
+def parse(answer: str, fraction: Callable[[str], Any] = float) -> Any:
     """Raises `ValueError` or `RecursionError` if the answer, or its fenced block, is not JSON."""
     text = (fenced(answer) or answer).removeprefix("\N{BYTE ORDER MARK}")
-    return json.loads(text, parse_constant=_not_json, object_pairs_hook=_without_duplicates)
+    return json.loads(
+        text, parse_float=fraction, parse_constant=_not_json, object_pairs_hook=_without_duplicates
+    )
 
 
-def data_of(answer: str) -> Any:
+def data_of(answer: str, fraction: Callable[[str], Any] = float) -> Any:
     """`MISSING` if it is not JSON."""
     try:
-        return parse(answer)
+        return parse(answer, fraction)
     except (ValueError, RecursionError):
         return MISSING
 
@@ -41,14 +44,26 @@ def values_at(data: Any, field: str) -> Iterator[Any]:
         yield MISSING
 
 
-def same(one: str, other: str, fields: Sequence[str] = ()) -> bool:
-    """Equal JSON, in `fields` if any are given, or equal text but for case and outer space."""
-    ours, theirs = data_of(one), data_of(other)
-    if fields:
-        return all(_same_field(ours, theirs, field) for field in fields)
-    if ours is MISSING or theirs is MISSING:
-        return one.strip().casefold() == other.strip().casefold()
-    return _equal(ours, theirs)
+def same(one: str, other: str, fields: Sequence[str] = (), *, as_json: bool = False) -> bool:
+    """Equal text but for case and outer space, or equal JSON, in `fields` if any are given.
+
+    Without `as_json` or `fields`, only an answer that is an object or a list, and nothing more, is
+    read as JSON. `3.1` and `3.10` are then two texts, and not one number.
+    """
+    if fields or as_json or (_is_only_json(one) and _is_only_json(other)):
+        ours, theirs = data_of(one, Decimal), data_of(other, Decimal)
+        if fields:
+            return all(_same_field(ours, theirs, field) for field in fields)
+        if ours is not MISSING and theirs is not MISSING:
+            return _equal(ours, theirs)
+    return one.strip().casefold() == other.strip().casefold()
+
+
+def _is_only_json(answer: str) -> bool:
+    text = answer.strip()
+    if text.startswith("```") and text.endswith("```") and text.count("```") == 2:
+        text = (fenced(text) or "").strip()
+    return text.startswith(("{", "[")) and fenced(text) is None
 
 
 def _same_field(ours: Any, theirs: Any, field: str) -> bool:

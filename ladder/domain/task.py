@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from operator import attrgetter
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
+from ladder.domain import answers
 from ladder.domain.attachments import Attachment, Example
 from ladder.domain.fences import fenced, in_fence
 from ladder.domain.fields import (
@@ -148,6 +149,12 @@ class Task(Strict):
         """What the checks see and the operator gets."""
         text = self.block_in(reply)
         return (label_in(text, self.choices) or text) if self.choices else text
+
+    def same_answer(self, one: str, other: str, fields: Sequence[str] = ()) -> bool:
+        """The one comparison behind `--agree` and `calibrate`."""
+        if self.choices:
+            return self.answer_in(one) == self.answer_in(other)
+        return answers.same(one, other, fields, as_json=bool(self.schemas))
 
     def as_reply(self, answer: str) -> str:
         """What to store so that `answer_in` gives this text, even if it holds a fenced block."""

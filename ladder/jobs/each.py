@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
+from pathlib import Path
 
 from ladder.documents.records import MAX_INPUT_BYTES, require_few_enough
 from ladder.domain.progress import Progress
@@ -12,6 +13,7 @@ from ladder.errors import UsageError
 from ladder.jobs.fields import Fields, Reader, combine
 from ladder.jobs.outputs import OutputPattern
 from ladder.jobs.rows import InputRow
+from ladder.jobs.secret_files import Screen
 from ladder.jobs.template import Template
 from ladder.support.data_files import Document
 from ladder.support.files import MB
@@ -21,7 +23,8 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Folder:
-    def __init__(self, pattern: str, output: OutputPattern | None) -> None:
+    def __init__(self, pattern: str, output: OutputPattern | None, screen: Screen) -> None:
+        self._screen = screen
         self._pattern, (root, self._paths) = pattern, _listing(pattern)
         require_few_enough(len(self._paths), pattern)
         self._outputs: dict[str, str] = {}
@@ -48,7 +51,12 @@ class Folder:
             if _UNDECODED.search(origin + found):
                 raise UsageError(f"the path {found!a} is not UTF-8. Rename it.")
             path = found if found in known else spelling.pop(origin, found)
-            file = reader.attachment(found, encoding).model_copy(update={"path": path})
+            if not (why := self._screen(Path(found), "")):
+                file = reader.attachment(found, encoding).model_copy(update={"path": path})
+                why = self._screen(Path(found), file.content)
+            if why:
+                progress.warn(f"left out {found}, since {why}")
+                continue
             if (total := total + len(file.content)) > MAX_INPUT_BYTES:
                 limit = f"{MAX_INPUT_BYTES // MB} MB of text"
                 raise UsageError(f"{self._pattern} is over the limit of {limit}. Split it.")

@@ -8,8 +8,9 @@ from pathlib import Path
 from ladder.domain.attachments import Attachment
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
+from ladder.jobs.secret_files import Screen
 from ladder.support.files import MB, read_bytes
-from ladder.support.globs import is_inside_repository, permits
+from ladder.support.globs import has_wildcard, is_inside_repository, permits
 
 MAX_FILES = 500
 
@@ -17,8 +18,10 @@ MAX_FILES = 500
 class RepoFiles:
     """Reads them once for all the rows of a batch."""
 
-    def __init__(self, share: Callable[..., None] = lambda *files: None) -> None:
-        self._share = share
+    def __init__(
+        self, screen: Screen, warn: Callable[[str], None], share: Callable[..., None] | None = None
+    ) -> None:
+        self._screen, self._warn, self._share = screen, warn, share
         self._implied = cache(self._read)
 
     def added_to(self, task: Task) -> Task:
@@ -52,17 +55,28 @@ class RepoFiles:
         if globs:
             listed = repository.files(repo, base) if base else repository.present_files(repo)
             paths += (path for path in listed if permits(globs, path))
+            for glob in () if base else filter(has_wildcard, globs):
+                if not any(permits([glob], path) for path in paths):
+                    raise UsageError(
+                        f"--edit {glob} matches no file in {repo}. Correct it or, for files that "
+                        "are to be created, name them or their folder with no wildcard."
+                    )
         if len(paths) > MAX_FILES:
             raise UsageError(f"--edit matches over the limit of {MAX_FILES} files. Narrow it.")
         files, size = [], 0
         for path in paths:
             data = repository.content(repo, base, path) if base else _plain_file(repo, path)
-            if (text := _text(data)) is not None:
+            if (text := _text(data)) is None:
+                continue
+            if globs and (why := self._screen(Path(repo, path), text)):
+                self._warn(f"--edit leaves out {path}, since {why}")
+            else:
                 files.append(Attachment(path=path, content=text, in_repo=path, implied=True))
                 if (size := size + len(text)) > MAX_TASK_BYTES:
                     limit = MAX_TASK_BYTES // MB
                     raise UsageError(f"the files to change are over the limit of {limit} MB.")
-        self._share(*files)
+        if self._share:
+            self._share(*files)
         return files
 
 

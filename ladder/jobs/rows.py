@@ -36,6 +36,9 @@ _NEVER_A_CSV_COLUMN = (
 )
 
 
+_NO_COLUMN = "the PROMPT has no {{column}}, so every row would be the same task."
+
+
 class InputOptions(NamedTuple):
     """How the input is to be read."""
 
@@ -70,7 +73,7 @@ class RowReader:
         fields = combine(shared, flags)
         self._template = Template(fields) if "prompt" in fields else None
         if self._template and not self._template.columns:
-            raise UsageError("the PROMPT has no {{column}}, so every row would be the same task.")
+            raise UsageError(_NO_COLUMN)
         if reading.data_only and not self._template:
             raise UsageError("--data-only needs a PROMPT, with a {{column}} for the rows to fill.")
         self._seen: set[str] = set()
@@ -140,6 +143,8 @@ class RowReader:
         self, place: str, data: Mapping[str, Any], template: Template, options: tuple[str, ...]
     ) -> InputRow:
         values = {column_name(column): value for column, value in data.items()}
+        if not (template.required or template.columns & values.keys()):
+            raise UsageError(_NO_COLUMN)
         own = {
             column: as_written(value)
             for column, value in values.items()
@@ -167,16 +172,13 @@ class RowReader:
             self._seen.add(written)
             column, field = column_name(written), field_name(written)
             if _acts(column, template, options):
-                if field == "check" and file.format == "csv":
+                if field == "check":
                     raise UsageError(
                         f"{name}: beside a PROMPT, a column `check` would be run as a command. "
                         "Rename it, or add --data-only."
                     )
                 remedy = "" if field in _RESTRICTIONS else "; --data-only leaves it as data"
-                if field == "check":
-                    self._progress.warn(f"{name}: the column 'check' is run as a command{remedy}")
-                else:
-                    say(f"{name}: the column {column!r} acts as an option{remedy}")
+                say(f"{name}: the column {column!r} acts as an option{remedy}")
             elif column in template.columns or column == self._id:
                 continue
             elif field in _BESIDE_A_PROMPT:

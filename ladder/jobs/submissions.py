@@ -21,6 +21,7 @@ from ladder.jobs.preflight import (
 )
 from ladder.jobs.repo_files import RepoFiles
 from ladder.jobs.rows import InputOptions, InputRow, RowReader
+from ladder.jobs.secret_files import Screen, SecretFiles
 from ladder.provider_registry.registry import Registry
 from ladder.routing.entry import EntryRouter
 from ladder.store.store import Store
@@ -57,7 +58,8 @@ class Intake:
         # Beside a batch, --encoding is that of its input, and not of a file that all rows share.
         encoding = None if is_batch else self._reading.encoding or "utf-8"
         self._reader = Reader(encoding, given.get("repo"))
-        self._repo_files = RepoFiles(self._reader.share)
+        self.screen: Screen = SecretFiles([store.folder, *registry.own_files]).why_withheld
+        self._repo_files = RepoFiles(lambda *x: self.screen(*x), progress.warn, self._reader.share)
         self._from_file = self._reader.task_file(Path(task_file)) if task_file else {}
         self._given = self._reader.flags(given)
         for layer in (self._from_file, self._given):
@@ -141,7 +143,7 @@ class Intake:
         from ladder.jobs.each import Folder
 
         known = self._store.batches.origins(self.key) if self.key else {}
-        return Folder(os.fspath(each or ""), output).rows(
+        return Folder(os.fspath(each or ""), output, self.screen).rows(
             combine(shared, flags),
             self._reader,
             self._reading.encoding or "utf-8",

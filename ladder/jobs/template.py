@@ -9,8 +9,10 @@ from ladder.documents.tables import column_name
 from ladder.errors import UsageError
 from ladder.support.data_files import suggestion, typed
 
-# After a backslash, as in C:\{{folder}}, it is filled only if the row has that column.
-_PLACEHOLDER = re.compile(r"(\\?)\{\{ *(\w[^{}\n\"]{0,80}?) *\}\}")
+_PLACEHOLDER = re.compile(r"(\\?)\{\{([^{}]+)\}\}")
+# A name like this must be a column. Any other, such as `% done`, and one after a backslash, as in
+# C:\{{folder}}, is filled if the row has that column, and is otherwise left as the text that it is.
+_PLAIN_NAME = re.compile(r" *\w[^\n\"]{0,400}")
 _FILLED = ("prompt", "system", "equals", "contains", "not_contains", "regex", "rubric")
 _NEVER_FILLED = ("check", "setup", "write", "edit", "file_exists", "protect")
 
@@ -21,7 +23,14 @@ class Template:
         self._places = {name: found for name in _FILLED if (found := _names(fields.get(name)))}
         self._elsewhere = {name: _names(fields.get(name)) for name in _NEVER_FILLED}
         self.columns = set().union(*self._places.values())
+        # The columns that a model is shown, as against those that only the checks use.
+        self.sent = _names(fields.get("prompt")) | _names(fields.get("system"))
         self.required = set().union(*(_names(fields.get(x), required=True) for x in _FILLED))
+
+    def is_blank(self, row: Mapping[str, Any]) -> bool:
+        """Whether the row would add nothing at all to the prompt."""
+        values = [row[name] for name in self.sent if name in row]
+        return bool(values) and all(x is not None and not as_text(x).strip() for x in values)
 
     def fill(self, row: Mapping[str, Any], place: str) -> dict[str, Any]:
         for name in sorted(self.columns):
@@ -53,13 +62,17 @@ class Template:
 def _names(value: str | tuple[str, ...] | None, required: bool = False) -> set[str]:
     texts = [value] if isinstance(value, str) else value or ()
     found = (each for text in texts for each in _PLACEHOLDER.findall(text))
-    return {column_name(name) for backslash, name in found if not (required and backslash)}
+    return {
+        column_name(name)
+        for backslash, name in found
+        if not required or (_PLAIN_NAME.fullmatch(name) and not backslash)
+    }
 
 
 def _fill(text: str, row: Mapping[str, Any], spell: Callable[[str], str]) -> str:
     def value_of(found: re.Match[str]) -> str:
         if (name := column_name(found[2])) not in row:
-            return spell(found[0][1:])
+            return spell(found[0].removeprefix("\\")) if found[1] else found[0]
         return found[1] + spell(as_text(row[name]))
 
     return _PLACEHOLDER.sub(value_of, text)

@@ -88,6 +88,8 @@ class Drivers:
         if len(reply.text) > MAX_ANSWER_CHARACTERS:
             reason = f"the answer is over the limit of {MAX_ANSWER_CHARACTERS:,} characters"
             return reply.but(failure=Failure.UNKNOWN, text="", reason=reason)
+        if self._secrets.are_in(reply.text):  # now, so that the checks see what is delivered
+            reply = reply.but(text=self._secrets.redact(reply.text))
         reply = _answer_only(reply)
         if lane.provider.protocol != "command":  # an agent's counts cover many requests
             reply = silent_cuts.noticed(reply, request)

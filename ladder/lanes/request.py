@@ -10,6 +10,12 @@ from ladder.domain.attachments import Attachment, Example, Original
 from ladder.domain.fences import in_fence
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Level
+from ladder.support.redact import Secrets
+
+HOLDS_A_KEY = (
+    "the task holds one of the registry's API keys, so it was not sent. Remove the key from the "
+    "prompt, the row or the file"
+)
 
 # Chat templates wrap each message in a few tokens of their own.
 _TEMPLATE_TOKENS = 32
@@ -79,6 +85,11 @@ class Request:
         schema = json.dumps(self.schema) if self.schema else ""
         turns = 2 * len(self.examples) + len(self.originals)
         return len(f"{self.text}{schema}".encode()) + _TEMPLATE_TOKENS + turns * _TOKENS_PER_TURN
+
+    def holds_a_key(self, secrets: Secrets) -> bool:
+        """In its text, its schema, or the text of a PDF that is sent whole."""
+        whole = (file.content for file in self.files if file.original)
+        return any(map(secrets.has_a_real_key, (self.text, str(self.schema or ""), *whole)))
 
     @property
     def originals(self) -> list[Original]:

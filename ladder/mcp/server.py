@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator
-from difflib import get_close_matches
 from functools import partial
 from typing import Annotated, Any
 
@@ -15,7 +15,6 @@ from pydantic import Field
 
 from ladder.api.delegation import Delegation
 from ladder.domain.records import Status
-from ladder.domain.task import CHECKS
 from ladder.errors import LadderError
 from ladder.reports.events import Event
 from ladder.support.data_files import suggestion
@@ -25,8 +24,8 @@ from ladder.support.version import VERSION
 Texts = str | list[str] | None
 Command = Callable[..., str]  # spells a command line that works as printed
 _TEXT_CHECKS = ("equals", "contains", "not_contains", "regex", "rubric")
-_OFFERED = (*_TEXT_CHECKS, "schema", "choices", "check")
 
+_LIST_AS_TEXT = re.compile(r"""(?s)\s*\[\s*(["']).*\w.*["']\s*,?\s*\]\s*""")
 _DELEGATE = """\
 Hand a subtask to a cheap model, and get back its checked answer.
 
@@ -40,11 +39,19 @@ class _Server(MCPServer[Any]):
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         # It drops an argument that it does not know.
-        for unknown in arguments.keys() - _OFFERED:
-            if get_close_matches(unknown, CHECKS, cutoff=0.8):
-                raise ToolError(f"there is no argument {unknown}. {suggestion(unknown, _OFFERED)}")
+        known: dict[str, Any] = next(
+            (x.input_schema["properties"] for x in await self.list_tools() if x.name == name), {}
+        )
+        if unknown := sorted(arguments.keys() - known):
+            raise ToolError(f"there is no argument {unknown[0]}. {suggestion(unknown[0], known)}")
         # It parses a string as JSON where a list would do too, so `equals="[]"` would be no check.
         texts = {x: [arguments[x]] for x in _TEXT_CHECKS if isinstance(arguments.get(x), str)}
+        for check, (text,) in texts.items():
+            if check != "equals" and _LIST_AS_TEXT.fullmatch(text):
+                raise ToolError(
+                    f"{check} is a text that looks like a list. Send a real list: of the items, or "
+                    "with this one text in it."
+                )
         return await super().call_tool(name, arguments | texts, context)
 
 

@@ -177,6 +177,12 @@ class Registry:
                 yield Lane(provider_name, model_name, provider, model, key, self.path.parent)
 
     @property
+    def own_files(self) -> list[Path]:
+        """The registry itself, and the files that hold its keys."""
+        keys = filter(None, (provider.api_key_file for provider in self.file.providers.values()))
+        return [self.path, *(self.path.parent / os.path.expanduser(path) for path in keys)]
+
+    @property
     def lanes_in_use(self) -> list[Lane]:
         named = (x for tier in self.tiers.values() for x in (*tier.lanes, tier.second_opinion))
         return list(dict.fromkeys(filter(None, named)))

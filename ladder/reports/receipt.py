@@ -59,6 +59,10 @@ class Receipt:
             why = "it has been pruned" if chain.pruned else f"it is {dispatch.status}"
             why = f"attempt {attempt} left none" if attempt and not chain.pruned else why
             raise UsageError(f"{dispatch.id} has no {'patch' if patch else 'answer'}: {why}.")
+        if isinstance(content, bytes):  # Latin-1 takes any bytes there and back unchanged
+            content = self._secrets.redact(content.decode("latin-1")).encode("latin-1")
+        else:
+            content = self._secrets.redact(content)
         return StoredWork(shown.dispatch_id, content, shown.failure)
 
     @property

@@ -91,7 +91,7 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
         tier=dispatch.tier,
         parent_dispatch=dispatch.parent_id,
         task_class=chain.task_class,
-        answer=task.answer_in(answer.text) if answer else None,
+        answer=secrets.redact(task.answer_in(answer.text)) if answer else None,
         best_text=secrets.excerpt(task.answer_in(best.text), _BEST_TEXT) if best else None,
         failure_class=dispatch.failure and str(dispatch.failure),
         reasons=list(map(str, dispatch.reasons)),

@@ -57,6 +57,8 @@ class Checker:
         """Every free check runs, so that one retry can be told of every fault."""
         task, review = active.task, self._registry.file.review
         changed = tree.changed() if tree else []
+        if tree:  # what passes must be what the patch delivers
+            tree.remove_left_out()
         attempt.weight = weight_of(task, tree.from_root(changed) if tree else (), review)
         if getattr(review, attempt.weight) == "grader" and not task.rubric:
             task = task.changed(rubric=rubric.DEFAULT)

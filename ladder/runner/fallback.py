@@ -10,7 +10,7 @@ from ladder.escalation import STRIKES, Failure, goes_sideways
 from ladder.lanes import pricing
 from ladder.lanes.drivers import driver_type, unavailable_reason, worst_case
 from ladder.lanes.messages import Reply
-from ladder.lanes.request import Request
+from ladder.lanes.request import HOLDS_A_KEY, Request
 from ladder.provider_registry.registry import Lane, Registry
 from ladder.runner.active import ActiveDispatch, RunOptions
 from ladder.runner.backoff import Backoff
@@ -60,6 +60,8 @@ class Fallback:
         active = target.active
         if active.collected and target.role == "answer":
             return self._collected(target, request, active.collected)
+        if request.holds_a_key(self._registry.secrets):
+            return TierReply(Reply(Failure.BAD_REQUEST), None, (HOLDS_A_KEY,))
         barred = {lane: self._why_barred(target, lane, request) for lane in target.tier.lanes}
         usable = [lane for lane, why in barred.items() if not why]
         reasons: list[str] = []

@@ -76,6 +76,11 @@ class Landing:
             return Landed(already=True)
         message = self._message(active, attempt, merge.is_as_checked)
         made = branches.commit(root, name, merge.tree, tip or head, message, is_new=not tip)
+        if hooks := branches.commit_hooks(root):
+            self._progress.warn(
+                f"the commit on {name} was made without the repository's hooks "
+                f"({', '.join(hooks)}). To run them, check it out and run `git commit --amend`"
+            )
         return self._recorded(active, name, Landed(False, made))
 
     def _recorded(self, active: ActiveDispatch, name: str, landed: Landed) -> Landed:
@@ -119,16 +124,20 @@ class Landing:
         subject = textwrap.shorten(prompt.split("\n")[0], _SUBJECT, placeholder="...")
         accepted = active.chain.noted(active.dispatch, "accepted")
         overruled = accepted and accepted.detail  # so some checks failed, or never ran
-        passed = [
-            f"- {name}: {' '.join(shorten(scrub(str(rule)), 300).split())}"
+        passed = {
+            f"- {name}: {' '.join(shorten(scrub(str(rule)), 300).split())}": name
             for name, rules in ({} if overruled else task.checks).items()
             for rule in rules
-        ]
-        where = "" if as_checked else ", and again once merged"
+        }
+        # Checks that make calls are not run again on a merged tree.
+        once = [x for x, name in passed.items() if as_checked or name in ("rubric", "agree")]
+        twice = [x for x in passed if x not in once]
+        when = "" if as_checked else " before the merge, and did not run again"
         parts = (
             subject,
             prompt if prompt != subject else "",
-            "\n".join([f"Checks that passed{where}:", *passed]) if passed else "",
+            "\n".join(["Checks that passed, and again once merged:", *twice]) if twice else "",
+            "\n".join([f"Checks that passed{when}:", *once]) if once else "",
             f"The operator accepted it{', over its checks' if overruled else ''}."
             if accepted
             else "",

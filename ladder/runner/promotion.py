@@ -33,9 +33,10 @@ Amend = Callable[[Task], Task]
 def amendment(max_tokens: int | None, onto: str | None) -> Amend:
     """What `promote`'s flags change in each bundle's task."""
     from ladder.jobs.repo_files import RepoFiles
+    from ladder.jobs.secret_files import SecretFiles
     from ladder.workspace.repository import pin
 
-    files, pinned = RepoFiles(), cache(pin)
+    files, pinned = RepoFiles(SecretFiles().why_withheld, lambda text: None), cache(pin)
 
     def amend(task: Task) -> Task:
         if onto and task.repo:

@@ -1,6 +1,6 @@
 """What calibration does to one chain: freeze it, send it to the reference, or keep its answer."""
 
-from ladder.domain import answers, transitions
+from ladder.domain import transitions
 from ladder.domain.records import DELIVERED, Attempt, Chain, Dispatch, Status
 from ladder.escalation import Action, Failure
 from ladder.runner.active import ActiveDispatch, AttemptResult
@@ -70,7 +70,7 @@ def has_matched(chain: Chain, row: FrozenRow, compare: list[str]) -> bool | None
     if climb is chain.last_run and not is_finished(chain):
         return None
     ours, theirs = frozen_answer(chain, row), reference_answer(chain, climb)
-    return ours is not None and theirs is not None and answers.same(ours, theirs, compare)
+    return ours is not None and theirs is not None and climb.task.same_answer(ours, theirs, compare)
 
 
 class Referee:

@@ -67,7 +67,7 @@ class Verification:
         before = dataclasses.asdict(attempt)
         if active.chain.staged_dispatch and active.chain.staged_dispatch.reference:
             raise UsageError(
-                f"calibrate staged {active.dispatch.id} for its reference, and no check undoes that. "
+                f"calibrate staged {active.dispatch.id} for its reference, whatever its checks say. "
                 "Promote it, or give your own verdict with --accept or --set."
             )
         if not attempt.is_whole:
@@ -108,6 +108,7 @@ class Verification:
     ) -> AttemptResult | None:
         """Merge the chain's patch into another tree, and `recheck` it there."""
         from ladder.jobs.repo_files import RepoFiles
+        from ladder.jobs.secret_files import SecretFiles
         from ladder.workspace import merging, repository
 
         attempt, task, dispatch = _answer(active), active.task, active.dispatch
@@ -116,7 +117,7 @@ class Verification:
                 f"{dispatch.id} has no patch to move. For a bundle, use promote --onto."
             )
         root, base = repository.root_of(task.repo), repository.pin(task.repo, revision)
-        moved = RepoFiles().moved(task, base)
+        moved = RepoFiles(SecretFiles().why_withheld, lambda text: None).moved(task, base)
         try:
             merge = merging.merge(root, task.base or "", patch, base)
         except merging.Conflict as conflict:

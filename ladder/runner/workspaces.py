@@ -60,7 +60,10 @@ class Workspaces:
                 self._edit_from_reply(task, attempt, tree)
             patch = tree.patch()
         if not attempt.failure and (ignored := tree.left_out()):
-            warning = f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}"
+            warning = (
+                f"the patch leaves out what git ignores: {shorten(', '.join(ignored), 300)}. The "
+                "checks run without those files too; --setup can make what they need"
+            )
             active.note("warning", warning)
             self._notifier.warn_once(warning, about="ignored files")
         attempt.patch = patch or None
@@ -83,6 +86,9 @@ class Workspaces:
             for path, text in edits.applied(found, task.edit, sent, tree.read).items():
                 if tree.is_through_link(path):
                     raise BadEdit(f"{path} is reached through a link, so it may not be changed")
+                if path not in sent and tree.read(path) is not None:
+                    # It was withheld as a secret, and the patch would show its lines.
+                    raise BadEdit(f"{path} was not sent, so it may not be changed")
                 tree.write(path, text)
         except (BadEdit, WorkspaceError) as fault:
             tree.reset()

@@ -23,10 +23,14 @@ def matches(path: str, glob: str) -> bool:
 def permits(globs: Iterable[str], path: str) -> bool:
     """As `matches`, except that a plain name, or a glob that starts with `./`, is at the top."""
     for glob in globs:
-        anywhere = re.search(r"[*?[]", glob) and not glob.startswith("./")
+        anywhere = has_wildcard(glob) and not glob.startswith("./")
         if matches(path, glob) if anywhere else matches(f"top/{path}", f"top/{glob}"):
             return True
     return False
+
+
+def has_wildcard(glob: str) -> bool:
+    return bool(re.search(r"[*?[]", glob))
 
 
 def names_folder(glob: str, folder: str) -> bool:

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ladder.support.files import MB
@@ -131,8 +132,16 @@ def run(
 
 
 def python(module: str, *arguments: str) -> list[str]:
-    """-P keeps the working directory, which may hold anything, off the import path."""
-    return [sys.executable, "-P", "-m", module, *arguments]
+    """The child imports from where this process does, which its caller may have set by hand.
+
+    Folders that are relative are left out, since the working directory may hold anything.
+    """
+    library = str(Path(__file__).parents[2])
+    path = [x for x in map(str, sys.path) if os.path.isabs(x) and x != os.getcwd()] + [library]
+    start = (
+        f"import sys, runpy; sys.path[:] = {path!r}; runpy.run_module({module!r}, None, '__main__')"
+    )
+    return [sys.executable, "-P", "-c", start, *arguments]
 
 
 class Worker:

@@ -9,6 +9,10 @@ from functools import cache
 HIDDEN = "[redacted]"
 # Local servers take dummy keys such as "none"; hiding those would mangle ordinary words.
 _SHORTEST_KEY = 8
+_DUMMY_KEYS = {
+    *("anything", "whatever", "placeholder", "dummy-key", "not-needed", "not-required"),
+    *("lm-studio", "lmstudio", "llama.cpp", "no-key-required", "sk-no-key-required"),
+}
 # Set inside a git hook. Inherited, they would point work in a worktree at the operator's checkout.
 GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _KEY_VARIABLE = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN")
@@ -59,6 +63,10 @@ class Secrets:
             for value in sorted(set(values), key=len, reverse=True)
             if len(value) >= _SHORTEST_KEY
         }
+        self._keys = [value for value in self._markers if value.lower() not in _DUMMY_KEYS]
+
+    def has_a_real_key(self, text: str) -> bool:
+        return any(value in text for value in self._keys)
 
     def are_in(self, text: str) -> bool:
         return any(value in text for value in self._markers)
@@ -74,10 +82,15 @@ class Secrets:
             text = text.replace(marker, value)
         return text
 
-    def scrub(self, text: str) -> str:
-        """For people and prompts: remove keys, and whatever looks like any other secret."""
-        for value in self._markers:
+    def redact(self, text: str) -> str:
+        """For answers and rows: remove the registry's keys, and change nothing else."""
+        for value in self._keys:
             text = text.replace(value, HIDDEN)
+        return text
+
+    def scrub(self, text: str) -> str:
+        """For messages and feedback: remove keys, and whatever looks like any other secret."""
+        text = self.redact(text)
         for pattern, replacement in _shapes():
             text = pattern.sub(replacement, text)
         return text

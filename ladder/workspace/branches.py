@@ -8,6 +8,7 @@ from ladder.errors import UsageError, WorkspaceError
 from ladder.workspace.git import git, line
 
 RECEIPT = "Ladder-Receipt"
+_COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 
 
 def require_valid(root: str, name: str) -> None:
@@ -37,6 +38,15 @@ def receipt_of(root: str, commit: str) -> str:
 
 def is_checked_out(root: str, name: str) -> bool:
     return bool(line(root, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{name}"))
+
+
+def commit_hooks(root: str) -> list[str]:
+    """The hooks that `git commit` would run here. `commit` below runs none."""
+    # The last value is ladder's own, which turns hooks off.
+    *theirs, _ = line(root, "config", "--type=path", "--get-all", "core.hooksPath").split("\n")
+    usual = os.path.join(line(root, "rev-parse", "--git-common-dir"), "hooks")
+    folder = os.path.join(root, theirs[-1] if theirs else usual)
+    return [name for name in _COMMIT_HOOKS if os.access(os.path.join(folder, name), os.X_OK)]
 
 
 def commit(root: str, name: str, tree: str, parent: str, message: str, *, is_new: bool) -> str:

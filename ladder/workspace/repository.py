@@ -84,6 +84,14 @@ def describe(repo: str, base: str) -> Base | None:
         return None
 
 
+def is_ignored(file: Path) -> bool:
+    try:
+        git(file.parent, "check-ignore", "--quiet", "--", f"./{file.name}")
+    except WorkspaceError:  # it is not ignored, or there is no repository
+        return False
+    return True
+
+
 def present_files(repo: str) -> list[str]:
     """Those that a snapshot would have, relative to `repo`."""
     root_of(repo)

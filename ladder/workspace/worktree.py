@@ -90,6 +90,10 @@ class Worktree:
         """New files that the patch lacks because git ignores them."""
         return self._from_folder(self._newly_ignored())
 
+    def remove_left_out(self) -> None:
+        for file in (self.root / path for path in self._newly_ignored()):
+            remove_tree(file) if file.is_dir() and not file.is_symlink() else file.unlink(True)
+
     def nested_repositories(self) -> list[str]:
         """Inner repositories that were made or changed. No patch can carry their files."""
         return self._from_folder(self._nested_now() - self._nested)

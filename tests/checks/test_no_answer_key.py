@@ -125,8 +125,11 @@ SOURCE = (
 @pytest.mark.parametrize(
     ("value", "found"),
     [
-        *[(x, True) for x in ("inv-1001", "Acme GmbH", "DE893704", 1234.5, "1,234.50", -7, "東京")],
-        *[(x, False) for x in ("INV-100", "ACM", 12, 234.5, -1001, "0012.5", "", None, [], True)],
+        *[
+            (x, True)
+            for x in ("inv-1001", "Acme GmbH", "DE893704", 1234.5, "1,234.50", -7, "東京", [])
+        ],
+        *[(x, False) for x in ("INV-100", "ACM", 12, 234.5, -1001, "0012.5", "", None, True)],
     ],
 )
 def test_in_source(api, server, value, found):

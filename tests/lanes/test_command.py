@@ -31,7 +31,7 @@ def test_a_program_gets_the_prompt_on_stdin_its_own_key_and_no_other(ladder):
     ladder.write("mine.txt", "")
     out = ladder("dispatch", "$(touch pwned) {model}").out
     assert out.startswith("small\n$(touch pwned) {model}\n")
-    assert f"ACME_API_KEY={KEY}" in out
+    assert "ACME_API_KEY=[redacted]" in out and out.count("[redacted]") == 1
     assert not any(secret in out for secret in (OTHER_KEY, "not-in-the-registry", "mine.txt"))
     assert ("LOGIN_TOKEN" in out, "THEME=dark" in out) == (False, True)
     assert KEY.encode() not in ladder.stored()

@@ -40,9 +40,10 @@ def test_a_rejection_waits_for_a_person(ladder, server):
 
     async def session(client):
         assert [tool.name for tool in (await client.list_tools()).tools] == ["delegate", "receipt"]
-        sly = ASK | {"auto_climb": True, "tier": "heavy"}
+        for sly in ({"auto_climb": True}, {"tier": "heavy"}, {"system": "Hi"}, {"max_tokens": 5}):
+            assert (await client.call_tool("delegate", ASK | sly)).is_error
         result = (
-            await client.call_tool("delegate", sly, progress_callback=hear)
+            await client.call_tool("delegate", ASK, progress_callback=hear)
         ).structured_content
         assert (result["status"], server.models) == ("staged", ["small"] * 2)
         ladder(*shlex.split(result["next"])[1:], env={"ACME_API_KEY": ladder.env["ACME_API_KEY"]})

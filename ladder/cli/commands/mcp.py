@@ -20,6 +20,10 @@ def command(
         list[str] | None,
         option(value="NAME=COMMAND", help="A check that the caller may ask for; repeatable."),
     ] = None,
+    allow_file: Annotated[
+        list[str] | None,
+        option(value="GLOB", help="Secret or ignored files that it may send; repeatable."),
+    ] = None,
     auto_climb: AutoClimb = False,
 ) -> None:
     """Let an agent delegate subtasks, as an MCP server on stdio. It can never promote."""
@@ -35,7 +39,7 @@ def command(
         raise UsageError("each --allow-check needs a name of its own, as in tests='pytest -q'.")
     ladder = context.ladder
     delegation = ladder.delegation(
-        budget=budget, root=root or ".", allow_check=checks, auto_climb=auto_climb
+        budget=budget, root=root, allow_check=checks, allow_file=allow_file, auto_climb=auto_climb
     )
     # The person will not be in the client's folder or environment, so commands name both places.
     context.common.registry = str(ladder._registry.path)
