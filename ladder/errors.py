@@ -32,7 +32,7 @@ class AlreadyClaimed(UsageError):
 
 
 class KeyTaken(UsageError):
-    """Another run saved a chain under this key first."""
+    """Another run saved a chain under this key first, or has given its row another task."""
 
 
 class Declined(LadderError):

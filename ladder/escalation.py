@@ -142,13 +142,13 @@ def next_action(
     return action if position.in_run < rules.iteration_cap else Action("give_up", "iteration cap")
 
 
-def reference_action(failure: str | None) -> Action:
-    """A calibration's reference gets one attempt, and nothing is above it."""
+def last_action(failure: str | None, who: str) -> Action:
+    """For work that gets one attempt and has nothing above it, as a trial or a reference does."""
     if failure is None:
         return Action("accept")
     row = rule_for(failure)
     final = row.climbs and not row.sideways
-    return Action("give_up", "the reference gets one attempt") if final else Action("stop")
+    return Action("give_up", f"{who} gets one attempt") if final else Action("stop")
 
 
 def _over_ceiling(costs: Sequence[Decimal], multiple: Decimal | None) -> bool:

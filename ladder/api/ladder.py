@@ -1,29 +1,66 @@
-"""The one class behind the command and Python programs."""
+"""The one class behind the command, Python programs and the MCP server.
 
-from ladder.api.apply import ApplyOperations
-from ladder.api.calibrate import CalibrateOperations
-from ladder.api.delegation import DelegationOperations
-from ladder.api.dispatch import DispatchOperations
-from ladder.api.history import HistoryOperations
-from ladder.api.lanes import LaneOperations
-from ladder.api.promote import PromoteOperations
-from ladder.api.registry import RegistryOperations
-from ladder.api.trial import TrialOperations
-from ladder.api.verify import VerifyOperations
+Each method makes a plan and runs it, or reads the store and returns a report. Planners are imported
+inside the methods, so that a command loads only its own.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+from ladder.api.resources import Callback, Resources
+from ladder.domain.budgets import CommandBudget
+from ladder.domain.fields import as_list
+from ladder.domain.money import dollars, to_usd
+from ladder.domain.records import Outcome, Status, shown_key
+from ladder.errors import Declined, Stopped, UsageError
+from ladder.escalation import TABLE, Failure, rule_for
+from ladder.jobs.output_files import Kind
+from ladder.jobs.reader import FilePath, JobReader, Piped, Rows, Services
+from ladder.plans.dispatch import BatchPlan, TaskPlan
+from ladder.plans.plan import DEFAULT_JOBS, Ask, Plan, Reuse, RunOptions
+from ladder.reports.results import EXIT_CODES, Applied, OutsideVerdict, Result, StageResult
+from ladder.support import periods
+from ladder.support.data_files import suggestion
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.api.delegation import Delegation
+    from ladder.api.installing import Installed, Validation
+    from ladder.domain.records import Chain
+    from ladder.domain.task import Task
+    from ladder.plans.corrections import Corrections
+    from ladder.plans.estimator import Quote
+    from ladder.plans.promote import Names
+    from ladder.reports.calibration import Calibration
+    from ladder.reports.history import LogEntry, Pruned
+    from ladder.reports.lanes import LaneState
+    from ladder.reports.prices import PriceCheck
+    from ladder.reports.queue import Queue
+    from ladder.reports.quotes import DispatchQuote, PromotionQuote
+    from ladder.reports.receipt import Receipt
+    from ladder.reports.spend import Report
+    from ladder.reports.table import Table
+    from ladder.reports.trial import Trial
+    from ladder.reports.tuning import Recommendation
+
+Approve = Callable[[str], bool]
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-class Ladder(
-    DelegationOperations,
-    DispatchOperations,
-    CalibrateOperations,
-    PromoteOperations,
-    VerifyOperations,
-    ApplyOperations,
-    HistoryOperations,
-    RegistryOperations,
-    LaneOperations,
-    TrialOperations,
-):
+def _operation(method: _Method) -> _Method:
+    @functools.wraps(method)
+    def guarded(self: "Ladder", /, *arguments: Any, **keywords: Any) -> Any:
+        with self._resources.operating():
+            return method(self, *arguments, **keywords)
+
+    return cast(_Method, guarded)
+
+
+class Ladder:
     """A registry, a state folder and the connections to its providers.
 
         with Ladder(registry="anthropic", state_dir="state") as ladder:
@@ -33,3 +70,960 @@ class Ladder(
     `Event` as work goes on. A rejected answer or an outage is a result; bad input or a fault in
     ladder raises `LadderError`. One instance can be used from several threads at once.
     """
+
+    def __init__(
+        self,
+        registry: FilePath | None = None,
+        state_dir: FilePath | None = None,
+        *,
+        progress: Callback | None = None,
+    ) -> None:
+        self._resources = Resources(registry, state_dir, progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Wait for operations in other threads, and release every connection and process."""
+        self._resources.close()
+
+    def stop(self) -> bool:
+        """Start no more tasks, and give calls in flight ten seconds; called again, cut them off.
+
+        It can be called from any thread. Returns whether anything was running.
+        """
+        return self._resources.stop()
+
+    # Buying answers
+
+    @_operation
+    def dispatch(
+        self,
+        prompt: str | None = None,
+        *,
+        task: FilePath | None = None,
+        piped: Piped | None = None,
+        budget: float | None = None,
+        auto_climb: bool = False,
+        retry_halted: bool = False,
+        ask_again: bool = False,
+        baseline: bool = False,
+        overwrite: bool = False,
+        **fields: Any,
+    ) -> Result:
+        """Start one task on a cheap tier, and check the answer.
+
+        `fields` are those of a task file, such as `contains`, `files` or `key`, and go over the
+        ones in the file `task`. `piped` is text to put before the prompt.
+        """
+        options = RunOptions(CommandBudget(budget), 1, auto_climb, retry_halted=retry_halted)
+        services = self._resources.services(overwrite)
+        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=False)
+        reader.require_key(retry_halted=retry_halted, ask_again=ask_again)
+        plan = TaskPlan(
+            services, options, reader.single(piped), ask_again=ask_again, baseline=baseline
+        )
+        return next(iter(self._resources.run(services, plan)), Result(key=reader.key))
+
+    @_operation
+    def batch(
+        self,
+        rows: Rows | None = None,
+        prompt: str | None = None,
+        *,
+        each: FilePath | None = None,
+        task: FilePath | None = None,
+        budget: float | None = None,
+        auto_climb: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        limit: int | None = None,
+        append: bool = False,
+        ask_again: bool = False,
+        retry_halted: bool = False,
+        stop_after_rejections: int | None = None,
+        provider_batch: bool = False,
+        baseline: bool = False,
+        overwrite: bool = False,
+        keep: bool = True,
+        **fields: Any,
+    ) -> list[Result]:
+        """Run a task for each row, or for `each` file of a folder. Results are in input order.
+
+        `rows` is an iterable of mappings, or the path of a batch file. With a `prompt` they fill
+        its `{{column}}`s; without one, each row has a task's fields. `key` names the batch, and
+        `append` adds these rows to its earlier ones. With `keep=False` the results go only to
+        `progress`, which saves memory.
+        """
+        spending = (CommandBudget(budget), jobs, auto_climb, provider_batch)
+        options = RunOptions(*spending, retry_halted, stop_after_rejections)
+        services = self._resources.services(overwrite)
+        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=True)
+        reader.require_key(retry_halted=retry_halted, ask_again=ask_again, append=append)
+        with reader.batch(rows, each) as given:
+            collected = self._collect_first(services, reader.key, jobs)
+            plan = BatchPlan(
+                services,
+                options,
+                reader,
+                given,
+                limit=limit,
+                append=append,
+                ask_again=ask_again,
+                baseline=baseline,
+            )
+            plan.remarks += collected
+            results = self._resources.run(services, plan, keep=keep)
+        if reader.key and (uncovered := services.store.claims.uncovered(reader.key)):
+            services.progress.warn(
+                f"no claim covers {counted(uncovered, 'row')} of {reader.key} yet. `ladder "
+                "calibrate` adds them"
+            )
+        return results
+
+    @_operation
+    def plan(
+        self,
+        prompt: str | None = None,
+        *,
+        rows: Rows | None = None,
+        each: FilePath | None = None,
+        task: FilePath | None = None,
+        piped: Piped | None = None,
+        budget: float | None = None,
+        auto_climb: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        limit: int | None = None,
+        append: bool = False,
+        ask_again: bool = False,
+        retry_halted: bool = False,
+        stop_after_rejections: int | None = None,
+        provider_batch: bool = False,
+        baseline: bool = False,
+        overwrite: bool = False,
+        **fields: Any,
+    ) -> "DispatchQuote":
+        """Quote a `dispatch` or, given `rows` or `each`, a `batch`. Nothing is sent or stored."""
+        is_batch = rows is not None or each is not None
+        spending = (CommandBudget(budget), jobs, auto_climb, provider_batch and is_batch)
+        options = RunOptions(*spending, retry_halted, stop_after_rejections)
+        services = self._resources.services(overwrite)
+        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=is_batch)
+        reader.require_key(retry_halted=retry_halted, ask_again=ask_again, append=append)
+        if not is_batch:
+            single = TaskPlan(
+                services, options, reader.single(piped), ask_again=ask_again, baseline=baseline
+            )
+            return _dispatch_quote(services, single)
+        with reader.batch(rows, each) as given:
+            plan = BatchPlan(
+                services,
+                options,
+                reader,
+                given,
+                limit=limit,
+                append=append,
+                ask_again=ask_again,
+                baseline=baseline,
+            )
+            return _dispatch_quote(services, plan)
+
+    @_operation
+    def promote(
+        self,
+        ids: "Names | None" = None,
+        *,
+        all: bool = False,
+        batch: str | None = None,
+        class_: str | None = None,
+        to: str | None = None,
+        budget: float | None = None,
+        auto_climb: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        max_tokens: int | None = None,
+        onto: str | None = None,
+        stop_after_rejections: int | None = None,
+        provider_batch: bool = False,
+        overwrite: bool = False,
+        approve: Approve | None = None,
+        keep: bool = True,
+        _via: str | None = None,
+    ) -> list[Result]:
+        """Run the bundles with these `ids`, or `all` that pass `queue`'s filters.
+
+        `all` needs a `budget`, or an `approve` callback that is given the quote and says yes.
+        """
+        from ladder.plans.promote import BundleFilter, PromotionPlan
+
+        options = RunOptions(
+            CommandBudget(budget), jobs, auto_climb, provider_batch, False, stop_after_rejections
+        )
+        services, chosen = self._resources.services(overwrite), BundleFilter(batch, class_, to)
+        plan = PromotionPlan(
+            services,
+            options,
+            chosen.named(ids, all),
+            chosen,
+            max_tokens=max_tokens,
+            onto=onto,
+            via=_via,
+        )
+        for warning in plan.warnings():
+            services.progress.warn(warning)
+        if not plan.size:
+            out = "; `ladder collect` fetches what is out" * bool(
+                services.store.provider_batches.open(batch)
+            )
+            services.progress.note(f"nothing is staged{out}")
+            return []
+        quote = f"{plan.description}, {_quote(services, plan)}"
+        if ids is None and budget is None:
+            _require_approval(quote, approve, "nothing was promoted")
+        else:
+            services.progress.note(f"promoting {quote}{_limit(options)}")
+        return self._resources.run(services, plan, keep=keep)
+
+    @_operation
+    def plan_promotion(
+        self,
+        ids: "Names | None" = None,
+        *,
+        all: bool = False,
+        batch: str | None = None,
+        class_: str | None = None,
+        to: str | None = None,
+        budget: float | None = None,
+        auto_climb: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        max_tokens: int | None = None,
+        onto: str | None = None,
+        stop_after_rejections: int | None = None,
+        provider_batch: bool = False,
+        overwrite: bool = False,
+    ) -> "PromotionQuote":
+        """Quote a `promote`. Nothing is sent or changed."""
+        from ladder.plans.promote import BundleFilter, PromotionPlan
+        from ladder.reports.quotes import PromotionQuote
+
+        options = RunOptions(
+            CommandBudget(budget), jobs, auto_climb, provider_batch, False, stop_after_rejections
+        )
+        services, chosen = self._resources.services(overwrite), BundleFilter(batch, class_, to)
+        plan = PromotionPlan(
+            services,
+            options,
+            chosen.named(ids, all),
+            chosen,
+            max_tokens=max_tokens,
+            onto=onto,
+            dry_run=True,
+        )
+        quote = _quote(services, plan)
+        return PromotionQuote(
+            "planned", plan.size, to_usd(quote.likely), to_usd(quote.worst), quote.basis
+        )
+
+    @_operation
+    def calibrate(
+        self,
+        key: str,
+        *,
+        match: float,
+        confidence: float = 0.95,
+        reference: str | None = None,
+        sample: int | None = None,
+        compare: str | Sequence[str] | None = None,
+        standing: bool = False,
+        budget: float | None = None,
+        dry_run: bool = False,
+        auto_climb: bool = False,
+        provider_batch: bool = False,
+        overwrite: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        approve: Approve | None = None,
+    ) -> "Calibration":
+        """Stage just enough rows that, with `confidence`, a share `match` of the key's answers
+        match those of the `reference` tier. Its calls need a `budget`, or a yes from `approve`.
+        """
+        from ladder.api import calibration
+        from ladder.calibration.one_sample import Target
+        from ladder.plans.calibrate import CalibrationPlan, Wanted
+        from ladder.plans.forecast import forecast
+
+        options = RunOptions(CommandBudget(budget), jobs, auto_climb, provider_batch)
+        wanted = Wanted(
+            Target(match, confidence), reference, sample, as_list(compare or ()), standing
+        )
+        wanted.require_valid()
+        services = self._resources.services(overwrite)
+        services.store.jobs.require(key)
+        if dry_run:
+            plan = CalibrationPlan(services, options, key, wanted)
+            return calibration.quoted(services, plan, forecast(plan, services.store))
+        with services.store.claims.locked(key):
+            for remark in self._collect_first(services, key, jobs):
+                services.progress.note(remark)
+            plan = CalibrationPlan(services, options, key, wanted)
+            if budget is None:
+                forecast(plan, services.store)
+                if plan.quote.count or plan.quote.worst:
+                    rows = "up to " * bool(plan.arrivals) + counted(plan.quote.count, "row")
+                    quote = f"the sample sends {rows} to {plan.reference.lane}, {plan.quote}"
+                    _require_approval(quote, approve, "nothing was sampled")
+            with self._resources.runner(services, plan) as runner:
+                return calibration.conducted(runner, plan)
+
+    @_operation
+    def collect(
+        self,
+        key: str | None = None,
+        *,
+        wait: bool = False,
+        cancel: bool = False,
+        abandon: bool = False,
+        overwrite: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        keep: bool = True,
+    ) -> list[Result]:
+        """Take in what providers have finished, of the batch `key` or of all. Nothing is bought.
+
+        The results are those of every row of each batch that was out, in input order.
+        """
+        from ladder.runner.collection import Collection, collecting
+
+        if abandon and (key is None or wait or cancel):
+            raise UsageError(
+                "--abandon needs the batch's KEY, and goes with no --wait or --cancel."
+            )
+        services = self._resources.services(overwrite)
+        out = services.store.provider_batches.open(key)
+        if key is not None and not out:
+            services.store.jobs.require(key)
+        batches = list(dict.fromkeys(x.batch for x in out if key or x.stage != "over"))
+        batches = batches or ([key] if key else [])
+        plan = collecting(batches, jobs)
+        if not batches:
+            services.progress.note("nothing is out")
+            if not out:
+                return []
+        with self._resources.runner(services, plan) as runner:
+            collection = Collection(runner, key)
+            if not batches:  # only files are left to delete
+                collection.import_results()
+                return []
+            if cancel:
+                collection.cancel()
+            if wait:
+                collection.wait()
+            return collection.report(batches, abandon=abandon, keep=keep)
+
+    @_operation
+    def trial(
+        self,
+        rows: Rows | None = None,
+        prompt: str | None = None,
+        *,
+        each: FilePath | None = None,
+        task: FilePath | None = None,
+        lanes: Iterable[str] | None = None,
+        sample: int = 100,
+        seed: int = 0,
+        output: FilePath | None = None,
+        overwrite: bool = False,
+        budget: float | None = None,
+        dry_run: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        approve: Approve | None = None,
+        **fields: Any,
+    ) -> "Trial":
+        """Give a `sample` of a batch one attempt on each of `lanes`; by default, the climb's."""
+        from ladder.plans.trial import TrialPlan, lanes_named
+        from ladder.reports.trial import HEADER, Trial
+
+        options, services = (
+            RunOptions(CommandBudget(budget), jobs),
+            self._resources.services(overwrite),
+        )
+        if rows is None and each is None:
+            raise UsageError(
+                "a trial needs tasks. Give --batch FILE, or a PROMPT with --each PATH."
+            )
+        tried = lanes_named(
+            services.registry,
+            [lanes] if isinstance(lanes, str) else lanes or services.registry.order,
+        )
+        reader, kind = (
+            JobReader(services, task, fields | {"prompt": prompt}, is_batch=True),
+            Kind.marked("outcome table", HEADER, True),
+        )
+        with reader.batch(rows, each) as given:
+            plan = TrialPlan(services, options, given, tried, sample, seed)
+        if output:
+            services.files.require_kind(Path(output), kind, reader.inputs)
+        quote = _quote(services, plan)
+        text = f"{counted(len(plan.names), 'task')} on {counted(len(tried), 'lane')}, {quote}"
+        trial = Trial(
+            len(plan.names), to_usd(quote.likely), to_usd(quote.worst), text, plan.form_only
+        )
+        if dry_run:
+            return trial
+        if budget is None:
+            _require_approval(text, approve, "nothing was run")
+        services.progress.note(f"trying {text}{_limit(options)}")
+        self._resources.run(services, plan)
+        trial._record(self._resources.handle.results, plan.names, tried)
+        if output and trial.outcomes:  # a table that was paid for is not replaced by an empty one
+            services.files.save(Path(output), trial.to_csv().encode(), kind)
+        return trial
+
+    @_operation
+    def delegation(
+        self,
+        *,
+        budget: float,
+        root: FilePath | None = None,
+        allow_check: Mapping[str, str] | None = None,
+        allow_file: str | Sequence[str] | None = None,
+        auto_climb: bool = False,
+    ) -> "Delegation":
+        """The tools of `ladder mcp`, for a model to call. `allow_check` has commands by name."""
+        from ladder.api.delegation import Delegation
+
+        if budget is None:
+            raise UsageError("a model may only delegate within a limit. Give --budget USD.")
+        options = RunOptions(CommandBudget(budget), auto_climb=auto_climb)
+        return Delegation(
+            self._resources, options, root, allow_check or {}, as_list(allow_file or ())
+        )
+
+    # Judging answers that exist already
+
+    @_operation
+    def verify(
+        self,
+        id: str,
+        *,
+        accept: bool = False,
+        reject: str | None = None,
+        set: str | None = None,
+        onto: str | None = None,
+        budget: float | None = None,
+        overwrite: bool = False,
+        **checks: Any,
+    ) -> Result:
+        """Judge a chain's latest answer: by its checks or new ones, or by `accept` or `reject`."""
+        from ladder.plans import corrections, verify
+
+        options, new = RunOptions(CommandBudget(budget)), verify.checks_in(checks)
+        services = self._resources.services(overwrite)
+        if set is not None:
+            if accept or new or onto or reject is not None:
+                raise UsageError("--set gives the answer, so it goes with no check or verdict.")
+            return self._correct(services, corrections.of_one(services, id, set))[0]
+        plan = verify.of_one(options, id, accept, reject, onto, new)
+        services.store.find(id)  # before a run creates the state folder
+        results = self._resources.run(services, plan)
+        return results[0] if results else self._resources.result(services.store.find(id))
+
+    @_operation
+    def verify_batch(
+        self,
+        key: str,
+        *,
+        budget: float | None = None,
+        jobs: int = DEFAULT_JOBS,
+        overwrite: bool = False,
+        approve: Approve | None = None,
+        keep: bool = True,
+        **checks: Any,
+    ) -> list[Result]:
+        """Judge all of a batch's stored answers again, by their own checks or by new ones."""
+        from ladder.plans.verify import RecheckPlan, checks_in
+
+        services = self._resources.services(overwrite)
+        plan = RecheckPlan(
+            services, RunOptions(CommandBudget(budget), jobs), key, checks_in(checks)
+        )
+        if plan.paid and budget is None:
+            quote = (
+                f"checking {counted(len(plan.paid), 'row')} makes calls, {_quote(services, plan)}"
+            )
+            _require_approval(quote, approve, "nothing was checked")
+        with self._resources.runner(services, plan) as runner:
+            runner.summary.is_recheck = True
+            return runner.run(keep=keep)
+
+    @_operation
+    def verify_answer(
+        self, text: str, *, budget: float | None = None, **checks: Any
+    ) -> OutsideVerdict:
+        """Check work that was done elsewhere. It is recorded only if a grader has to be paid."""
+        from ladder.plans import verify
+
+        services = self._resources.services()
+        plan = verify.of_outside_work(
+            services, RunOptions(CommandBudget(budget)), text, verify.checks_in(checks)
+        )
+        return OutsideVerdict.of(next(iter(self._resources.run(services, plan)), Result()))
+
+    @_operation
+    def verify_table(
+        self,
+        path: FilePath,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        overwrite: bool = False,
+    ) -> list[Result]:
+        """Apply the answer cells that were edited in a saved `table`: all of them, or none."""
+        from ladder.plans.corrections import EditedTable
+
+        services = self._resources.services(overwrite)
+        return self._correct(services, EditedTable(services, os.fspath(path), sheet, encoding))
+
+    @_operation
+    def stage(
+        self,
+        id: str,
+        *,
+        class_: str = Failure.VERIFICATION_FAILED.value,
+        reason: str | None = None,
+        to: str | None = None,
+        force: bool = False,
+    ) -> StageResult:
+        """Stage a climb by hand, if the failure table allows one for `class_`, or with `force`."""
+        try:
+            rule = rule_for(class_)
+        except ValueError as error:
+            raise UsageError(f"{error}. {suggestion(class_, map(str, TABLE))}") from None
+        services = self._resources.services()
+        services.store.find(id)  # before a run creates the state folder
+        with (
+            self._resources.runner(services, Plan(RunOptions())) as runner,
+            runner.holding(id) as active,
+        ):
+            action = runner.verification.stage(active, class_, reason, to, force)
+        result = self._resources.result(Outcome(active.chain, active.dispatch))
+        staged = StageResult(*(getattr(result, name) for name in result.__dataclass_fields__))
+        staged.stop_reason = action.stop_reason
+        if not action.tier:
+            stopped = Status.UNAVAILABLE if rule.sideways else Status.HALTED
+            staged._exit_code = EXIT_CODES[Status.UNMET if action.kind == "give_up" else stopped]
+        return staged
+
+    @_operation
+    def discard(
+        self,
+        ids: "Names | None" = None,
+        *,
+        all: bool = False,
+        batch: str | None = None,
+        class_: str | None = None,
+        to: str | None = None,
+    ) -> list[str]:
+        """Drop staged bundles, chosen as for `promote`. Returns their ids."""
+        from ladder.plans.promote import BundleFilter
+
+        store, chosen = self._resources.store(), BundleFilter(batch, class_, to)
+        if (named := chosen.named(ids, all)) is None:
+            named = [row.id for row in chosen.staged(store, lambda: self._resources.registry)]
+        # By the file's name and not its content, so that a damaged bundle can be dropped too.
+        return store.discard(
+            [Path(x).name.removesuffix(".json") for x in named], skip_taken=ids is None
+        )
+
+    @_operation
+    def audit_sample(self, count: int, *, batch: str | None = None) -> list[str]:
+        """Random ids of answers that checks accepted, and that no person has looked at."""
+        return self._resources.store().evidence.sample(count, batch)
+
+    @_operation
+    def audit(self, id: str, *, correct: bool) -> None:
+        """Record whether an accepted answer is right. A wrong one is rejected, as by `verify`."""
+        with (
+            self._resources.runner(self._resources.services(), Plan(RunOptions())) as runner,
+            runner.holding(id) as active,
+        ):
+            runner.verification.audit(active, correct)
+
+    @_operation
+    def apply(self, id: str, *, branch: str | None = None, batch: str | None = None) -> Applied:
+        """Apply a chain's accepted patch to its repository's files, or commit it to a new `branch`.
+
+        `id` may be a key, of a row in `batch` if that is given.
+        """
+        from ladder.runner.landing import why_no_patch
+
+        chain = self._resources.store().find_row(id, batch).chain
+        if why := why_no_patch(chain):
+            raise UsageError(why)
+        return self._land([chain], branch)[0]
+
+    @_operation
+    def apply_batch(self, key: str, *, branch: str | None = None) -> list[Applied]:
+        """`apply` for each accepted patch of a batch. `branch` may have `{{key}}` or `{{id}}`."""
+        from ladder.runner.landing import why_no_patch
+
+        rows = [chain for row, chain in self._resources.store().jobs.listed(key) if not row.skipped]
+        chains = [chain for chain in rows if not why_no_patch(chain)]
+        if left := len(rows) - len(chains):
+            self._resources.handle.events.warn(
+                f"left {counted(left, 'row')} with no accepted patch"
+            )
+        return self._land(chains, branch) if chains else []
+
+    # Looking
+
+    @_operation
+    def queue(
+        self, *, batch: str | None = None, class_: str | None = None, to: str | None = None
+    ) -> "Queue":
+        """The staged bundles, of one `batch`, failure or task class, or target tier if given."""
+        from ladder.plans.estimator import CostEstimator
+        from ladder.plans.promote import BundleFilter
+        from ladder.reports.queue import queue_of
+
+        store, registry = self._resources.store(), self._resources.registry_if_sound
+        rows = BundleFilter(batch, class_, to).staged(store, lambda: self._resources.registry)
+        likely = (
+            CostEstimator(registry, store).of_staged(rows) if registry else (x.quote for x in rows)
+        )
+        return queue_of(store, batch, rows, likely, self._resources.secrets)
+
+    @_operation
+    def show(self, id: str, *, batch: str | None = None) -> "Receipt":
+        """The receipt of the chain that this dispatch, bundle or key belongs to."""
+        from ladder.reports.receipt import receipt_of
+
+        return receipt_of(self._resources.store(), id, batch, self._resources.secrets)
+
+    @_operation
+    def results(self, key: str, *, all: bool = False) -> list[Result]:
+        """A batch's present results, in input order. `all` adds the rows of its earlier inputs."""
+        return list(self.iter_results(key, all=all))
+
+    @_operation
+    def iter_results(self, key: str, *, all: bool = False) -> Iterator[Result]:
+        """`results`, read as they are needed. Use them up before the `Ladder` is closed."""
+        rows, events = (
+            self._resources.store().jobs.listed(key, earlier=all),
+            self._resources.handle.events,
+        )
+
+        def results() -> Iterator[Result]:
+            pruned = 0
+            for _, chain in rows:
+                pruned += chain.pruned
+                yield self._resources.result(chain.outcome)
+            if pruned:
+                events.warn(f"the answers of {counted(pruned, 'row')} have been pruned")
+
+        return results()
+
+    @_operation
+    def table(
+        self,
+        key: str,
+        *,
+        output: FilePath | None = None,
+        all: bool = False,
+        overwrite: bool = False,
+    ) -> "Table":
+        """A row for every row of a batch's input. `output` saves it as .csv, .xlsx or .jsonl."""
+        from ladder.reports.table import FORMATS, Table, is_an_export
+
+        files, redact = self._resources.files(overwrite), self._resources.secrets.redact
+        kind, suffix = Kind("table", is_an_export, is_table=True), Path(output or "").suffix.lower()
+        if output and suffix not in FORMATS:
+            raise UsageError(f"--output should end in {', '.join(FORMATS)}, which sets its format.")
+        rows = files.store.jobs.listed(key, earlier=all)
+        table = Table(
+            (x.data and redact(x.data), chain, self._resources.result(chain.outcome))
+            for x, chain in rows
+        )
+        for warning in table.warnings(suffix):
+            self._resources.handle.events.warn(warning)
+        if output:
+            files.save(Path(output), table.to_bytes(suffix), kind, table.pruned)
+        return table
+
+    @_operation
+    def log(
+        self,
+        text: str | None = None,
+        *,
+        status: str | None = None,
+        batch: str | None = None,
+        since: str = "all",
+        limit: int = 20,
+    ) -> list["LogEntry"]:
+        """Dispatches, newest first. `text` is looked for in tasks, answers, reasons and keys."""
+        from ladder.reports.history import LogEntry
+
+        if status is not None and status not in list(Status):
+            raise UsageError(f"there is no status {status!r}. {suggestion(status, Status)}")
+        rows = self._resources.store().listings.recent(
+            text, status, batch, periods.moment(since, "--since"), limit
+        )
+        return [LogEntry.of(row, self._resources.secrets) for row in rows]
+
+    @_operation
+    def report(
+        self,
+        *,
+        since: str | None = None,
+        by: str = "tier",
+        batch: str | None = None,
+        html: FilePath | None = None,
+        overwrite: bool = False,
+    ) -> "Report":
+        """Where the money went, `by` day, tier, model, class or batch. `html` writes a page."""
+        from ladder.reports import spend
+
+        registry, store, _, files, _ = self._resources.services(overwrite)
+        report = spend.build(store, registry, since, batch, by)
+        if html:
+            from ladder.reports.charts.page import TITLE, page
+
+            files.save(
+                Path(html), page(report, store, registry).encode(), Kind.marked("report", TITLE)
+            )
+        return report
+
+    @_operation
+    def lanes(
+        self,
+        name: str | None = None,
+        *,
+        clear: bool = False,
+        probe: bool = False,
+        budget: float | None = None,
+    ) -> list["LaneState"]:
+        """Whether each lane, or those of one provider or model, can run.
+
+        `clear` ends cooldowns. `probe` makes one tiny, recorded call to each, cooling or not.
+        """
+        from ladder.plans.trial import probe_plan
+        from ladder.reports.lanes import LaneState, Probe
+
+        options, services = RunOptions(CommandBudget(budget)), self._resources.services()
+        registry, store = services.registry, services.store
+        named = [
+            x for x in registry.lanes.values() if name in (x.name, x.provider_name, x.model_name)
+        ]
+        if name and not named:
+            raise UsageError(f"there is no lane {name!r}. {suggestion(name, registry.lanes)}")
+        lanes = named or registry.lanes_in_use
+        probed = [x for x in lanes if probe and x.provider.enabled and x.model.dispatch_allowed]
+        lifted = store.lane_health.clear(lanes if clear else probed) if clear or probed else 0
+        if clear:
+            services.progress.note(f"lifted {counted(lifted, 'cooldown')}")
+        if probed:
+            self._resources.run(services, probe_plan(options, probed))
+        results = ((probed[at], x) for at, x in self._resources.handle.results.items())
+        probes = {lane: Probe.of(lane, x, store.find(x.id or "").chain) for lane, x in results}
+        return [LaneState.of(lane, registry, store, probes.get(lane)) for lane in lanes]
+
+    # Keeping the ladder
+
+    @_operation
+    def prune(self, older_than: str, *, dry_run: bool = False) -> "Pruned":
+        """Delete the prompts and answers of old, closed chains. What they cost stays on record."""
+        from ladder.reports.history import Pruned
+        from ladder.workspace.repository import unpin
+
+        before, pruning = (
+            periods.moment(older_than, "--older-than"),
+            self._resources.store().pruning,
+        )
+        kept = pruning.count_unapplied(before)
+        count, unused = (pruning.count(before), ()) if dry_run else pruning.prune(before)
+        for repo, base in unused:
+            unpin(repo, base)
+        return Pruned(count, dry_run, kept)
+
+    @_operation
+    def init(
+        self,
+        name: str | None = None,
+        *,
+        base_url: str | None = None,
+        models: str | Sequence[str] | None = None,
+        key_env: str | None = None,
+        protocol: str | None = None,
+        price: str | Sequence[str] | None = None,
+        force: bool = False,
+    ) -> "Installed":
+        """Write a registry to the user's config folder.
+
+        It is the ready-made ladder `name`, or one for the `models` at `base_url`, cheapest first.
+        Each `price` is a text such as "MODEL=0.3,1.2", in dollars per million tokens in and out.
+        """
+        from ladder.api.installing import install, ready_made_text
+
+        progress = self._resources.handle.events
+        if base_url and models and not name:
+            from ladder.routing.new_registry import registry_text
+
+            text = registry_text(
+                base_url, models, key_env, protocol, as_list(price or ()), progress.warn
+            )
+        elif base_url or models or key_env or protocol or price:
+            raise UsageError("give either a ready-made ladder's NAME, or --base-url and --models.")
+        else:
+            text = ready_made_text(name)
+        return install(text, force, progress)
+
+    @_operation
+    def validate(self, *, mode: str | None = None) -> "Validation":
+        """Raises `RegistryError`, which lists every fault, if the registry cannot be used."""
+        from ladder.api.installing import validated
+
+        return validated(self._resources.registry, mode)
+
+    @_operation
+    def prices(self) -> "PriceCheck":
+        """Compare the registry's prices with the table in genai-prices. Nothing is fetched."""
+        from ladder.reports.prices import PriceCheck
+
+        return PriceCheck(self._resources.registry, datetime.now(UTC))
+
+    @_operation
+    def tune(
+        self,
+        table: FilePath,
+        *,
+        min_pass_rate: float | None = None,
+        plot: FilePath | None = None,
+        overwrite: bool = False,
+    ) -> "Recommendation":
+        """The cheapest ladder for an outcome table. `plot` also draws the trade-off, as SVG."""
+        from ladder.reports.charts.tradeoff import TITLE
+        from ladder.reports.tuning import Recommendation
+
+        if plot and Path(plot).suffix.lower() not in (".svg", ".html"):
+            raise UsageError(f"--plot draws SVG. Name it {Path(plot).with_suffix('.svg')}.")
+        # The registry only supplies providers' names, so a broken default one can be done without.
+        resources = self._resources
+        registry = (
+            resources.registry if resources.registry_was_named else resources.registry_if_sound
+        )
+        recommendation = Recommendation(Path(table), min_pass_rate, registry)
+        if plot:
+            resources.files(overwrite).save(
+                Path(plot), recommendation.plot().encode(), Kind.marked("plot", TITLE)
+            )
+        return recommendation
+
+    @_operation
+    def _quote_bundle(self, id: str) -> tuple["Task", str]:
+        """For `ladder review`: a bundle's task as `promote` would take it, and its quote."""
+        from ladder.plans.plan import Promote
+        from ladder.plans.promote import inspect
+
+        services = self._resources.services()
+        bundle = inspect(services, id)
+        return bundle.task, str(_quote(services, Plan(RunOptions(), [Promote(bundle, "review")])))
+
+    @_operation
+    def _likely_cost(self, ids: Iterable[str]) -> float:
+        """For the command's messages: what promoting these bundles will probably cost."""
+        from ladder.plans.estimator import CostEstimator
+
+        store, wanted = self._resources.store(), set(ids)
+        rows = [row for row in store.listings.staged() if row.id in wanted]
+        return to_usd(sum(CostEstimator(self._resources.registry, store).of_staged(rows)))
+
+    def _collect_first(self, services: Services, batch: str | None, jobs: int) -> list[str]:
+        """For a command that goes on to report the rows itself. Returns remarks for its summary."""
+        if batch is None or not services.store.provider_batches.open(batch):
+            return []
+        from ladder.runner.collection import Collection, collecting
+
+        with self._resources.runner(services, collecting([batch], jobs)) as runner:
+            return Collection(runner, batch).import_results()
+
+    def _correct(self, services: Services, corrections: "Corrections") -> list[Result]:
+        if not (ids := list(corrections.by_chain)):
+            return []
+        results = []
+        with self._resources.runner(services, Plan(RunOptions())) as runner:
+            services.store.change_all(ids, functools.partial(corrections.apply, runner.owner.label))
+            for chain in services.store.chains(ids):
+                runner.delivery.write_output(chain, chain.last_run.task, chain.attempts[-1])
+                results.append(self._resources.result(chain.outcome))
+        return results
+
+    def _land(self, chains: list["Chain"], pattern: str | None) -> list[Applied]:
+        from ladder.runner.landing import branch_names
+
+        names, receipts = branch_names(chains, pattern), {chain.last_run.id for chain in chains}
+        done: list[Applied] = []
+        faults: list[str] = []
+        with self._resources.runner(self._resources.services(), Plan(RunOptions())) as runner:
+            for chain, name in zip(chains, names, strict=True):
+                try:
+                    with runner.holding(chain.last_run.id) as active:
+                        done.append(runner.landing.land(active, name, receipts))
+                except Stopped:
+                    faults.append("ladder was stopped. The same command applies the rest.")
+                    break
+                except UsageError as fault:
+                    key = shown_key(chain.key) if len(chains) > 1 else None
+                    faults.append(f"{key}: {fault}" if key else str(fault))
+        if faults:
+            error = UsageError("\n".join(faults))
+            error.results = done
+            raise error
+        return done
+
+
+def _quote(services: Services, plan: Plan) -> "Quote":
+    from ladder.plans.estimator import CostEstimator
+
+    return CostEstimator(services.registry, services.store).quote(plan)
+
+
+def _dispatch_quote(services: Services, plan: TaskPlan | BatchPlan) -> "DispatchQuote":
+    from ladder.lanes.drivers import unavailable_reason
+    from ladder.plans.estimator import CostEstimator
+    from ladder.reports.quotes import DispatchQuote
+
+    quote = _quote(services, plan)
+    for name in quote.first_on_tier:
+        if blocked := unavailable_reason(lane := services.registry.tiers[name].primary):
+            services.progress.warn(f"{lane.name} could not run: {blocked.reason}")
+    # With nothing to buy, the path that is shown is that of the first task.
+    known = (x.submission for _, x in plan.work() if isinstance(x, Reuse) and x.submission)
+    paths = (CostEstimator(services.registry, services.store).of_chain(Ask(x)) for x in known)
+    path = next(iter(quote.first_on_tier.values()), None) or next(paths, None)
+    return DispatchQuote(
+        "planned",
+        path.tier if path else None,
+        next((name for name, _ in quote.classes.most_common(1)), None),
+        path.attempts if path else [],
+        path.stop_reason if path else None,
+        likely_cost_usd=to_usd(quote.likely),
+        max_cost_usd=to_usd(quote.worst_with_climbs),
+        max_cost_now_usd=to_usd(quote.worst),
+        task_classes=list(quote.classes),
+        tasks=plan.size,
+        to_run=quote.count,
+        corrections_set_aside=plan.changes.set_aside if isinstance(plan, BatchPlan) else 0,
+        _is_batch=isinstance(plan, BatchPlan),
+        _likely_basis=quote.basis,
+    )
+
+
+def _limit(options: RunOptions) -> str:
+    return "" if options.budget.cap is None else f"; --budget {dollars(options.budget.cap)}"
+
+
+def _require_approval(quote: str, approve: Approve | None, declined: str) -> None:
+    """Spending that `--budget` has not approved needs a yes from a person."""
+    if not approve:
+        raise UsageError(f"{quote}. With no terminal to ask at, approve it with --budget USD.")
+    if not approve(quote):
+        raise Declined(declined)

@@ -32,7 +32,7 @@ class Target(NamedTuple):
 
 def claimed_confidence(tried: Iterable[Target]) -> float:
     """Whoever tries several targets on one draw may pick the luckiest, so their risks add up."""
-    return float(1 - sum(target.risk for target in set(tried)))
+    return float(1 - sum(target.risk for target in tried))
 
 
 def sample_size(rows: int, target: Target) -> int:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ladder.checks.base import Check, CheckContext, CheckInputs, Phase, PlannedCall, require_fields
 from ladder.domain import answers
+from ladder.domain.confidence import in_fields
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.task import Task
 from ladder.errors import UsageError
@@ -23,9 +24,15 @@ class MinConfidence(Check[float]):
         attempt = context.attempt
         if attempt.confidence is None:
             return Finding("unverifiable", f"{attempt.lane} gave no logprobs for its answer")
-        if attempt.confidence >= rule:
+        fields, sure, where = context.inputs.task.compare, attempt.confidence, ""
+        if fields and (own := in_fields(attempt.field_confidence, fields)) is not None:
+            sure, where = own, f" in {', '.join(fields)}"
+        if sure >= rule:
             return PASSED
-        return Finding("uncertain", f"its confidence, {attempt.confidence:.6g}, is below {rule:g}")
+        return Finding("uncertain", f"its confidence{where}, {sure:.6g}, is below {rule:g}")
+
+    def validate(self, task: Task, registry: Registry) -> None:
+        require_fields(task, "--compare", task.compare)
 
 
 class Agree(Check[int]):

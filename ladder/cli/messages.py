@@ -1,7 +1,7 @@
 """What a person is told of a result, on stderr, with the command that comes next."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ladder.cli.context import Context
@@ -12,8 +12,7 @@ from ladder.support.plural import counted
 from ladder.support.redact import shorten
 
 if TYPE_CHECKING:
-    from ladder.reports.explanation import Explanation
-    from ladder.reports.results import Result, StagedClimb
+    from ladder.reports.results import Explanation, Result, StagedClimb
     from ladder.reports.summary import Summary
 
 _HEADLINES: dict[str, str] = {
@@ -58,9 +57,14 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
         tell("\n".join([headline, *unsaid, *_next_steps(context, result, facts)]))
 
 
+def _likely(context: Context, ids: Sequence[str]) -> str:
+    return usd_text(context.ladder._likely_cost(ids))
+
+
 def staged(context: Context, climb: "StagedClimb") -> list[str]:
     return [
-        f"staged {climb.id} for {climb.tier_to}, at most {usd_text(climb.max_cost_usd)}",
+        f"staged {climb.id} for {climb.tier_to}, likely {_likely(context, [climb.id])}, at most "
+        f"{usd_text(climb.max_cost_usd)}",
         f"next: {context.command('promote', climb.id)}",
     ]
 
@@ -81,6 +85,11 @@ def summary(context: Context, tally: "Summary") -> None:
     for status, reason in tally.reasons.items():
         if reason and status not in DELIVERED and tally.statuses[status]:
             lines.append(f"first {status}: {' '.join(shorten(reason, 300).split())}")
+    if tally.pruned:
+        context.warn(f"the answers of {counted(tally.pruned, 'row')} have been pruned")
+    lines += (
+        f"patch for {name}: {shorten(', '.join(files), 200)}" for name, files in tally.patches
+    )
     lines += [*tally.remarks, *_next_for_many(context, tally)]
     if batch:
         lines.append(f"results: {context.command('results', batch)}")
@@ -106,13 +115,18 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
                 f"have mended a check since: {context.command('verify', *of_batch)}"
             )
         if count := tally.statuses[Status.STAGED]:
-            yield f"promoting the {count:,} staged would cost at most {dollars(tally.staged_quote)}"
+            likely, worst = _likely(context, tally.staged_ids), dollars(tally.staged_quote)
+            yield f"promoting the {count:,} staged would cost about {likely}, at most {worst}"
             yield f"next: {context.command('promote', '--all', *of_batch)}"
             if tally.was_batched:
                 yield "that is at full price; add --provider-batch if the next tier has one"
     if tally.form_only and tally.batch:
         measure = context.command("calibrate", tally.batch, "--match", "0.95", "--dry-run")
         yield f"the checks test only an answer's form, so some accepted may be wrong: {measure}"
+    if tally.patches and tally.batch:
+        yield f"next: {context.command('apply', *of_batch, '--branch', 'ladder/{{key}}')}"
+    elif tally.patches:
+        yield f"next, for each: {context.command('apply', tally.patches[0][0])}"
     if tally.statuses[Status.NEEDS_REVIEW]:
         yield f"next: {context.command('review', *of_batch)}"
     if tally.at_provider:
@@ -126,7 +140,7 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
 
 def _delivered(context: Context, result: "Result", facts: "Explanation", bill: str) -> None:
     name = result.id or ""
-    if not facts.lane:
+    if result.pruned:
         context.warn(f"{name} was {result.status}, but its answer has been pruned")
         return
     unchecked = "; no check was given" if result.status == Status.UNVERIFIED else ""

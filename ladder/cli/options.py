@@ -48,6 +48,10 @@ Encoding = Annotated[
 ProviderBatch = Annotated[
     bool, option("--provider-batch", help="Use the provider's batch API; `collect` fetches it.")
 ]
+Overwrite = Annotated[
+    bool,
+    option("--overwrite", help="Replace files that ladder did not write, or that were edited."),
+]
 StopAfter = Annotated[
     int | None,
     option(

@@ -13,7 +13,6 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from ladder.api.promote import BundleQuote
 from ladder.cli.layout import plain
 from ladder.domain.money import dollars
 from ladder.domain.records import shown_key
@@ -23,10 +22,11 @@ from ladder.reports.receipt import Receipt
 _LINES, _CHANGED_LINES, _CHARACTERS_PER_LINE = 6, 14, 70
 
 
-def show(receipt: Receipt, place: str, whole: bool, quote: BundleQuote | None) -> None:
+def show(receipt: Receipt, place: str, whole: bool, quote: tuple[Task, str] | None) -> None:
+    """`quote` has a bundle's task as it would be promoted, and its price."""
     chain = receipt.chain
     latest, followup = chain.last_run, chain.staged_dispatch
-    answer, task = chain.answer_of(latest), quote.task if quote else latest.task
+    answer, task = chain.answer_of(latest), quote[0] if quote else latest.task
     text = answer.text or "" if answer else ""
     patch = answer.patch.decode(errors="replace") if answer and answer.patch else ""
     # The reply to an `--edit` is only the change in another form, so the change is shown instead.
@@ -39,7 +39,7 @@ def show(receipt: Receipt, place: str, whole: bool, quote: BundleQuote | None) -
         "change": change,
         "reasons": "\n".join(latest.reasons),
         "price": f"{dollars(chain.cost)} so far"
-        + (f"; promoting costs at most {dollars(quote.worst_case)}" if quote else ""),
+        + (f"; to promote it, {quote[1]}" if quote else ""),
     }
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold", no_wrap=True)

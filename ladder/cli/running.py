@@ -133,6 +133,8 @@ class Watch:
         try:
             if self._context.json:
                 self._context.print_json(result.to_dict())
+            elif result.changed_files and terminal.is_terminal(sys.stdout):
+                self._context.info(f"the patch changes {', '.join(result.changed_files)}")
             elif answer := result.answer:
                 self._printed += 1
                 terminal.write(answer if answer.endswith("\n") else answer + "\n")

@@ -25,7 +25,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def is_unchanged(cell: str, old: Any) -> bool:
+def is_unchanged(cell: str, old: Any, decimal_comma: bool) -> bool:
     text, forms = _plain(cell), [as_text(old), tables.cell(as_text(old))]
     if isinstance(cell, tables.Cell):
         from ladder.documents.workbooks import as_stored
@@ -38,17 +38,21 @@ def is_unchanged(cell: str, old: Any) -> bool:
     if isinstance(old, int | float):
         # Where 1.234 has two readings, only the smaller keeps the exported digits in their places.
         meant = _numbers(text)
+        if len(meant) > 1 and "," in text and not decimal_comma:
+            return False  # no spreadsheet of this kind writes a fraction so, and a person has
         return bool(meant) and _shows(min(meant, key=abs), Decimal(str(old)), text)
     return isinstance(old, list | dict) and answers.same(text, as_text(old))
 
 
-def was_retyped(cell: str, old: Any) -> bool:
+def was_retyped(cell: str, old: Any, decimal_comma: bool) -> bool:
     """Whether it is what a spreadsheet makes of the text on opening a CSV: 7 for `007`."""
     if not isinstance(old, str) or getattr(cell, "kind", None) == "text":
         return False
     text, old = _plain(cell), old.strip()
     if old.casefold() in _BOOLEANS:
         return _BOOLEANS.get(text.casefold()) is _BOOLEANS[old.casefold()]
+    if len(meant := _numbers(text)) > 1 and "." in old and "," in text and not decimal_comma:
+        raise ValueError(f"{text!r} could be {' or '.join(map(str, sorted(meant)))}")
     if any(_shows(now, then, text) for now in _numbers(text) for then in _numbers(old)):
         return True
     before, after = _moment(old), _moment(text)

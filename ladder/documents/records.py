@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ladder.documents import tables
 from ladder.documents.text_files import TextFile
 from ladder.errors import UsageError
-from ladder.support.data_files import parse_json
+from ladder.support.data_files import column_name, parse_json
 from ladder.support.files import MB
 from ladder.support.plural import counted
 
@@ -31,7 +31,9 @@ class RecordFile:
         sheet: str | None = None,
         encoding: str | None = None,
         say: Callable[[str], None] = lambda text: None,
+        is_export: bool = False,
     ) -> None:
+        self._is_export = is_export
         self._file, self._sheet, self._say = TextFile(source, limit, encoding), sheet, say
         self.name, self.delimiter = self._file.name, ""
         try:
@@ -57,7 +59,7 @@ class RecordFile:
             return "array"
         return "lines" if is_json or first[:1] == "{" else "csv"
 
-    def records(self, wanted: Set[str], naming: tables.Naming = tables.column_name) -> Records:
+    def records(self, wanted: Set[str], naming: tables.Naming = column_name) -> Records:
         """Columns keep their spelling. A table's header is the row that has all the `wanted`."""
         if self.format in ("lines", "array"):
             return self._json_lines() if self.format == "lines" else self._json_array()
@@ -66,7 +68,8 @@ class RecordFile:
         else:
             from ladder.documents import workbooks
 
-            rows = workbooks.read(self._file.path, self.name, self._sheet, self._say)
+            read = workbooks.read_export if self._is_export else workbooks.read
+            rows = read(self._file.path, self.name, self._sheet, self._say)
             table, unit = tables.of_rows(self.name, rows, wanted, naming), "row"
         require_few_enough(table.size, self.name)
         self.delimiter = table.delimiter

@@ -8,19 +8,21 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache, partial
 from itertools import islice
 from numbers import Number
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, get_args
 
 from ladder.documents.text_files import TextFile
 from ladder.errors import UsageError
-from ladder.support.data_files import suggestion
+from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
 
 _DELIMITERS = ",;\t"
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 500
+LONGEST_CELL = 32_767  # that a workbook can hold
 _FORMULA_SIGNS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
 
 
+CellKind = Literal["text", "number", "date", "boolean", "fault"]
 Naming = Callable[[str], str]
 Records = Iterator[tuple[int, list[str]]]  # each with the line on which it starts
 
@@ -28,12 +30,17 @@ Records = Iterator[tuple[int, list[str]]]  # each with the line on which it star
 class Cell(str):
     """A workbook's cell. Unlike a CSV's, it says what kind of value it holds."""
 
-    kind: Literal["text", "number", "date", "boolean", "fault"]
+    __slots__ = ()
+    kind: ClassVar[CellKind]
 
-    def __new__(cls, text: str, kind: Any = "text") -> "Cell":
-        made = super().__new__(cls, text)
-        made.kind = kind
-        return made
+
+# The kind is kept in the class, since an attribute on each cell would take five times the memory.
+_CELLS = {x: type("Cell", (Cell,), {"__slots__": (), "kind": x}) for x in get_args(CellKind)}
+
+
+def typed_cell(text: str, kind: CellKind = "text") -> Cell:
+    made: Cell = _CELLS[kind](text)
+    return made
 
 
 class Harmless(str):
@@ -53,10 +60,6 @@ class _Header(NamedTuple):
     above: int
     cells: list[str]
     columns: list[str]
-
-
-def column_name(written: str) -> str:
-    return "_".join(written.casefold().replace("-", " ").split())
 
 
 def read(

@@ -3,7 +3,7 @@
 import datetime
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,11 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 from ladder.documents.archives import require_small_archive
-from ladder.documents.tables import Cell
+from ladder.documents.tables import LONGEST_CELL, typed_cell
 from ladder.errors import UsageError
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
 
-LONGEST_CELL = 32_767
 _MOST_DIGITS = 15
 _MOST_CELLS = 5_000_000
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -48,6 +47,32 @@ def read(
     if hidden := sum(bool(page.row_dimensions[number].hidden) for number, _ in filled):
         say(f"{name}: reading {counted(hidden, 'hidden or filtered row')} too")
     return filled
+
+
+def read_export(
+    path: Path, name: str, sheet: str | None, say: Callable[[str], None]
+) -> list[tuple[int, list[str]]]:
+    """As `read`, in a fraction of the memory. It does not see merged or hidden cells."""
+    with path.open("rb") as file:
+        require_small_archive(file, name)
+
+    def cells(computed: bool, formulas: Container[tuple[int, int]]) -> Iterator[list[Any]]:
+        page = _chosen(_load(path, name, computed, read_only=True), name, sheet)
+        page.reset_dimensions()  # other programs do not always state them rightly
+        for number, row in enumerate(page.iter_rows(), start=1):
+            found.update((number, at) for at, x in enumerate(row) if x.data_type == "f")
+            yield [_cell(each, (number, at) in formulas) for at, each in enumerate(row)]
+
+    found: set[tuple[int, int]] = set()
+    try:
+        rows = list(cells(False, ()))
+        rows = list(cells(True, found)) if found else rows
+    except (SyntaxError, ValueError, KeyError, IndexError) as error:
+        raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
+    width, blank = max(map(len, rows), default=0), typed_cell("")
+    for row in rows:
+        row += [blank] * (width - len(row))
+    return [(number, row) for number, row in enumerate(rows, start=1) if any(map(str.strip, row))]
 
 
 def write(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
@@ -87,9 +112,9 @@ def _written(page: Any, value: Any) -> Any:
     return cell
 
 
-def _load(path: Path, name: str, computed: bool) -> Any:
+def _load(path: Path, name: str, computed: bool, read_only: bool = False) -> Any:
     try:
-        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=computed)
+        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only, data_only=computed)
     except Exception as error:  # the zip, the XML and the library each have their own
         raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
 
@@ -117,19 +142,23 @@ def _chosen(book: Any, name: str, wanted: str | None) -> Any:
 def _cell(cell: Any, is_formula: bool) -> str:
     value = cell.value
     if cell.data_type == "e":
-        return Cell(str(value), "fault")
+        return typed_cell(str(value), "fault")
     if value is None:
         uncomputed = is_formula and cell.data_type == "n"
-        return Cell("a formula with no saved result", "fault") if uncomputed else Cell("", "text")
+        return (
+            typed_cell("a formula with no saved result", "fault")
+            if uncomputed
+            else typed_cell("", "text")
+        )
     if isinstance(value, bool):
-        return Cell(str(value).lower(), "boolean")
+        return typed_cell(str(value).lower(), "boolean")
     if isinstance(value, int | float):
-        return Cell(_number(value, cell.number_format), "number")
+        return typed_cell(_number(value, cell.number_format), "number")
     if isinstance(value, datetime.datetime):
-        return Cell(value.isoformat(" ").removesuffix(" 00:00:00"), "date")
+        return typed_cell(value.isoformat(" ").removesuffix(" 00:00:00"), "date")
     if isinstance(value, str):
-        return Cell(re.sub(r"(?:_x000D_|\r)\n", "\n", value).replace("_x005F_", "_"), "text")
-    return Cell(str(value), "date")
+        return typed_cell(re.sub(r"(?:_x000D_|\r)\n", "\n", value).replace("_x005F_", "_"), "text")
+    return typed_cell(str(value), "date")
 
 
 def _number(value: float, form: str) -> str:

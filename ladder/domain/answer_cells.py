@@ -32,7 +32,7 @@ def schema_fields(task: Task) -> dict[Field, Any]:
 
 def delivered(chain: Chain) -> Attempt | None:
     present = chain.result_dispatch
-    return chain.answer_of(present) if present.status in DELIVERED else None
+    return chain.answer_of(present) if present.status in DELIVERED and not chain.stale else None
 
 
 def text_of(chain: Chain, attempt: Attempt | None) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import ErrorDetails
@@ -50,6 +50,16 @@ TaskClass = Literal[
     "general",
 ]
 TASK_CLASSES: tuple[TaskClass, ...] = get_args(TaskClass)
+
+
+class Option(NamedTuple):
+    """What the command line and the MCP server need to know of a task's field."""
+
+    help: str
+    value: str | None = None  # its name in the help, such as TEXT. None makes it a switch.
+    panel: str = "The call"
+    type: Any = str
+    flags: tuple[str, ...] = ()  # by default, the field's name
 
 
 class Strict(BaseModel):

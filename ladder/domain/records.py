@@ -15,6 +15,7 @@ from ladder.escalation import REJECTIONS, Failure, Position, goes_sideways
 class Status(StrEnum):
     ACCEPTED = "accepted"
     UNVERIFIED = "unverified"
+    SKIPPED = "skipped"
     STAGED = "staged"
     NEEDS_REVIEW = "needs_review"
     PENDING = "pending"
@@ -26,6 +27,7 @@ class Status(StrEnum):
 
 
 DELIVERED = (Status.ACCEPTED, Status.UNVERIFIED)
+PASSED_ITS_CHECKS = (*DELIVERED, Status.NEEDS_REVIEW)
 Folder = Literal["staged", "promoted", "discarded"]
 # Trials, probes and checks of outside work are paid for and recorded too, but never climb.
 ChainKind = Literal["task", "trial", "advice", "probe"]
@@ -33,7 +35,6 @@ Role = Literal["answer", "grader", "opinion"]
 OPERATOR = "operator"  # stands for the lane, in an answer that a person wrote
 # Starts the key of a row that is known only by its content. No typed key can start with it.
 BY_CONTENT = "\x1f"
-NEW_CHECKS = "with new checks"  # the detail of a "verified" note
 _LETTERS = "abcdefghjkmnpqrstuvwxyz"
 _SYMBOLS = _LETTERS + "23456789"
 
@@ -69,7 +70,7 @@ class Call:
     tool_calls: int = 0
     seconds: float = 0
     prices: str = ""
-    accepted: bool = False  # this call's answer is the one that the chain accepted
+    accepted: bool = False  # this call's answer passed, and nobody has found fault with it
     unverified: bool = False  # or the one that it delivered with no check
     cache_saved: int = 0  # negative for a call that paid to write the cache
     batched: bool = False  # it went through the provider's batch service
@@ -98,6 +99,8 @@ class Attempt:
     text: str | None = None
     patch: bytes | None = None
     confidence: float | None = None
+    field_confidence: dict[str, float] | None = None
+    model: str | None = None  # the provider's name for the lane's model, at the time
     agreed: int = 0  # further answers that were the same
     changed_files: tuple[str, ...] = ()  # by its patch, relative to `--repo`
 
@@ -144,7 +147,24 @@ class Dispatch:
     quote: int = 0
     forced: bool = False
     reference: bool = False  # a climb to a calibration's reference
+    sampled: bool = False  # such a climb that was drawn at random, and not for any doubt
+    shelved: bool = False  # its bundle was dropped only because its row changed
     provider_batch: str | None = None  # the token of the one that its call is out in
+    overruled: bool = False  # a person accepted its answer over the checks
+    applied_to: str | None = None  # the checkout that has its patch
+    branch: str | None = None
+
+
+@dataclass(eq=False)
+class Label:
+    """An answer that is trusted, or a person's word that one is not. None is ever changed."""
+
+    dispatch_id: str
+    source: Literal["person", "reference"]
+    text: str | None  # None once it has been pruned
+    trusted: bool = True
+    origin: str | None = None  # the edited table and the exported answer, if it came from one
+    at: float = field(default_factory=time.time)
 
 
 @dataclass(eq=False)
@@ -173,6 +193,7 @@ class Chain:
     registry: str
     task_class: str
     fingerprint: str
+    question: str | None = None  # by which a row's paid answer is found again
     kind: ChainKind = "task"
     batch: str = ""
     key: str | None = None
@@ -182,12 +203,24 @@ class Chain:
     owner: str | None = None  # the run that holds the chain; nobody else may change it
     holder: str | None = None  # the owner's user and process, for messages
     pruned: bool = False
+    superseded: bool = False  # its row has another chain now, and may come back to this one
+    # Why its answer has yet to be checked again: its row's other columns changed, or its checks.
+    stale: Literal["row", "checks"] | None = None
+    rechecked: bool = False  # `verify` has given it other checks than it began with
+    covered: bool = False  # by a calibration's claim
+    reads: tuple[str, ...] = ()  # the row's columns that a model was shown
+    content: str | None = None  # `Row.content` of those. A person's verdict holds while it is so.
+    # Where a later run said to write the answer, which goes over the task's own `output`.
+    output: str | None = None
+    output_root: str | None = None
+    replaces: str | None = None  # the sha256 of a file there that the operator meant to replace
 
     dispatches: list[Dispatch] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     transcripts: list[Transcript] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
     id: int | None = None
     last_owner: str | None = None  # stays set after a release; never stored
     saved: dict[tuple[str, int], Any] = field(default_factory=dict, repr=False)
@@ -213,10 +246,26 @@ class Chain:
         if self.fingerprint == task.fingerprint:
             return True
         now = self.last_run.task
-        rechecked = any((x.kind, x.detail) == ("verified", NEW_CHECKS) for x in self.notes)
-        if not (rechecked and task.checks and now.question == task.question):
+        if not (self.rechecked and task.checks):
+            return False
+        if now.with_checks_of(task).fingerprint != task.fingerprint:
             return False
         return all(x in now.checks.get(name, ()) for name, xs in task.checks.items() for x in xs)
+
+    def redirected(self, task: Task) -> Task:
+        """With the output path that was given last."""
+        return (
+            task.changed(output=self.output, output_root=self.output_root) if self.output else task
+        )
+
+    @property
+    def verdict(self) -> Label | None:
+        """A person's last word on its answer."""
+        return next((x for x in reversed(self.labels) if x.source == "person"), None)
+
+    @property
+    def outcome(self) -> "Outcome":
+        return Outcome(self, self.result_dispatch)
 
     @property
     def decided_by_operator(self) -> bool:
@@ -274,9 +323,10 @@ class Outcome(NamedTuple):
 
     @property
     def status(self) -> Status:
-        """A chain that some run still holds is pending, whatever it last recorded."""
-        running = self.chain.owner and self.dispatch is self.chain.last_run
-        return Status.PENDING if running else self.dispatch.status
+        """A chain that is held, or must be checked again, is pending whatever it last recorded."""
+        chain = self.chain
+        is_open = (chain.owner or chain.stale) and self.dispatch is chain.last_run
+        return Status.PENDING if is_open else self.dispatch.status
 
 
 def _best(attempts: list[Attempt]) -> Attempt | None:

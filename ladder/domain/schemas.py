@@ -60,6 +60,32 @@ def field_paths(given: Schema) -> list[str]:
     return list(dict.fromkeys(below(root, ())))
 
 
+def leaf_fields(given: Schema) -> dict[str, list[Schema]]:
+    """By path, the rules of each field that is no object."""
+    root = unwrapped(given)
+
+    def below(schema: Any, above: tuple[str, ...]) -> Iterator[tuple[str, list[Schema]]]:
+        parts = list(alternatives(schema, root))
+        named = [x["properties"] for x in parts if isinstance(x.get("properties"), dict)]
+        if above and not named:
+            yield ".".join(above), parts
+        for fields in named if len(above) < _DEEPEST else ():
+            for name, rule in fields.items():
+                yield from below(rule, (*above, name))
+
+    return dict(below(root, ()))
+
+
+def is_label(rules: list[Schema]) -> bool:
+    """Whether a field with these rules is an `enum` or a boolean."""
+    return any("enum" in x or "const" in x or "boolean" in str(x.get("type")) for x in rules)
+
+
+def is_free_text(rules: list[Schema]) -> bool:
+    is_bound = is_label(rules) or any(x.keys() & {"format", "pattern"} for x in rules)
+    return not is_bound and any("string" in str(x.get("type")) for x in rules)
+
+
 def alternatives(schema: Any, root: Schema, depth: int = 0) -> Iterator[Schema]:
     """The schema, and those that it refers to or is made up of."""
     if not isinstance(schema, dict) or depth > _DEEPEST:

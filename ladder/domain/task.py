@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Container, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from ladder.domain import answers
+from ladder.domain import answers, schemas
 from ladder.domain.attachments import Attachment, Example
 from ladder.domain.fences import fenced, in_fence
 from ladder.domain.fields import (
@@ -16,6 +18,7 @@ from ladder.domain.fields import (
     Effort,
     FreeForm,
     Labels,
+    Option,
     Seconds,
     Strict,
     Tags,
@@ -39,6 +42,8 @@ SINGLE_CHECKS = ("choices", "min_confidence", "agree")
 CHECK_FIELDS = {name: "schemas" if name == "schema" else name for name in CHECKS}
 LISTED_FIELDS = tuple(field for field in CHECK_FIELDS.values() if field not in SINGLE_CHECKS)
 _PAGE = 3000
+_SHOWN = ("choices", "schema")
+_SHOWN_IN_A_REPOSITORY = (*_SHOWN, "rubric", "check", "file_exists", "protect")
 _OF_FORM = {"regex", "schema", "choices", "not_contains", "file_exists", "protect"}
 _NAMES = (
     *("cwd", "output", "output_root", "repo", "write", "edit"),
@@ -50,10 +55,10 @@ _canonical = json.JSONEncoder(sort_keys=True).encode
 
 def check_id(name: str, rule: Any) -> str:
     """Names one check in the ledger. A digest, as a rule can be a whole schema."""
-    return _digest([name, rule])[:12]
+    return digest([name, rule])[:12]
 
 
-def _digest(data: Any) -> str:
+def digest(data: Any) -> str:
     return hashlib.sha256(_canonical(data).encode()).hexdigest()
 
 
@@ -72,48 +77,100 @@ def _one_command(value: Any) -> Any:
     return value[0] if len(value) == 1 else " && ".join(f"({x}\n)" for x in value) or None
 
 
+def _key(text: str) -> str:
+    if not (key := text.strip()) or re.search(r"[\x00-\x1f\x7f-\x9f]", key):
+        raise ValueError("should be one line of text, and not empty.")
+    return key
+
+
+CHECK_PANEL = "Checks (repeatable; all run)"
+_MANY = list[str]
+_input = partial(Option, panel="Input")
+_check = partial(Option, panel=CHECK_PANEL, type=_MANY)
+_route = partial(Option, panel="Routing")
+_code = partial(Option, panel="Coding work")
+
+
 class Task(Strict):
+    """Each field is declared once. Its `Option` gives the flag and the MCP argument."""
+
     prompt: str
-    system: str | None = None
-    examples: tuple[Example, ...] = ()
-    files: tuple[Attachment, ...] = ()
-
-    equals: Texts = ()
-    contains: Texts = ()
-    not_contains: Texts = ()
-    regex: Texts = ()
-    schemas: Annotated[tuple[FreeForm, ...], BeforeValidator(as_list)] = Field((), alias="schema")
-    check: Texts = ()
-    file_exists: Texts = ()
-    protect: Texts = ()
-    rubric: Texts = ()
-    choices: Labels = ()
-    in_source: Texts = ()
-    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
-    agree: Annotated[int, Field(ge=2, le=20)] | None = None
-    compare: Texts = ()
-    check_timeout: Seconds = 300
-
-    extract: bool = False
-    output: str | None = None
+    system: Annotated[str | None, _input("System text.", "TEXT", flags=("--system", "-s"))] = None
+    examples: Annotated[
+        tuple[Example, ...], _input("Rows of `input` and `output`, sent as earlier turns.", "FILE")
+    ] = ()
+    files: Annotated[
+        tuple[Attachment, ...],
+        Option("Attach text, an image, a PDF or a docx.", "FILE", "Input", _MANY, ("--file", "-f")),
+    ] = ()
+    equals: Annotated[Texts, _check("The whole answer, trimmed.", "TEXT")] = ()
+    contains: Annotated[Texts, _check("Must be in the answer.", "TEXT")] = ()
+    not_contains: Annotated[Texts, _check("Must not be in the answer.", "TEXT")] = ()
+    regex: Annotated[Texts, _check("A Python regex that must match somewhere.", "PATTERN")] = ()
+    schemas: Annotated[
+        tuple[FreeForm, ...],
+        BeforeValidator(as_list),
+        _check("A JSON Schema that the answer must fit.", "FILE"),
+    ] = Field((), alias="schema")
+    check: Annotated[Texts, _check("Gets the answer on stdin; exit 0 passes.", "COMMAND")] = ()
+    file_exists: Annotated[Texts, _check("Must exist afterwards.", "PATH")] = ()
+    protect: Annotated[Texts, _check("Files that must not change.", "GLOB")] = ()
+    rubric: Annotated[Texts, _check("A criterion for the grader's tier, at a cost.", "TEXT")] = ()
+    choices: Annotated[
+        Labels, _check("The answer must be one of these labels.", "A,B,C", type=str)
+    ] = ()
+    in_source: Annotated[Texts, _check("Its value must be in the prompt or files.", "FIELD")] = ()
+    min_confidence: Annotated[
+        Annotated[float, Field(ge=0, le=1)] | None,
+        _check("The least probability, from logprobs.", "P", type=float),
+    ] = None
+    agree: Annotated[
+        Annotated[int, Field(ge=2, le=20)] | None,
+        _check("N answers must be the same.", "N", type=int),
+    ] = None
+    compare: Annotated[
+        Texts, _check("Limit `--agree` and `--min-confidence` to these fields.", "FIELD")
+    ] = ()
+    check_timeout: Annotated[
+        Seconds, _check("For each check; 300 by default.", "SECONDS", type=float)
+    ] = 300
+    extract: Annotated[
+        bool, Option("The answer is the first fenced block.", flags=("--extract", "-x"))
+    ] = False
+    output: Annotated[
+        str | None,
+        Option(
+            "Write the answer here; in a batch, `out/{{path}}`.", "FILE", flags=("--output", "-o")
+        ),
+    ] = None
     output_root: str | None = None  # folders are made under it, and `output` may not leave it
-    max_tokens: Count | None = None
-    effort: Effort | None = None
-    timeout: Seconds | None = None
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    max_tokens: Annotated[Count | None, Option("The output cap.", "N", type=int)] = None
+    effort: Annotated[Effort | None, Option("Reasoning: none, low, medium or high.", "LEVEL")] = (
+        None
+    )
+    timeout: Annotated[Seconds | None, Option("For each call.", "SECONDS", type=float)] = None
+    temperature: Annotated[
+        Annotated[float, Field(ge=0, le=2)] | None, Option("From 0 to 2.", "T", type=float)
+    ] = None
     cwd: str
-
-    task_class: TaskClass = "general"
-    tags: Tags = ()
-    irreversible: bool = False
-
-    repo: str | None = None
+    task_class: Annotated[TaskClass, _route("Overrule the classifier.", "CLASS")] = "general"
+    tags: Annotated[
+        Tags, _route("For the registry's constraints.", "NAME", type=_MANY, flags=("--tag",))
+    ] = ()
+    irreversible: Annotated[bool, _route("Apply the registry's strictest review rule.")] = False
+    repo: Annotated[str | None, _code("Work on copies of this git checkout.", "PATH")] = None
     base: str | None = None  # the commit that pins the repository as it was at dispatch
-    setup: Annotated[str | None, BeforeValidator(_one_command)] = None
-    write: str | None = None
-    edit: Texts = ()
-    read_only: bool = False
-    apply: bool = False
+    setup: Annotated[
+        str | None,
+        BeforeValidator(_one_command),
+        _code("Prepares each copy; repeatable.", "COMMAND", type=_MANY),
+    ] = None
+    write: Annotated[str | None, _code("Put the answer at this path there.", "PATH")] = None
+    edit: Annotated[
+        Texts, _code("Send the files that match, and take edits to them.", "GLOB", type=_MANY)
+    ] = ()
+    read_only: Annotated[bool, _code("No file is to change.")] = False
+    apply: Annotated[bool, _code("Apply the patch once it is accepted.")] = False
 
     @classmethod
     def read(cls, document: Document, under: Place = ()) -> "Task":
@@ -187,6 +244,15 @@ class Task(Strict):
         return self.is_checked and self.checks.keys() <= _OF_FORM
 
     @property
+    def label_fields(self) -> list[str]:
+        """The fields of its schemas that are an `enum` or a boolean."""
+        return [name for name, rules in self.fields.items() if schemas.is_label(rules)]
+
+    @property
+    def fields(self) -> dict[str, list[dict[str, Any]]]:
+        return {x: rules for each in self.schemas for x, rules in schemas.leaf_fields(each).items()}
+
+    @property
     def asks_certainty(self) -> bool:
         return self.min_confidence is not None or self.agree is not None
 
@@ -200,6 +266,9 @@ class Task(Strict):
             if field in LISTED_FIELDS
         }
         return self.changed(**{**new, **added})
+
+    def with_checks_of(self, other: "Task") -> "Task":
+        return self.changed(**{x: getattr(other, x) for x in (*CHECK_FIELDS.values(), "compare")})
 
     def without_checks(self, ids: Container[str]) -> "Task":
         changes: dict[str, Any] = {}
@@ -243,16 +312,42 @@ class Task(Strict):
 
     @property
     def question(self) -> str:
-        """The fingerprint, less the checks."""
-        return self._digest_with({})
+        """What a model is asked. It is the fingerprint, less the checks that no model is shown."""
+        shown = _SHOWN_IN_A_REPOSITORY if self.repo else _SHOWN
+        return self._digest_with({x: rules for x, rules in self.checks.items() if x in shown})
 
     def _digest_with(self, checks: dict[str, list[Any]]) -> str:
         files = [file.identity for file in self.files if not file.implied]
         work: list[Any] = [self.prompt, self.system, files, checks, self.repo, self.write]
         if self.examples or self.edit:
             work += [[(each.input, each.output) for each in self.examples], list(self.edit)]
-        return _digest(work)[:32]
+        return digest(work)[:32]
+
+
+class TaskFields(Task):
+    """Any subset of a task's fields, with those that say where it should run."""
+
+    prompt: str = ""
+    cwd: str = ""
+    system_file: Annotated[str | None, _input("System text, from a file.", "FILE")] = None
+    key: Annotated[
+        Annotated[str, AfterValidator(_key)] | None,
+        Option("Makes it repeatable: nothing is paid for twice.", "KEY"),
+    ] = None
+    tier: Annotated[str | None, _route("An entry tier, or `auto`.", "TIER")] = None
+    mode: Annotated[str | None, _route("One of the registry's modes.", "NAME")] = None
+    auto_route: Annotated[bool, _route("Start on the cheapest lane that scores well.")] = False
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set}
 
 
 FIELDS = tuple(field.alias or name for name, field in Task.model_fields.items())
+OPTIONS = {
+    field.alias or name: option
+    for name, field in TaskFields.model_fields.items()
+    for option in field.metadata
+    if isinstance(option, Option)
+}
 BLANK = Task.model_construct(prompt="", cwd="")

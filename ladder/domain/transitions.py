@@ -1,9 +1,57 @@
 """How a chain's records change. Pure: the caller saves the chain, and the bundles follow."""
 
+import time
 from collections.abc import Container
 
-from ladder.domain.records import DELIVERED, OPERATOR, Attempt, Chain, Dispatch, Status
+from ladder.domain.records import (
+    DELIVERED,
+    OPERATOR,
+    PASSED_ITS_CHECKS,
+    Attempt,
+    Chain,
+    Dispatch,
+    Label,
+    Status,
+)
+from ladder.errors import AlreadyClaimed, UsageError
 from ladder.escalation import STRIKES, Failure
+
+
+def require_unowned(chain: Chain, dispatch: Dispatch) -> None:
+    if chain.owner:
+        raise AlreadyClaimed(
+            f"{dispatch.id} is held by {chain.holder}. Try again when that run has ended."
+        )
+
+
+def require_staged(chain: Chain, followup: Dispatch) -> None:
+    if followup.bundle == "staged":
+        return require_unowned(chain, followup)
+    staged = chain.staged_dispatch
+    hint = f" Its chain's open bundle is {staged.id}." if staged else ""
+    if not followup.bundle:
+        raise UsageError(f"{followup.id} is not a bundle.{hint or ' Its chain has none open.'}")
+    note = chain.noted(followup, followup.bundle)
+    who = f" by {note.who}" if note and note.who else ""
+    when = time.strftime(" at %Y-%m-%d %H:%M:%S UTC", time.gmtime(note.at)) if note else ""
+    raise AlreadyClaimed(
+        f"{followup.id} was already {followup.bundle}{who}{when}.{hint} "
+        f"`ladder show {followup.id}` has the receipt."
+    )
+
+
+def require_judgeable(chain: Chain, dispatch: Dispatch) -> None:
+    require_unowned(chain, dispatch)
+    last = chain.last_run
+    if last.provider_batch:
+        raise AlreadyClaimed(f"{dispatch.id} is out in a provider's batch. Run `ladder collect`.")
+    if chain.pruned or chain.kind != "task":
+        what = "has been pruned" if chain.pruned else f"is part of no ladder ({chain.kind})"
+        raise UsageError(f"{dispatch.id} {what}, so it cannot be judged. Dispatch it again.")
+    if dispatch is not last:
+        is_bundle = dispatch is chain.staged_dispatch
+        what = "is a bundle that has not run" if is_bundle else "has been overtaken"
+        raise UsageError(f"{dispatch.id} {what}. Its chain's latest dispatch is {last.id}.")
 
 
 def is_unfinished(dispatch: Dispatch) -> bool:
@@ -64,8 +112,13 @@ def end(
     failure: str | None = None,
     reasons: tuple[str, ...] = (),
     stop_reason: str | None = None,
+    *,
+    blameless: bool = False,
 ) -> None:
-    """Record how a dispatch ended, and leave the chain's bundles to match."""
+    """Record how a dispatch ended, and leave the chain's bundles and labels to match.
+
+    A `blameless` end, such as being drawn for a sample, takes no credit from an answer that passed.
+    """
     dispatch.status, dispatch.failure = status, failure
     dispatch.reasons, dispatch.stop_reason, dispatch.provider_batch = reasons, stop_reason, None
     if dispatch.bundle:
@@ -75,6 +128,9 @@ def end(
             dispatch.bundle = "staged"  # so that `promote` can run it again
     elif status != Status.STAGED and chain.staged_dispatch:
         drop_followup(chain, "no longer needed")
+    _update_labels(chain, dispatch)
+    if blameless:
+        return
     answer = chain.answer_of(dispatch) if status in DELIVERED else None
     calls = chain.calls_of(dispatch)
     asked = [x for x in calls if answer and (x.attempt, x.role) == (answer.number, "answer")]
@@ -84,7 +140,23 @@ def end(
         call.unverified = gave_it and status == Status.UNVERIFIED
 
 
-def set_answer(chain: Chain, text: str, how: str, who: str) -> None:
+def _update_labels(chain: Chain, dispatch: Dispatch) -> None:
+    if dispatch.status not in PASSED_ITS_CHECKS:
+        if (verdict := chain.verdict) and verdict.trusted:  # they have since had it rejected
+            chain.labels.append(Label(dispatch.id, "person", verdict.text, trusted=False))
+    elif dispatch.reference and all(x.dispatch_id != dispatch.id for x in chain.labels):
+        answer = chain.answer_of(dispatch)
+        assert answer
+        chain.labels.append(Label(dispatch.id, "reference", dispatch.task.answer_in(answer.text)))
+
+
+def add_verdict(chain: Chain, attempt: Attempt, trusted: bool, origin: str | None = None) -> None:
+    """A person's word on an answer. It belongs to the row, and so outlasts a change of prompt."""
+    text = chain.dispatch(attempt.dispatch_id).task.answer_in(attempt.text)
+    chain.labels.append(Label(attempt.dispatch_id, "person", text, trusted, origin))
+
+
+def set_answer(chain: Chain, text: str, how: str, who: str | None, origin: str | None) -> None:
     """The operator's text becomes the answer. The model's stays on the receipt, as rejected."""
     dispatch = chain.last_run
     earlier = chain.attempts_of(dispatch)
@@ -96,6 +168,8 @@ def set_answer(chain: Chain, text: str, how: str, who: str) -> None:
     own.text = dispatch.task.as_reply(text)
     chain.attempts.append(own)
     chain.note(dispatch, "accepted", f"the operator's own answer, {how}", who)
+    add_verdict(chain, own, True, origin)
+    dispatch.overruled, chain.stale = True, None
     end(chain, dispatch, Status.ACCEPTED)
 
 
@@ -110,6 +184,23 @@ def discard(chain: Chain, why: str, who: str | None = None) -> None:
     """Drop the open followup, which ends the chain as `discarded`."""
     drop_followup(chain, why, who)
     chain.last_run.status = Status.DISCARDED
+
+
+def shelve(chain: Chain) -> None:
+    """Its row has changed, so its bundle must not be promoted unless the row changes back."""
+    if followup := chain.staged_dispatch:
+        followup.shelved = True
+        discard(chain, "its row changed")
+
+
+def revive(chain: Chain) -> None:
+    """Its row is again as it was, so the chain stands as it did."""
+    chain.superseded = False
+    followup = chain.dispatches[-1]
+    if followup.shelved:
+        followup.shelved, followup.bundle, followup.status = False, "staged", Status.PENDING
+        chain.dispatch(followup.parent_id).status = Status.STAGED
+    chain.note(chain.last_run, "resumed", "its row asks the same again, so nothing was bought")
 
 
 def abandon(chain: Chain) -> None:

@@ -1,18 +1,16 @@
-"""A whole batch, validated before its first call. Only its keys are held in memory."""
+"""A whole batch, validated before its first call. Little of each row is held in memory."""
 
 import json
 import os
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from ladder.documents.records import require_few_enough
+from ladder.domain.jobs import Row, Step, Submission, row_digest
 from ladder.domain.progress import Progress
-from ladder.domain.records import BY_CONTENT
-from ladder.domain.submission import Submission
 from ladder.errors import Unreadable, UsageError
-from ladder.jobs.pins import Pins
+from ladder.jobs.repo_files import Pins
 from ladder.jobs.rows import InputRow
 from ladder.support.data_files import Unquoted, typed
 from ladder.support.spool import Spool
@@ -22,14 +20,25 @@ _SMALL = 1000  # characters
 _as_json = json.JSONEncoder(default=str).encode
 
 
+class GivenRow(NamedTuple):
+    """Enough of a row to find it among those that the job has stored."""
+
+    key: str | None  # its own, if it has one
+    digest: str
+    fingerprint: str
+    has_command: bool  # a check that can read any of its columns
+    is_skipped: bool
+
+
 class Batch:
-    def __init__(self, is_shared: Callable[[object], bool]) -> None:
-        self._spool: Spool[Submission] = Spool(is_shared)
-        self._data: Spool[str] = Spool()
+    def __init__(self, step: Step, is_shared: Callable[[object], bool]) -> None:
+        self.step, self.pins = step, Pins()
+        self.given: list[GivenRow] = []
+        self.outputs: dict[str, str] = {}  # the place of the row that writes each path
         self.unreadable: list[str] = []
-        self.fingerprints: dict[str, str] = {}  # by key, in input order
-        self.pins = Pins()
         self.longest = 0  # the size of its largest task
+        self._submissions: Spool[Submission] = Spool(is_shared)
+        self._rows: Spool[Row] = Spool()
 
     def fill(
         self,
@@ -37,60 +46,62 @@ class Batch:
         submission_of: Callable[[InputRow], Submission],
         progress: Progress,
     ) -> None:
-        """Validates each row, and gives it the key that it is known by."""
-        places: dict[tuple[str, str], str] = {}
-        copies: Counter[str] = Counter()
+        keys: dict[str, str] = {}
         shown = time.monotonic()
         for row in rows:
             place = row.place
             try:
-                submission = submission_of(row)._replace(origin=row.origin)
+                submission = submission_of(row)
             except Unreadable as error:
                 self.unreadable += error.faults
                 continue
             except UsageError as error:
                 raise UsageError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from None
             except UnicodeEncodeError:
-                raise UsageError(
-                    f"{place}: a value has half of a \\u escape pair. Remove it."
-                ) from None
+                problem = "a value has half of a \\u escape pair. Remove it."
+                raise UsageError(f"{place}: {problem}") from None
             output = submission.task.output and os.path.realpath(submission.task.output)
-            for name, value in (("key", submission.key), ("output", output)):
-                if value and (first := places.setdefault((name, value), place)) is not place:
+            for name, value, seen in (
+                ("key", submission.key, keys),
+                ("output", output, self.outputs),
+            ):
+                if value and (first := seen.setdefault(value, place)) is not place:
                     raise UsageError(
                         f"{place}: the {name} {value!r} is also at {first}. Give each its own."
                     )
-            content, key = submission.task.fingerprint, submission.key
-            if key is None:
-                copies[content] += 1
-                key = f"{BY_CONTENT}{content}.{copies[content]}"
-            self.fingerprints[key] = content
-            size = submission.task.size
-            self._spool.append(submission._replace(key=key), may_share=size > _SMALL)
-            self._data.append(_as_json({x: _typed(value) for x, value in row.data.items()}))
-            self.pins.want(submission.task)
-            self.longest = max(self.longest, size)
-            require_few_enough(len(self), "the batch")
+            self._add(row, submission)
             if time.monotonic() > shown + _SHOW_EVERY_S:
                 progress.working(f"checking the input: {len(self):,} rows so far")
                 shown = time.monotonic()
 
+    def _add(self, given: InputRow, submission: Submission) -> None:
+        task, data = submission.task, _as_json({x: _typed(v) for x, v in given.data.items()})
+        digest, fingerprint, size = row_digest(data), task.fingerprint, task.size
+        row = Row("", None, data, digest, fingerprint, given.attached, skipped=given.skipped)
+        content = row.content(given.reads)
+        submission = submission._replace(origin=given.origin, reads=given.reads, content=content)
+        self._submissions.append(submission, may_share=size > _SMALL)
+        self._rows.append(row)
+        self.given.append(
+            GivenRow(submission.key, digest, fingerprint, bool(task.check), bool(given.skipped))
+        )
+        self.pins.want(task)
+        self.longest = max(self.longest, size)
+        require_few_enough(len(self), "the batch")
+
     def __len__(self) -> int:
-        return len(self._spool)
+        return len(self.given)
 
-    def __getitem__(self, index: int) -> Submission:
-        return self.pins.applied_to(self._spool[index])
+    def submission(self, place: int) -> Submission:
+        return self.pins.applied_to(self._submissions[place])
 
-    def __iter__(self) -> Iterator[Submission]:
-        return (self[index] for index in range(len(self)))
-
-    def data(self, index: int) -> str:
-        """The row's own columns, as JSON."""
-        return self._data[index]
+    def row(self, place: int) -> Row:
+        """It has no key or position until it is matched with the job's stored rows."""
+        return self._rows[place]
 
     def close(self) -> None:
-        self._data.close()
-        self._spool.close()
+        self._rows.close()
+        self._submissions.close()
 
 
 def _typed(value: Any) -> Any:

@@ -8,13 +8,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from ladder.documents.records import MAX_INPUT_BYTES, require_few_enough
+from ladder.domain.jobs import Step
 from ladder.domain.progress import Progress
 from ladder.errors import UsageError
-from ladder.jobs.fields import Fields, Reader, combine
-from ladder.jobs.outputs import OutputPattern
-from ladder.jobs.rows import InputRow
+from ladder.jobs.fields import Reader, combine
+from ladder.jobs.output_files import OutputFiles
+from ladder.jobs.rows import InputRow, attached
 from ladder.jobs.secret_files import Screen
-from ladder.jobs.template import Template
+from ladder.jobs.template import OutputPattern, Template
 from ladder.support.data_files import Document
 from ladder.support.files import MB
 
@@ -23,28 +24,31 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Folder:
-    def __init__(self, pattern: str, output: OutputPattern | None, screen: Screen) -> None:
-        self._screen = screen
-        self._pattern, (root, self._paths) = pattern, _listing(pattern)
-        require_few_enough(len(self._paths), pattern)
+    def __init__(
+        self, step: Step, output: OutputPattern | None, files: OutputFiles, screen: Screen
+    ) -> None:
+        self._step, self._screen, self._pattern = step, screen, step.source or ""
+        root, paths = _listing(self._pattern)
+        if not (paths or os.path.isdir(os.path.expanduser(self._pattern))):
+            raise UsageError(f"{self._pattern} has no tasks. Check the path.")
+        require_few_enough(len(paths), self._pattern)
+        self._paths = [path for path in paths if not files.is_answer_beside(Path(path))]
         self._outputs: dict[str, str] = {}
         if output:
             self._outputs = {x: output.of_file(x, os.path.relpath(x, root)) for x in self._paths}
-            self._leave_out_earlier_outputs()
+            # Or a job that writes into its own folder would translate its translations.
+            written = {os.path.realpath(output): path for path, output in self._outputs.items()}
+            self._paths = [x for x in self._paths if written.get(os.path.realpath(x), x) == x]
 
     def rows(
-        self,
-        base: Fields,
-        reader: Reader,
-        encoding: str,
-        known: Mapping[str, str],
-        progress: Progress,
+        self, reader: Reader, known: Mapping[str, str], progress: Progress
     ) -> Iterator[InputRow]:
         """`known` has the batch's earlier keys, and the real path of the file behind each.
 
         A file keeps the path that it first ran under, so `$PWD/docs` does not buy `docs` again.
         """
-        template, total = Template(base), 0
+        base = combine(self._step.task_file.given, self._step.flags.given)
+        template, total, encoding = Template(base), 0, self._step.encoding or "utf-8"
         spelling = {known[key]: key for key in known.keys() - self._paths}
         for found in self._paths:
             origin = os.path.realpath(found)
@@ -60,10 +64,12 @@ class Folder:
             if (total := total + len(file.content)) > MAX_INPUT_BYTES:
                 limit = f"{MAX_INPUT_BYTES // MB} MB of text"
                 raise UsageError(f"{self._pattern} is over the limit of {limit}. Split it.")
+            skipped = None
             if fault := reader.unreadable.get(found):
                 reader.unreadable[path] = fault
             elif not (file.content.strip() or file.original):
                 progress.warn(f"{found} is empty")
+                skipped = None if template.sent - {"content"} else "the file is empty"
             values = {"path": path, "name": os.path.basename(path), "content": file.content}
             inline = "content" in template.columns and not (fault or file.needs_vision)
             own = {
@@ -72,15 +78,7 @@ class Folder:
                 "output": self._outputs.get(found),
             }
             fields = combine(template.fill(values, path), reader.layer(Document(path, own)))
-            yield InputRow(path, fields, {"path": path}, origin)
-
-    def _leave_out_earlier_outputs(self) -> None:
-        """Or a job that writes into its own folder would translate its translations."""
-        written = {os.path.realpath(output): path for path, output in self._outputs.items()}
-        for path in self._paths:
-            if written.get(os.path.realpath(path)) == path:
-                raise UsageError(f"--output would overwrite the input {path}. Name another folder.")
-        self._paths = [path for path in self._paths if os.path.realpath(path) not in written]
+            yield InputRow(path, fields, {"path": path}, (), attached([file]), origin, skipped)
 
 
 def _listing(pattern: str) -> tuple[str, list[str]]:

@@ -1,23 +1,24 @@
 """A task's fields as the operator wrote them, in a task file, a row, flags or keywords."""
 
+import contextlib
 import os
-import re
 from collections.abc import Mapping
 from numbers import Number
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import ValidationError
 
 from ladder.documents import attachments
-from ladder.domain.attachments import Attachment
+from ladder.domain.attachments import Attachment, Example
 from ladder.domain.fields import as_list, explain
-from ladder.domain.task import BLANK, CHECKS, LISTED_FIELDS, MAX_TASK_BYTES, Task
+from ladder.domain.task import BLANK, CHECKS, LISTED_FIELDS, MAX_TASK_BYTES, Task, TaskFields
 from ladder.errors import Unreadable, UsageError
+from ladder.jobs.template import as_text
 from ladder.routing.classify import classify
 from ladder.support import data_files
-from ladder.support.data_files import Document, Unquoted, suggestion
-from ladder.support.files import MB
+from ladder.support.data_files import Document, Unquoted, column_name, suggestion
+from ladder.support.files import MB, FileId, file_id
 
 Fields = dict[str, Any]
 _MAX_SCHEMA_BYTES = 1 * MB
@@ -28,27 +29,9 @@ _ADDED_UP = (*LISTED_FIELDS, "files", "tags")
 _PLACEMENT = ("key", "tier", "mode", "auto_route")
 
 
-def _key(text: str) -> str:
-    if not (key := text.strip()) or re.search(r"[\x00-\x1f\x7f-\x9f]", key):
-        raise ValueError("should be one line of text, and not empty.")
-    return key
-
-
-class _Draft(Task):
-    """Validates any subset of a task's fields, with those that say where it should run."""
-
-    prompt: str = ""
-    cwd: str = ""
-    key: Annotated[str, AfterValidator(_key)] | None = None
-    tier: str | None = None
-    mode: str | None = None
-    auto_route: bool = False
-    system_file: str | None = None
-
-
 NAMES = tuple(
     field.alias or name
-    for name, field in _Draft.model_fields.items()
+    for name, field in TaskFields.model_fields.items()
     if name not in ("cwd", "base", "output_root")
 )
 
@@ -79,9 +62,15 @@ class Reader:
         self._held: dict[int, object] = {}
         self._room = _MOST_HELD_BYTES
         self.unreadable: dict[str, str] = {}  # why, by path
+        self.inputs: set[FileId | None] = set()  # every file that has been read
+
+    def as_input(self, path: str | Path) -> Path:
+        """Notes that the command reads this file, so that it cannot also be an output."""
+        self.inputs.add(file_id(place := Path(os.path.expanduser(path))))
+        return place
 
     def task_file(self, path: Path) -> Fields:
-        return self.layer(data_files.load(path, MAX_TASK_BYTES))
+        return self.layer(data_files.load(self.as_input(path), MAX_TASK_BYTES))
 
     def flags(self, given: Mapping[str, Any]) -> Fields:
         """From the command line, or from Python's keywords."""
@@ -123,7 +112,7 @@ class Reader:
             except UsageError as error:
                 raise fault((written,), str(error)) if document.name else error from None
         try:
-            draft = _Draft.model_validate(data)
+            draft = TaskFields.model_validate(data)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             raise fault(first["loc"], explain(first)) from None
@@ -151,7 +140,7 @@ class Reader:
         if (known := (path, place)) in self._files:
             return self._files[known]
         try:
-            file = attachments.read(place, path, encoding or self._encoding)
+            file = attachments.read(self.as_input(place), path, encoding or self._encoding)
         except Unreadable as error:
             file, self.unreadable[path] = Attachment(path=path), error.faults[0]
         if not encoding and len(file.content) < self._room:
@@ -172,14 +161,22 @@ class Reader:
         if name == "files":
             return [self.attachment(x) if isinstance(x, str) else x for x in as_list(value)]
         if name == "examples" and isinstance(value, str):
-            from ladder.jobs.examples import read_examples
-
-            return read_examples(os.path.expanduser(value))
+            return _examples(self.as_input(value))
         if name == "schema":
-            return [_schema(each) if isinstance(each, str) else each for each in as_list(value)]
+            return [
+                self._schema(each) if isinstance(each, str) else each for each in as_list(value)
+            ]
         if name in ("output", "repo") and isinstance(value, str):
             return os.path.abspath(os.path.expanduser(value))
         return value
+
+    def _schema(self, source: str) -> Any:
+        if source.lstrip().startswith("{"):
+            return data_files.parse_json(source, "the schema")
+        document = data_files.load(self.as_input(source), _MAX_SCHEMA_BYTES)
+        if not isinstance(document.data, dict) or document.duplicates:
+            raise UsageError(f"{source} should hold one JSON Schema object, with no key twice.")
+        return document.data
 
 
 def is_missing(value: Any) -> bool:
@@ -199,18 +196,27 @@ def as_written(value: Any) -> Any:
     return Unquoted(value) if isinstance(value, Number) else value
 
 
-def _schema(source: str) -> Any:
-    if source.lstrip().startswith("{"):
-        return data_files.parse_json(source, "the schema")
-    document = data_files.load(Path(os.path.expanduser(source)), _MAX_SCHEMA_BYTES)
-    if not isinstance(document.data, dict) or document.duplicates:
-        raise UsageError(f"{source} should hold one JSON Schema object, with no key twice.")
-    return document.data
+def _examples(path: Path) -> list[Example]:
+    """Inputs with their right outputs, in any format that a batch can have."""
+    from ladder.documents.records import RecordFile
+
+    examples = []
+    with contextlib.closing(RecordFile(str(path), MAX_TASK_BYTES)) as file:
+        for place, record in file.records({"input", "output"}):
+            texts = {
+                column_name(x): as_text(value) for x, value in record.items() if value is not None
+            }
+            if not all(texts.get(name, "").strip() for name in ("input", "output")):
+                raise UsageError(f"{place}: an example needs both an input and an output.")
+            examples.append(Example(input=texts["input"], output=texts["output"]))
+    if not examples:
+        raise UsageError(f"{path} has no examples. Check the path.")
+    return examples
 
 
-def task_of(fields: Mapping[str, Any], instruction: str | None = None) -> Task:
+def task_of(fields: Mapping[str, Any], instruction: str | None = None, cwd: str = "") -> Task:
     """`instruction` is the part of the prompt that the operator wrote, where the rest is data."""
     own = {name: value for name, value in fields.items() if name not in _PLACEMENT}
     if "task_class" not in own:
         own["task_class"] = classify(instruction or own.get("prompt", ""))
-    return BLANK.changed(cwd=os.getcwd(), **own)
+    return BLANK.changed(cwd=cwd or os.getcwd(), **own)

@@ -10,7 +10,7 @@ from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import Unreadable, UsageError
 from ladder.provider_registry.registry import Registry
 from ladder.routing.weight import weight_of
-from ladder.support.files import MB, require_writable
+from ladder.support.files import MB
 from ladder.support.globs import matches
 
 _NEED_A_REPO = ("write", "edit", "setup", "apply", "read_only")
@@ -26,8 +26,6 @@ def require_runnable(task: Task, registry: Registry) -> None:
             flag = "--" + needy.replace("_", "-")
             raise UsageError(f"{flag} works on a repository. Add --repo PATH.")
         _require_demanded_review(task, registry)
-    if task.output:
-        require_writable(Path(task.cwd, task.output), makes_folders=bool(task.output_root))
 
 
 def beyond_every_tier(task: Task, registry: Registry) -> list[str]:

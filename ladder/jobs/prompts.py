@@ -29,6 +29,7 @@ _EDIT_FORMAT = (
     "file; `=======`; the new lines; and `>>>>>>> REPLACE`."
 )
 _SHORT = 4
+_NOTHING_TO_MEND = (Failure.UNCERTAIN, Failure.UNSUPPORTED_INPUT, Failure.INTERRUPTED)
 
 
 def request(
@@ -50,7 +51,7 @@ def request(
         agent_prompt=_text_of(task, for_agent=True) + ending if task.write or task.edit else None,
         files=task.files,
         examples=task.examples,
-        logprobs=bool(task.choices) or task.min_confidence is not None,
+        logprobs=bool(task.choices or task.label_fields) or task.min_confidence is not None,
         short_cap=labels.output_cap(task.choices) if task.choices and not task.max_tokens else None,
         effort=task.effort,
     )
@@ -117,7 +118,7 @@ def latest_reasons(chain: Chain, dispatch: Dispatch) -> tuple[str, ...]:
     for attempt in reversed(chain.attempts_of(dispatch)):
         if attempt.counts and attempt.failure:
             return attempt.reasons
-    if dispatch.reference or dispatch.cause in (Failure.UNCERTAIN, Failure.UNSUPPORTED_INPUT):
+    if dispatch.reference or dispatch.cause in _NOTHING_TO_MEND:
         return ()  # nothing was found wrong, or the answer must owe nothing to the earlier one
     if goes_sideways(dispatch.cause):
         return latest_reasons(chain, chain.dispatch(dispatch.parent_id)) or dispatch.cause_reasons

@@ -6,11 +6,13 @@ from functools import cache
 from pathlib import Path
 
 from ladder.domain.attachments import Attachment
+from ladder.domain.jobs import Submission
+from ladder.domain.progress import Progress
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
 from ladder.jobs.secret_files import Screen
 from ladder.support.files import MB, read_bytes
-from ladder.support.globs import has_wildcard, is_inside_repository, permits
+from ladder.support.globs import has_wildcard, is_inside_repository, matches, permits
 
 MAX_FILES = 500
 
@@ -78,6 +80,34 @@ class RepoFiles:
         if self._share:
             self._share(*files)
         return files
+
+
+class Pins:
+    """Pins each repository as it is now, once for all the tasks that work on it."""
+
+    def __init__(self) -> None:
+        self._protected: dict[str, set[str]] = {}
+        self._bases: dict[str, str] = {}
+
+    def want(self, task: Task) -> None:
+        if task.repo:
+            self._protected.setdefault(task.repo, set()).update(task.protect)
+
+    def take(self, progress: Progress) -> None:
+        """This writes a ref into each repository, so a dry run leaves it out."""
+        for repo in self._protected.keys() - self._bases.keys():
+            from ladder.workspace.repository import files, pin
+
+            base = self._bases[repo] = pin(repo)
+            for glob in self._protected[repo]:
+                if not any(matches(path, glob) for path in files(repo, base)):
+                    progress.note(
+                        f"--protect {glob} matches no file, so it only keeps one from being added"
+                    )
+
+    def applied_to(self, submission: Submission) -> Submission:
+        base = self._bases.get(submission.task.repo or "")
+        return submission._replace(task=submission.task.changed(base=base)) if base else submission
 
 
 def _with_files(task: Task, named: list[Attachment], implied: list[Attachment]) -> Task:

@@ -1,13 +1,13 @@
 """The rows of a batch, from a file or from a Python program, as the fields of tasks."""
 
-import contextlib
 import difflib
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ladder.documents.records import RecordFile, Records, require_few_enough
-from ladder.documents.tables import column_name
+from ladder.domain.attachments import Attachment
+from ladder.domain.jobs import Step
 from ladder.domain.progress import Progress
+from ladder.domain.task import digest
 from ladder.errors import UsageError
 from ladder.jobs.fields import (
     FLAGS_ONLY,
@@ -20,7 +20,7 @@ from ladder.jobs.fields import (
     is_missing,
 )
 from ladder.jobs.template import Template, as_text
-from ladder.support.data_files import Document, suggestion
+from ladder.support.data_files import Document, column_name, suggestion
 
 # The columns that act as options are fixed for good. If a new field joined them, a file that has
 # a column of that name, such as `choices`, would change its meaning and be bought again.
@@ -36,6 +36,9 @@ _NEVER_A_CSV_COLUMN = (
 )
 
 
+# Where each row is a task, these of its fields are its own text.
+_ITS_QUESTION = ("prompt", "system", "system_file", "examples", "repo", "write", "edit")
+Records = Iterable[tuple[str, Mapping[str, Any]]]  # each with its place in the input
 _NO_COLUMN = "the PROMPT has no {{column}}, so every row would be the same task."
 
 
@@ -53,69 +56,69 @@ class InputRow(NamedTuple):
     place: str
     fields: Fields
     data: Mapping[str, Any]  # its columns, as they were written
+    reads: tuple[str, ...]  # those of them that a model is shown
+    attached: str = ""
     origin: str | None = None
+    skipped: str | None = None
+
+
+def attached(files: Iterable[Attachment]) -> str:
+    """A digest of what is in a row's own files."""
+    return digest([file.identity[1] for file in files])[:32] if files else ""
+
+
+def records_of(mappings: Iterable[Mapping[Any, Any]]) -> Records:
+    for number, mapping in enumerate(mappings, start=1):
+        if not isinstance(mapping, Mapping):
+            raise UsageError(
+                f"row {number} is a {type(mapping).__name__}, not a mapping. "
+                'For a DataFrame, give df.to_dict("records").'
+            )
+        yield f"row {number}", {str(name): _plain(value) for name, value in mapping.items()}
 
 
 class RowReader:
-    """`shared` is the task file's layer. A row goes over it, and the flags go over the row."""
+    """A row's own fields go over the task file's, and the flags go over the row's."""
 
-    def __init__(
-        self,
-        shared: Fields,
-        flags: Fields,
-        reader: Reader,
-        reading: InputOptions,
-        progress: Progress,
-    ) -> None:
-        self._shared, self._flags, self._reader = shared, flags, reader
-        self._reading, self._progress = reading, progress
-        self._id = column_name(reading.id_column) if reading.id_column else None
-        fields = combine(shared, flags)
+    def __init__(self, step: Step, reader: Reader, progress: Progress) -> None:
+        self._shared, self._flags = (
+            {name: value for name, value in layer.given.items() if name not in ("key", "output")}
+            for layer in (step.task_file, step.flags)
+        )
+        self._step, self._reader, self._progress = step, reader, progress
+        self._id = column_name(step.id_column) if step.id_column else None
+        fields = combine(self._shared, self._flags)
         self._template = Template(fields) if "prompt" in fields else None
         if self._template and not self._template.columns:
             raise UsageError(_NO_COLUMN)
-        if reading.data_only and not self._template:
+        if step.data_only and not self._template:
             raise UsageError("--data-only needs a PROMPT, with a {{column}} for the rows to fill.")
         self._seen: set[str] = set()
 
-    def of_mappings(self, mappings: Iterable[Mapping[Any, Any]]) -> Iterator[InputRow]:
-        if isinstance(mappings, Sized):
-            require_few_enough(len(mappings), "the batch")
-        for number, mapping in enumerate(mappings, start=1):
-            place = f"row {number}"
-            if not isinstance(mapping, Mapping):
-                raise UsageError(
-                    f"{place} is a {type(mapping).__name__}, not a mapping. "
-                    'For a DataFrame, give df.to_dict("records").'
-                )
-            row = {str(name): _plain(value) for name, value in mapping.items()}
-            if self._template:
-                yield self._as_data(place, row, self._template, _RESTRICTIONS)
-            else:
-                yield self._as_task(place, row, row)
+    @property
+    def header(self) -> set[str]:
+        """The columns that a table's header must have."""
+        return (self._template.required if self._template else {"prompt"}) | {self._id or ""} - {""}
 
-    def of_file(self, source: str) -> Iterator[InputRow]:
-        reading, template = self._reading, self._template
-        options: dict[str, Any] = {"sheet": reading.sheet, "encoding": reading.encoding or "utf-8"}
-        with contextlib.closing(RecordFile(source, say=self._progress.note, **options)) as file:
-            wanted = (template.required if template else {"prompt"}) | {self._id or ""} - {""}
-            records = file.records(wanted)
-            if not template:
-                yield from self._tasks(file, records)
-                return
-            data_only = reading.data_only or self._id or file.format in ("workbook", "array")
-            options_ = _RESTRICTIONS if data_only else _BESIDE_A_PROMPT
-            for place, data in records:
-                if data.keys() - self._seen:
-                    self._explain_columns(file, data, template, options_)
-                yield self._as_data(place, data, template, options_)
+    def rows(self, name: str, records: Records) -> Iterator[InputRow]:
+        step, template = self._step, self._template
+        if not template:
+            yield from self._tasks(name, records)
+            return
+        data_only = step.data_only or self._id or step.format not in ("csv", "lines")
+        options = _RESTRICTIONS if data_only else _BESIDE_A_PROMPT
+        reads = tuple(sorted(template.sent))
+        for place, data in records:
+            if step.format != "mappings" and data.keys() - self._seen:
+                self._explain_columns(name, data, template, options)
+            yield self._as_data(place, data, template, options, reads)
 
-    def _tasks(self, file: RecordFile, records: Records) -> Iterator[InputRow]:
+    def _tasks(self, name: str, records: Records) -> Iterator[InputRow]:
         ignored: list[str] | None = None
         for place, data in records:
             own = data
-            if file.format in ("csv", "workbook"):
-                ignored = self._no_fields(file.name, data) if ignored is None else ignored
+            if self._step.format in ("csv", "workbook"):
+                ignored = self._no_fields(name, data) if ignored is None else ignored
                 own = {column_name(x): v for x, v in data.items() if v.strip() and x not in ignored}
                 _require_sound(place, own)
             yield self._as_task(place, data, own)
@@ -137,10 +140,16 @@ class RowReader:
     def _as_task(self, place: str, data: Mapping[str, Any], own: Mapping[str, Any]) -> InputRow:
         written = {x: as_written(value) for x, value in own.items() if column_name(x) != self._id}
         layer = self._reader.layer(Document(place, written | self._key(place, data)))
-        return InputRow(place, combine(self._shared, layer, self._flags), data)
+        fields = combine(self._shared, layer, self._flags)
+        return InputRow(place, fields, data, _ITS_QUESTION, attached(layer.get("files", ())))
 
     def _as_data(
-        self, place: str, data: Mapping[str, Any], template: Template, options: tuple[str, ...]
+        self,
+        place: str,
+        data: Mapping[str, Any],
+        template: Template,
+        options: tuple[str, ...],
+        reads: tuple[str, ...],
     ) -> InputRow:
         values = {column_name(column): value for column, value in data.items()}
         if not (template.required or template.columns & values.keys()):
@@ -151,8 +160,13 @@ class RowReader:
             if _acts(column, template, options) and not (isinstance(value, str) and not value)
         }
         _require_sound(place, {x: values[x] for x in values if x in template.columns or x in own})
-        layer = self._reader.layer(Document(place, own | self._key(place, data)))
-        return InputRow(place, combine(template.fill(values, place), layer), data)
+        own |= self._key(place, data)
+        layer = self._reader.layer(Document(place, own)) if own else {}
+        skipped = (
+            "every column that the prompt uses is blank" if template.is_blank(values) else None
+        )
+        fields = combine(template.fill(values, place), layer)
+        return InputRow(place, fields, data, reads, skipped=skipped)
 
     def _key(self, place: str, data: Mapping[str, Any]) -> dict[str, str]:
         if not self._id:
@@ -160,14 +174,14 @@ class RowReader:
         values = {column_name(column): value for column, value in data.items()}
         if (value := values.get(self._id)) is None or not as_text(value).strip():
             hint = "Give it one." if self._id in values else suggestion(self._id, values)
-            raise UsageError(f"{place}: no value for --id-column {self._reading.id_column}. {hint}")
+            raise UsageError(f"{place}: no value for --id-column {self._step.id_column}. {hint}")
         _require_sound(place, {self._id: value})
         return {"key": as_text(value)}
 
     def _explain_columns(
-        self, file: RecordFile, columns: Iterable[str], template: Template, options: tuple[str, ...]
+        self, name: str, columns: Iterable[str], template: Template, options: tuple[str, ...]
     ) -> None:
-        say, name = self._progress.note, file.name
+        say = self._progress.note
         for written in [each for each in columns if each not in self._seen]:
             self._seen.add(written)
             column, field = column_name(written), field_name(written)

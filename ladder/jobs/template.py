@@ -1,13 +1,15 @@
 """Filling `{{column}}` from a row. A value goes in as text, once, and never into a command."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Mapping
+from pathlib import PurePath
 from typing import Any
 
-from ladder.documents.tables import column_name
 from ladder.errors import UsageError
-from ladder.support.data_files import suggestion, typed
+from ladder.jobs.output_files import is_inside
+from ladder.support.data_files import column_name, suggestion, typed
 
 _PLACEHOLDER = re.compile(r"(\\?)\{\{([^{}]+)\}\}")
 # A name like this must be a column. Any other, such as `% done`, and one after a backslash, as in
@@ -57,6 +59,35 @@ class Template:
             else:
                 filled[name] = tuple(_fill(each, row, spell) for each in value)
         return filled
+
+
+class OutputPattern:
+    """`-o 'fr/{{path}}'`: a file for each row, which no value can lead out of its folder."""
+
+    def __init__(self, pattern: str) -> None:
+        """`pattern` is absolute."""
+        self.root = os.path.dirname(pattern.partition("{{")[0])
+        self._template = Template({"prompt": pattern[len(self.root) :].lstrip("/")})
+        if not self._template.columns:
+            raise UsageError(
+                "one --output cannot hold a whole batch. Use `ladder results KEY --table`, or a "
+                "file for each row, such as -o 'out/{{key}}.txt'."
+            )
+
+    def of_file(self, key: str, relative: str) -> str:
+        file = PurePath(relative)
+        return self.of_row(key, {"path": relative, "name": file.name, "stem": file.stem}, key)
+
+    def of_row(self, place: str, data: Mapping[str, Any], key: str | None) -> str:
+        values = {column_name(column): value for column, value in data.items()}
+        values |= {} if key is None else {"key": key}
+        inner: str = self._template.fill(values, place)["prompt"]
+        path = os.path.normpath(os.path.join(self.root, inner))
+        blank = any(not str(values[name]).strip() for name in self._template.required)
+        odd = not inner.isprintable() or inner.endswith("/") or ".." in inner.split("/")
+        if blank or odd or os.path.isabs(inner) or not is_inside(path, self.root):
+            raise UsageError(f"{place}: the output {inner!r} is no file inside {self.root}.")
+        return path
 
 
 def _names(value: str | tuple[str, ...] | None, required: bool = False) -> set[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import inspect
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,12 +14,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from ladder.api.delegation import Delegation
+from ladder.api.delegation import OFFERED, Delegation
 from ladder.domain.records import Status
+from ladder.domain.task import OPTIONS
 from ladder.errors import LadderError
 from ladder.reports.events import Event
 from ladder.support.data_files import suggestion
-from ladder.support.stop import Stop
 from ladder.support.version import VERSION
 
 Texts = str | list[str] | None
@@ -55,6 +56,24 @@ class _Server(MCPServer[Any]):
         return await super().call_tool(name, arguments | texts, context)
 
 
+# Where a caller's argument differs from the flag of the same name.
+_OWN_ARGUMENTS: dict[str, tuple[Any, str]] = {
+    "files": (Texts, "Paths of files to attach."),
+    "repo": (str | None, "A git checkout to work on. It is not changed."),
+    "schema": (dict[str, Any] | None, "A JSON Schema for the answer."),
+    "check": (Texts, "Names of the operator's commands that must pass."),
+    "key": (str | None, OPTIONS["key"].help),
+}
+
+
+def _argument(name: str) -> inspect.Parameter:
+    kind, text = _OWN_ARGUMENTS.get(name, (Texts, OPTIONS[name].help))
+    annotation = Annotated[kind, _about(text)]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
 def _about(text: str) -> Any:
     return Field(description=text)
 
@@ -62,41 +81,20 @@ def _about(text: str) -> Any:
 def server_for(delegation: Delegation, checks: Iterable[str], command: Command) -> MCPServer[Any]:
     server = _Server("ladder", version=VERSION, log_level="WARNING")
 
-    @server.tool(description=f"{_DELEGATE}The names for `check`: {', '.join(checks) or 'none'}.")
     async def delegate(
         context: Context[Any, Any],
         prompt: Annotated[str, _about("The whole task. The model sees nothing else.")],
-        files: Annotated[Texts, _about("Paths of files to attach.")] = None,
-        repo: Annotated[str | None, _about("A git checkout to work on. It is not changed.")] = None,
-        edit: Annotated[Texts, _about("Globs of the files in repo that may be changed.")] = None,
-        equals: Annotated[Texts, _about("The whole answer, trimmed.")] = None,
-        contains: Annotated[Texts, _about("Must be in the answer.")] = None,
-        not_contains: Annotated[Texts, _about("Must not be in the answer.")] = None,
-        regex: Annotated[Texts, _about("A Python regex that must match somewhere.")] = None,
-        schema: Annotated[dict[str, Any] | None, _about("A JSON Schema for the answer.")] = None,
-        choices: Annotated[Texts, _about("The answer must be one of these labels.")] = None,
-        rubric: Annotated[Texts, _about("Criteria for a grader model, at a cost.")] = None,
-        check: Annotated[Texts, _about("Names of the operator's commands that must pass.")] = None,
-        key: Annotated[str | None, _about("Repeating a key never pays twice.")] = None,
+        **fields: Any,
     ) -> dict[str, Any]:
-        work = partial(
-            delegation.delegate,
-            prompt,
-            files=files,
-            repo=repo,
-            edit=edit,
-            equals=equals,
-            contains=contains,
-            not_contains=not_contains,
-            regex=regex,
-            schema=schema,
-            choices=choices,
-            rubric=rubric,
-            check=check,
-            key=key,
-        )
         with _as_tool_errors():
-            return _with_next_step(await _in_a_thread(work, context), command)
+            return _with_next_step(await _in_a_thread(delegation, prompt, fields, context), command)
+
+    signature = inspect.signature(delegate)
+    parameters = [*list(signature.parameters.values())[:2], *map(_argument, OFFERED)]
+    delegate.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    server.tool(description=f"{_DELEGATE}The names for `check`: {', '.join(checks) or 'none'}.")(
+        delegate
+    )
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True))
     def receipt(id: Annotated[str, _about("As delegate returned it.")]) -> dict[str, Any]:
@@ -108,17 +106,20 @@ def server_for(delegation: Delegation, checks: Iterable[str], command: Command) 
 
 
 async def _in_a_thread(
-    work: Callable[..., dict[str, Any]], context: Context[Any, Any]
+    delegation: Delegation, prompt: str, fields: dict[str, Any], context: Context[Any, Any]
 ) -> dict[str, Any]:
     """Passes its progress on, and cuts its calls off if the request is cancelled."""
-    loop, stop = asyncio.get_running_loop(), Stop()
+    loop = asyncio.get_running_loop()
     news: asyncio.Queue[str | None] = asyncio.Queue()
 
     def on_event(event: Event) -> None:
-        if event.kind in ("working", "note", "warning") and not stop.requested:
+        if event.kind in ("working", "note", "warning") and not handle.stop.requested:
             loop.call_soon_threadsafe(news.put_nowait, event.text)
 
-    running = loop.run_in_executor(None, partial(work, progress=on_event, _stop=stop))
+    handle = delegation.new_handle(on_event)
+    running = loop.run_in_executor(
+        None, partial(delegation.delegate, prompt, handle=handle, **fields)
+    )
     running.add_done_callback(lambda _: news.put_nowait(None))
     try:
         steps = itertools.count(1)
@@ -127,7 +128,7 @@ async def _in_a_thread(
         return running.result()
     finally:
         if not running.done():
-            stop.abandon()
+            handle.cancel()
 
 
 def _with_next_step(result: dict[str, Any], command: Command) -> dict[str, Any]:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from ladder.checks import gate, rubric
 from ladder.checks.base import CheckInputs, PlannedCall
+from ladder.domain.records import Chain, Dispatch
 from ladder.domain.task import Task
+from ladder.errors import UsageError
 from ladder.escalation import Failure, Position, forecast, most_attempts
 from ladder.jobs import prompts
 from ladder.lanes import pricing
@@ -13,8 +15,10 @@ from ladder.lanes.drivers import worst_case
 from ladder.provider_registry.registry import Registry, Tier
 from ladder.provider_registry.schema import Policy
 
+SHORTEST_CACHED = 2000  # characters. No provider caches under 512 tokens.
 
-class Quote(NamedTuple):
+
+class ChainQuote(NamedTuple):
     tier: str
     attempts: list[str]
     stop_reason: str | None
@@ -22,7 +26,7 @@ class Quote(NamedTuple):
     chain: int  # the worst case if every climb is promoted
 
 
-def of_chain(registry: Registry, policy: Policy, task: Task, position: Position) -> Quote:
+def of_chain(registry: Registry, policy: Policy, task: Task, position: Position) -> ChainQuote:
     rules, tier = registry.rules(policy, task), registry.tiers[position.tier]
     if registry.first_lane(tier, task).cannot_read(task.files) and (able := rules.above(tier.name)):
         return of_chain(registry, policy, task, position.on(able))._replace(
@@ -35,7 +39,12 @@ def of_chain(registry: Registry, policy: Policy, task: Task, position: Position)
             here = here.after_attempt(rules).on(name)
             task = with_doubled_cap(task, policy, registry.tiers[name])
         worst.append(of_dispatch(registry, policy, task, here))
-    return Quote(tier.name, *forecast(position, rules), worst[0], sum(worst))
+    return ChainQuote(tier.name, *forecast(position, rules), worst[0], sum(worst))
+
+
+def of_followup(registry: Registry, chain: Chain, followup: Dispatch, task: Task) -> int:
+    policy, position = registry.policy(chain.mode), chain.position(followup)
+    return of_dispatch(registry, policy, task, position, once=followup.reference)
 
 
 def of_dispatch(
@@ -79,6 +88,22 @@ def of_checks(registry: Registry, policy: Policy, task: Task, tier: Tier | None)
     inputs = CheckInputs(task, registry, policy, prompts.request(task, policy), tier)
     calls = [call for check in gate.checks_of(task) for call in check.calls(inputs)]
     return sum(_on_every_lane(inputs, call) for call in calls) if calls else None
+
+
+def require_batchable(registry: Registry, task: Task, tier: Tier, mode: str | None = None) -> None:
+    lane = tier.primary
+    if not lane.provider.batch_api:
+        raise UsageError(
+            f"--provider-batch needs `batch_api` on {lane.provider_name}, which serves "
+            f"{tier.name}. Add it if the provider has one, or leave the flag out."
+        )
+    if why := registry.forbids(lane, task):
+        raise UsageError(f"--provider-batch uses only the primary of {tier.name}, and {why}.")
+    if of_checks(registry, registry.policy(mode), task, tier) is not None:
+        raise UsageError(
+            "--provider-batch cannot go with a check that makes calls, such as --rubric or "
+            "--agree: those would be at full price. Leave one out."
+        )
 
 
 def with_doubled_cap(task: Task, policy: Policy, tier: Tier) -> Task:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ladder.reports.explanation import Explanation
-from ladder.reports.results import Result
+from ladder.reports.results import Explanation, Result
 from ladder.reports.summary import Summary
+from ladder.support.stop import Stop
 
 
 @dataclass(slots=True)
@@ -74,3 +74,15 @@ class Emitter:
 
     def streaming(self, text: str) -> None:
         self.emit(Event("streaming", text))
+
+
+class Handle:
+    """One operation while it runs: its events, its results so far, and a way to cancel it."""
+
+    def __init__(self, callback: Callable[[Event], object] | None, lock: threading.RLock) -> None:
+        self.events, self.stop = Emitter(callback, lock), Stop()
+        self.results: dict[int, Result] = {}  # by their places in the plan
+
+    def cancel(self) -> None:
+        """Cuts its calls off at once. They are recorded as interrupted."""
+        self.stop.abandon()

@@ -1,7 +1,7 @@
 """What waits for the operator: staged bundles, and answers that need a review."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 from ladder.domain.money import from_usd, to_usd, usd_text
 from ladder.domain.records import shown_key
 from ladder.reports.data import Data
+from ladder.reports.summary import points_at_the_check
 from ladder.store.listings import StagedRow
 from ladder.store.store import Store
 from ladder.support.plural import counted
@@ -30,14 +31,26 @@ class Bundle(Data):
     max_cost_usd: float
     path: str
     rejected: str | None
+    left_the_input: bool  # its row is no longer in the batch
+    likely_cost_usd: float
 
     @classmethod
-    def of(cls, row: StagedRow, path: Path, secrets: Secrets) -> "Bundle":
-        rejected = row.rejected and secrets.scrub(row.rejected)
-        names = (row.id, row.parent, shown_key(row.key), row.batch or None)
-        climb = (row.tier_from, row.tier_to, row.failure_class)
+    def of(cls, row: StagedRow, path: Path, secrets: Secrets, likely: int) -> "Bundle":
         return cls(
-            *names, *climb, row.task_class, row.reasons, to_usd(row.quote), str(path), rejected
+            row.id,
+            row.parent,
+            shown_key(row.key),
+            row.batch or None,
+            row.tier_from,
+            row.tier_to,
+            row.failure_class,
+            row.task_class,
+            row.reasons,
+            to_usd(row.quote),
+            str(path),
+            row.rejected and secrets.scrub(row.rejected),
+            bool(row.has_left),
+            to_usd(likely),
         )
 
 
@@ -75,6 +88,8 @@ class Queue:
     def __init__(self, bundles: list[Bundle], needs_review: list[str]) -> None:
         self.bundles, self.needs_review = bundles, needs_review
         self.count, self.max_cost_usd = len(bundles), to_usd(worst_case(bundles))
+        self.likely_cost_usd = sum(each.likely_cost_usd for each in bundles)
+        self.from_earlier_inputs = sum(each.left_the_input for each in bundles)
         self.at_provider: list[OutAtProvider] = []
         self.doubtful_checks: list[str] = []  # batches whose every row failed in the same way
 
@@ -98,7 +113,9 @@ class Queue:
         shared = ("batch", "tier_from", "tier_to", "failure_class")
         return {
             "count": self.count,
+            "likely_cost_usd": self.likely_cost_usd,
             "max_cost_usd": self.max_cost_usd,
+            "from_earlier_inputs": self.from_earlier_inputs,
             "groups": [
                 {name: getattr(group[0], name) for name in shared}
                 | {"count": len(group), "max_cost_usd": to_usd(worst_case(group))}
@@ -108,6 +125,28 @@ class Queue:
             "needs_review": self.needs_review,
             "at_provider": [each.to_dict() for each in self.at_provider],
         }
+
+
+def queue_of(
+    store: Store,
+    batch: str | None,
+    rows: Sequence[StagedRow],
+    likely: Iterable[int],
+    secrets: Secrets,
+) -> Queue:
+    bundles = [
+        Bundle.of(x, store.bundles.path(x.id), secrets, cost)
+        for x, cost in zip(rows, likely, strict=True)
+    ]
+    queue = Queue(bundles, store.listings.needing_review(batch))
+    queue.at_provider = out_at_providers(store, batch)
+    for name in {row.batch for row in rows if row.batch}:
+        reasons = ["\n".join(row.reasons) for row in rows if row.batch == name]
+        if points_at_the_check(set(reasons), len(reasons)) and len(reasons) >= store.jobs.started(
+            name
+        ):
+            queue.doubtful_checks.append(name)
+    return queue
 
 
 def worst_case(bundles: Sequence[Bundle]) -> int:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from ladder.domain.money import to_usd
 from ladder.domain.records import Attempt, Call, Dispatch, Outcome
 from ladder.errors import UsageError
-from ladder.reports.results import CallResult, Result
+from ladder.reports.results import CallResult, Result, result_of
+from ladder.store.store import Store
 from ladder.support.plural import counted
 from ladder.support.redact import Secrets
 
@@ -110,6 +111,16 @@ class Receipt:
             "changed_files": list(attempt.changed_files),
             "text": attempt.text and self.scrub(attempt.text),
         }
+
+
+def receipt_of(store: Store, name: str, batch: str | None, secrets: Secrets) -> Receipt:
+    found, base = store.find_row(name, batch), None
+    if (task := found.dispatch.task).repo and task.base:
+        from ladder.workspace.repository import describe
+
+        base = describe(task.repo, task.base)
+    result = result_of(found.chain.outcome, store.bundles, secrets)
+    return Receipt(found, result, secrets, base._asdict() if base else None)
 
 
 def _call_data(call: Call) -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ladder.domain.money import to_usd
 from ladder.domain.records import DELIVERED, Call, Outcome, Status, shown_key
+from ladder.provider_registry.registry import Registry
 from ladder.reports.data import Data
 from ladder.store.bundles import Bundles
 from ladder.support.redact import Secrets
@@ -12,6 +14,7 @@ from ladder.support.redact import Secrets
 EXIT_CODES: dict[str, int] = {
     Status.ACCEPTED: 0,
     Status.UNVERIFIED: 0,
+    Status.SKIPPED: 0,
     Status.STAGED: 3,
     Status.NEEDS_REVIEW: 3,
     Status.PENDING: 3,
@@ -71,15 +74,88 @@ class Result(Data):
     chain_cost_usd: float = 0.0
     calls: list[CallResult] = field(default_factory=list)
     confidence: float | None = None
+    field_confidence: dict[str, float] | None = None
+    covered: bool = False  # by a claim of `calibrate`
+    pruned: bool = False
     changed_files: list[str] = field(default_factory=list)
     applied_to: str | None = None  # the checkout that has its patch
     branch: str | None = None
 
 
+@dataclass(slots=True)
+class StageResult(Result):
+    """If nothing was staged, `stop_reason` names the limit that was met, where there is one."""
+
+    _exit_code: int = 0
+
+
+@dataclass(eq=False)
+class Applied(Data):
+    id: str
+    repo: str
+    already_applied: bool
+    key: str | None
+    branch: str | None
+    commit: str | None
+
+
+@dataclass(eq=False)
+class OutsideVerdict(Data):
+    """On work that was done elsewhere."""
+
+    status: str
+    verdict: str
+    reasons: list[str]
+    cost_usd: float
+
+    @classmethod
+    def of(cls, result: Result) -> "OutsideVerdict":
+        verdicts = {Status.ACCEPTED.value: "passed", Status.UNMET.value: "failed"}
+        verdict = verdicts.get(result.status, "unverifiable")
+        return cls(result.status, verdict, result.reasons, result.chain_cost_usd)
+
+
+class Explanation(NamedTuple):
+    """The facts behind a result that a message to a person needs, and the JSON does not have."""
+
+    reused: bool  # an earlier run did all the work
+    holder: str | None
+    attempts: int
+    escalations: int
+    lane: str | None  # the one that gave the dispatch's answer, if it has one
+    unapplied_patch: bool
+    can_recheck: bool
+    paid_checks: list[str]  # who they ask
+    missing_keys: list[str]  # only if no lane of the tier has a key
+
+
+def explain(outcome: Outcome, registry: Registry, reused: bool) -> Explanation:
+    chain, dispatch = outcome
+    answer, escalations, step = chain.answer_of(dispatch), 0, dispatch
+    while step.parent_id:
+        escalations, step = escalations + 1, chain.dispatch(step.parent_id)
+    lanes = tier.lanes if (tier := registry.tiers.get(dispatch.tier)) else ()
+    graded = dispatch.task.rubric or "grader" in registry.file.review.demands
+    keys = dict.fromkeys(lane.key_source for lane in lanes)
+    return Explanation(
+        reused,
+        chain.holder,
+        len(chain.position(dispatch).costs),
+        escalations,
+        answer.lane if answer else None,
+        unapplied_patch=bool(
+            answer and answer.patch and not (dispatch.applied_to or dispatch.branch)
+        ),
+        can_recheck=bool(answer and answer.unjudged),
+        paid_checks=["the grader"] * bool(graded) + ["--agree"] * bool(dispatch.task.agree),
+        missing_keys=list(keys) if all(lane.key.problem for lane in lanes) else [],
+    )
+
+
 def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
     (chain, dispatch), status = outcome, outcome.status
-    if chain.id is None and status == Status.PENDING:
-        return Result(key=shown_key(chain.key))
+    if not dispatch.id:
+        return Result(key=shown_key(chain.key), status=status.value, reasons=list(dispatch.reasons))
     calls, task, followup = chain.calls_of(dispatch), dispatch.task, chain.staged_dispatch
     answer, best = chain.answer_of(dispatch), None
     if status not in DELIVERED:
@@ -99,14 +175,17 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
         cost_usd=to_usd(sum(call.cost for call in calls)),
         chain_cost_usd=to_usd(chain.cost),
         calls=list(map(CallResult.of, calls)),
+        covered=chain.covered,
+        pruned=chain.pruned,
+        applied_to=dispatch.applied_to,
+        branch=dispatch.branch,
     )
     if shown := answer or best:
         result.confidence = shown.confidence
         result.changed_files = list(shown.changed_files or _files_in(shown.patch or b""))
-    if task.repo:
-        applied, branched = chain.noted(dispatch, "applied"), chain.noted(dispatch, "branched")
-        result.applied_to = applied.detail if applied else None
-        result.branch = branched.detail.partition(" ")[0] if branched else None
+        if scores := shown.field_confidence:
+            wanted = (*task.label_fields, *task.compare)
+            result.field_confidence = {x: scores[x] for x in wanted if x in scores} or None
     if followup:
         path = str(bundles.path(followup.id))
         result.staged = StagedClimb(followup.id, path, followup.tier, to_usd(followup.quote))

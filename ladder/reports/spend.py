@@ -4,15 +4,17 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ladder.calibration import costs
+from ladder.calibration.intervals import wilson
 from ladder.domain.budgets import Limit
 from ladder.domain.money import PER_USD, dollars, to_usd
-from ladder.lanes import pricing
-from ladder.lanes.messages import Usage
+from ladder.errors import UsageError
 from ladder.provider_registry.registry import Registry
-from ladder.reports.calibration import standing_claim
-from ladder.reports.intervals import wilson
-from ladder.store.spend import Figures, Group, Scope
+from ladder.reports.claims import stated
+from ladder.store.spend import GROUPINGS, Figures, Group, Scope
 from ladder.store.store import Store
+from ladder.support import periods
+from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
 
 HEADERS = ("tasks", "accepted", "pass rate", "per accepted", "calls", "spend")
@@ -32,7 +34,7 @@ class Report:
     figures: Figures
     limits: list[Limit]
     top_tier: str
-    top_estimate: int
+    comparison: costs.Comparison  # of the present answers with the top tier alone
     claims: list[dict[str, Any]]
     waiting: Waiting
 
@@ -47,20 +49,30 @@ class Report:
     @property
     def headlines(self) -> list[tuple[str, str, str]]:
         """The three figures that open a report, each with its name and a detail."""
-        spend, tasks, waiting = self.figures.spend, self.figures.total.tasks, self.waiting
-        each = (spend.total - spend.trials_and_advice) / tasks if tasks else 0
+        spend, waiting = self.figures.spend, self.waiting
+        tasks, present, alone = self.comparison
+        each = present / tasks if tasks else 0
         rate = f", or {dollars(each * 1000)} per 1,000" if 0 < each < PER_USD / 100 else ""
         waits = {
             f"staged, at most {dollars(waiting.worst_case)}": waiting.staged,
             "for your review": waiting.needs_review,
             "out at a provider": waiting.at_provider,
         }
+        replaced = f"; {dollars(spend.replaced)} went on answers since replaced" * bool(
+            spend.replaced
+        )
+        saving = ""
+        if (share := self.saving) is not None:
+            saving = (
+                f"; the present answers cost {abs(share):.0%} {'less' if share >= 0 else 'more'}"
+            )
+            saving += ", before the staged climbs" * bool(waiting.staged)
         return [
-            ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}"),
+            ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}{replaced}"),
             (
                 f"{self.top_tier} alone",
-                dollars(self.top_estimate),
-                "an estimate, for one attempt each with the same tokens",
+                dollars(alone),
+                f"an estimate, for one attempt each{saving}",
             ),
             (
                 "Waiting",
@@ -68,6 +80,10 @@ class Report:
                 "; ".join(f"{n:,} {what}" for what, n in waits.items() if n) or "nothing waits",
             ),
         ]
+
+    @property
+    def saving(self) -> float | None:
+        return 1 - self.comparison.spent / self.comparison.alone if self.comparison.alone else None
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -89,6 +105,7 @@ class Report:
         figures, spend = self.figures, self.figures.spend
         parts = {
             "answers that were not accepted": spend.not_accepted,
+            "rows that calibrate drew at random": spend.sample,
             "fallbacks": spend.fallbacks,
             "the grader": spend.grader,
             "trials and advice, which the table leaves out": spend.trials_and_advice,
@@ -143,7 +160,14 @@ class Report:
             "budget_left_usd": {
                 x.name.removeprefix("budget."): to_usd(x.left) for x in self.limits
             },
-            "top_rung": {"tier": self.top_tier, "estimated_cost_usd": to_usd(self.top_estimate)},
+            "top_rung": {
+                "tier": self.top_tier,
+                "estimated_cost_usd": to_usd(self.comparison.alone),
+            },
+            "saving": {
+                "usd": to_usd(self.comparison.alone - self.comparison.spent),
+                "share": self.saving,
+            },
             "batch": self.scope.batch,
             "waiting": {
                 "staged": self.waiting.staged,
@@ -168,19 +192,23 @@ class Report:
         }
 
 
-def build(store: Store, registry: Registry, scope: Scope, by: str) -> Report:
-    queries, calibrations = store.spend, store.calibrations
-    claims = [
-        standing_claim(
-            draw, calibrations.progress(draw) if calibrations.current(draw.batch) else None
-        )
-        for draw in calibrations.every(scope.batch)
-    ]
+def build(
+    store: Store, registry: Registry, since: str | None, batch: str | None, by: str
+) -> Report:
+    if by not in GROUPINGS:
+        raise UsageError(f"a report cannot be by {by!r}. {suggestion(by, GROUPINGS)}")
+    if batch is not None:
+        store.jobs.require(batch)
+    queries, scope = (
+        store.spend,
+        Scope(periods.moment(since or ("all" if batch else "7d"), "--since"), batch),
+    )
+    claims = [each.to_dict() for each in stated(store, scope.batch, scope.since)]
     figures, top = queries.figures(scope, by), registry.tiers[registry.order[-1]]
     if by == "tier":
         rank = {name: at for at, name in enumerate(registry.tiers)}
         figures.groups.sort(key=lambda group: rank.get(group.name, len(rank)))
-    estimate = pricing.rates(top.primary.model, 0).cost(Usage(*figures.first_tokens))
+    estimate = costs.against(top.primary, queries, scope)
     limits = queries.limits(registry.file.budget)
     waiting = Waiting(*store.listings.waiting(scope.batch))
     return Report(scope, by, figures, limits, top.name, estimate, claims, waiting)

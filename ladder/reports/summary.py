@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ladder.domain.budgets import CommandBudget
-from ladder.domain.records import Outcome, Status
+from ladder.domain.records import Outcome, Status, shown_key
 from ladder.escalation import REJECTIONS, TABLE, goes_sideways
 from ladder.reports.results import EXIT_CODES
 from ladder.store.store import stamp
@@ -24,6 +24,7 @@ class _Row(NamedTuple):
     quote: int = 0
     rejection: str | None = None
     at_provider: bool = False
+    bundle: str | None = None
 
 
 class Summary:
@@ -33,7 +34,8 @@ class Summary:
         self.total, self.budget, self._batch = total, budget, batch
         self.many = many
         self.done = self.reused = self.not_started = self.old_rejections = self.staged_quote = 0
-        self.paid_for = self.at_provider = 0
+        self.paid_for = self.at_provider = self.pruned = 0
+        self.patches: list[tuple[str, tuple[str, ...]]] = []  # not yet applied: names and files
         self.form_only = 0  # accepted on the cheap by checks that a wrong answer would pass
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
@@ -49,12 +51,18 @@ class Summary:
         with self._lock:
             self.done += 1
             self.reused += reused
-            self.not_started += outcome.chain.id is None
+            self.not_started += outcome.chain.id is None and outcome.status == Status.PENDING
+            self.pruned += outcome.chain.pruned
             self.old_rejections += reused and outcome.dispatch.failure in REJECTIONS
             chain, dispatch = outcome
             self.paid_for += not reused and any(call.cost for call in chain.calls_of(dispatch))
             if outcome.status == Status.ACCEPTED and not (reused or dispatch.reference):
-                self.form_only += bool(chain.batch) and dispatch.task.checks_form_only
+                is_unproven = bool(chain.batch) and not chain.covered
+                self.form_only += is_unproven and dispatch.task.checks_form_only
+            if outcome.status == Status.ACCEPTED and not (dispatch.applied_to or dispatch.branch):
+                answer = chain.answer_of(dispatch) if dispatch.task.repo else None
+                if answer and answer.patch:
+                    self.patches.append((shown_key(chain.key) or dispatch.id, answer.changed_files))
             self._batches.add(outcome.chain.batch)
             self._put(outcome)
 
@@ -70,6 +78,10 @@ class Summary:
         return self._batch or (min(self._batches) if len(self._batches) == 1 else "")
 
     @property
+    def staged_ids(self) -> list[str]:
+        return [row.bundle for row in self._rows.values() if row.bundle]
+
+    @property
     def counts(self) -> str:
         return ", ".join(f"{self.statuses[x]:,} {x}" for x in Status if self.statuses[x])
 
@@ -80,14 +92,14 @@ class Summary:
     @property
     def is_news(self) -> bool:
         """Whether someone who asked for quiet should still hear of this run."""
-        waits = any(self.statuses[status] for status in WAITING)
+        waits = any(self.statuses[status] for status in (*WAITING, Status.SKIPPED))
         went_wrong = self.exit_code and self.reused < self.done
         return bool(waits or went_wrong or self.done < self.total or self.budget.fallback_calls)
 
     @property
     def check_is_suspect(self) -> bool:
         rejections = +self._rejections
-        ran = self.done - self.statuses[Status.PENDING]
+        ran = self.done - self.statuses[Status.PENDING] - self.statuses[Status.SKIPPED]
         return rejections.total() == ran and points_at_the_check(rejections, ran)
 
     def _put(self, outcome: Outcome) -> None:
@@ -98,8 +110,15 @@ class Summary:
         rejected = dispatch.failure in REJECTIONS and status != Status.PENDING
         # A sample is enough to tell that the reasons differ, and holding all would take memory.
         reason = "\n".join(dispatch.reasons) if len(self._rejections) < _MANY_EQUAL else ""
+        bundle = (
+            chain.staged_dispatch.id if chain.staged_dispatch and status == Status.STAGED else None
+        )
         row = _Row(
-            status, quote, sys.intern(reason) if rejected else None, bool(dispatch.provider_batch)
+            status,
+            quote,
+            sys.intern(reason) if rejected else None,
+            bool(dispatch.provider_batch),
+            bundle,
         )
         self._count(row, 1)
         self.reasons.setdefault(status, next(iter(dispatch.reasons), ""))

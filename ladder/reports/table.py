@@ -1,18 +1,21 @@
 """A batch's results beside its own columns, as one table."""
 
+import contextlib
 import json
 import math
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from ladder.documents import tables
-from ladder.documents.tables import column_name
 from ladder.domain import answer_cells
 from ladder.domain.answer_cells import ANSWER, ID, VERSION
 from ladder.domain.records import Chain, Status
+from ladder.errors import UsageError
 from ladder.reports.results import Result
+from ladder.support.data_files import column_name
 from ladder.support.plural import counted
 
 FORMATS = (".csv", ".xlsx", ".jsonl")
@@ -25,16 +28,14 @@ _OURS = (
 class Table:
     """Iterating it gives a mapping for each row of the input, with every one of `columns`."""
 
-    def __init__(self, rows: Iterable[tuple[str | None, Chain | None, Result]]) -> None:
+    def __init__(self, rows: Iterable[tuple[str | None, Chain, Result]]) -> None:
         self._rows: list[dict[str, Any]] = []
         own: dict[str, None] = {}
         answered: dict[str, None] = {}
-        self._pruned = self._without_columns = 0
+        self.pruned = self._without_columns = 0
         for data, chain, result in rows:
-            if chain and chain.pruned:
-                self._pruned += 1
-            elif data is None:
-                self._without_columns += 1
+            self.pruned += chain.pruned
+            self._without_columns += data is None and bool(chain.id) and not chain.pruned
             given = json.loads(data) if data else {"key": result.key}
             inputs = {_input_column(name): value for name, value in given.items()}
             cells = _answer_cells(chain, result)
@@ -54,16 +55,25 @@ class Table:
         lines = (tables.line(list(map(_for_csv, row))) for row in self._flat())
         return "\N{BYTE ORDER MARK}" + tables.line(list(self.columns)) + "".join(lines)
 
-    def _gaps(self) -> Iterator[str]:
-        if self._pruned:
-            yield f"the answer and columns of {counted(self._pruned, 'row')} have been pruned"
+    def warnings(self, suffix: str = "") -> Iterator[str]:
+        """What it lacks, when it is saved in a file of this kind."""
+        if self.pruned:
+            yield f"the answer and columns of {counted(self.pruned, 'row')} have been pruned"
+        for number, row in enumerate(self._rows if suffix == ".xlsx" else (), start=2):
+            if cut := [
+                x for x, value in row.items() if len(str(_one_cell(value))) > tables.LONGEST_CELL
+            ]:
+                yield (
+                    f"row {number} ({row.get(ID) or 'not run'}): {cut[0]} is too long for a cell, "
+                    "and was cut. A .csv or .jsonl table has all of it"
+                )
         if self._without_columns:
             yield (
                 f"the ledger lacks the input's columns for {counted(self._without_columns, 'row')}"
                 ". Running the same dispatch again adds them, and buys no finished row"
             )
 
-    def _saved_as(self, suffix: str) -> bytes:
+    def to_bytes(self, suffix: str) -> bytes:
         if suffix == ".jsonl":
             lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in self)
             return "".join(lines).encode(errors="backslashreplace")
@@ -82,16 +92,28 @@ def _input_column(name: str) -> str:
     return f"input.{name}" if plain.partition(".")[0] == ANSWER or plain in _OURS else name
 
 
-def _answer_cells(chain: Chain | None, result: Result) -> dict[str, Any]:
+def _answer_cells(chain: Chain, result: Result) -> dict[str, Any]:
     """A row with no answer has its schema's fields, so that a person can fill them in."""
     cells = answer_cells.cells_of(result.answer)
-    if chain and not cells:
+    if not cells:
         cells = dict.fromkeys(answer_cells.schema_fields(chain.last_run.task))
     return {answer_cells.column_of(field): value for field, value in cells.items()}
 
 
-def _our_cells(chain: Chain | None, result: Result) -> dict[str, Any]:
-    if not chain:
+def is_an_export(path: Path) -> bool:
+    from ladder.documents.records import RecordFile
+
+    with (
+        contextlib.suppress(UsageError),
+        contextlib.closing(RecordFile(str(path), is_export=True)) as file,
+    ):
+        _, first = next(file.records({ID}), ("", {ID: "a table with no rows"}))
+        return ID in map(column_name, first)
+    return False
+
+
+def _our_cells(chain: Chain, result: Result) -> dict[str, Any]:
+    if not chain.id:
         return {"ladder_status": result.status}
     by = None
     if result.status == Status.ACCEPTED:

@@ -1,26 +1,26 @@
 """What `tune` recommends, as figures, as warnings and as blocks for a registry."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ladder.domain.money import PER_USD, dollars
-from ladder.provider_registry.registry import Lane
+from ladder.errors import UsageError
+from ladder.provider_registry.registry import Registry
 from ladder.routing import tuning
-from ladder.routing.outcomes import FORM_ONLY, Outcomes, Score
+from ladder.routing.outcomes import FORM_ONLY, Outcomes, Score, read
 from ladder.routing.search import Search
-from ladder.routing.tuning import Estimate, Tuning
+from ladder.routing.tuning import Estimate
 from ladder.support.plural import counted
 
 
 class Recommendation:
-    def __init__(
-        self,
-        outcomes: Outcomes,
-        search: Search,
-        tuned: Tuning,
-        lanes: dict[str, Lane],
-        min_pass_rate: float | None,
-    ) -> None:
+    def __init__(self, table: Path, min_pass_rate: float | None, registry: Registry | None) -> None:
+        if min_pass_rate is not None and not 0 < min_pass_rate <= 1:
+            raise UsageError("--min-pass-rate is a share from 0 to 1. For 90%, write 0.9.")
+        search = Search(outcomes := read(table))
+        tuned = tuning.tune(search, min_pass_rate)
+        lanes = {x: lane for x in tuned.ladder if registry and (lane := registry.lane_named(x))}
         self._search, self._tuned, self._lanes = search, tuned, lanes
         self.escalation_order = list(tuned.ladder)
         self.missing_models = [model for model in tuned.ladder if model not in lanes]

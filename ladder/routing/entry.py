@@ -104,7 +104,7 @@ class EntryRouter:
             return forbidden
         if tier.name not in starts:
             return "below the floor"
-        down = unavailable_reason(lane) or self._store.cooldowns.active(lane)
+        down = unavailable_reason(lane) or self._store.lane_health.cooldown(lane)
         return f"unavailable ({down.failure})" if down else None
 
     @cached_property

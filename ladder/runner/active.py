@@ -1,35 +1,20 @@
-"""What the loop's steps hand to each other."""
+"""One dispatch while a run holds its chain, and what one attempt at it came to."""
 
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
 from ladder.domain.budgets import Limit, Refusal
 from ladder.domain.records import Attempt, Chain, Dispatch
 from ladder.domain.task import Task
-from ladder.escalation import Action, ClimbLimits, next_action, reference_action
+from ladder.escalation import Action, ClimbLimits, last_action, next_action
 from ladder.lanes.messages import Reply
 from ladder.plans import quotes
+from ladder.plans.plan import USUAL, Rules
 from ladder.provider_registry.registry import Registry, Tier
 
-TOP_WAIVER = "this is the top of the climb, with nobody above to ask"
-
-
-class RunOptions(NamedTuple):
-    """What holds for every task of one command."""
-
-    tasks: int = 1
-    batch: str = ""
-    jobs: int = 1
-    has_budget: bool = False
-    auto_climb: bool = False
-    retry_halted: bool = False
-    stop_after_rejections: int = 0
-    provider_batch: bool = False
-    collecting: bool = False
-
-    @property
-    def many(self) -> bool:
-        return self.tasks > 1 or bool(self.batch) or self.provider_batch or self.collecting
+KEPT = "calibrate ranked the answer among those that it keeps"
+_IMPATIENT = {"max_wait_s": 0, "timeout_s": 120}
 
 
 class AttemptResult(NamedTuple):
@@ -40,52 +25,63 @@ class AttemptResult(NamedTuple):
 
 
 class ActiveDispatch:
-    """One dispatch, while a run holds its chain."""
-
-    def __init__(self, registry: Registry, chain: Chain, dispatch: Dispatch) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        chain: Chain,
+        dispatch: Dispatch,
+        rules: Rules = USUAL,
+        *,
+        row: str | None = None,
+        reply: Reply | None = None,
+    ) -> None:
+        """`row` is its columns, if no stored job has them. `reply` came in a provider's batch."""
         self._registry, self.chain, self.dispatch = registry, chain, dispatch
+        self.rules, self.row, self.reply = rules, row, reply
         self.policy = registry.policy(chain.mode)
-        self.tier = registry.tiers.get(dispatch.tier)
-        if self.tier and dispatch.reference:
-            self.tier = self.tier.only(self.tier.primary)
-        self.collected: Reply | None = None  # from a provider's batch, so no call is to be made
-        self.may_pay = True  # for checks that make calls
-        self.is_checked = True  # false for a probe, which no review demand is about
-        self.row: str | None = None  # its input row, where the ledger does not have that
-        self.waiver: str | None = None  # why `--min-confidence` and `--agree` do not apply
-        if dispatch.reference:
-            self.waiver = "this is the calibration's reference"
-        elif dispatch.task.asks_certainty and registry.is_top(dispatch.tier, dispatch.task):
-            self.waiver = TOP_WAIVER
+        if not rules.waits:
+            self.policy = self.policy.model_copy(update=_IMPATIENT)
+        self.tier = tier = registry.tiers.get(dispatch.tier)
+        if rules.lane:
+            self.tier = (tier or Tier(dispatch.tier, Decimal(0), rules.lane)).only(rules.lane)
+        elif tier and (rules.batched or dispatch.reference):
+            self.tier = tier.only(tier.primary.in_batches if rules.batched else tier.primary)
         self._start, self._calls_before = chain.position(dispatch), len(chain.calls)
-        self._attempts_before = len(chain.attempts)
 
     @property
     def task(self) -> Task:
         return self.dispatch.task
 
     @property
-    def rules(self) -> ClimbLimits:
+    def limits(self) -> ClimbLimits:
         """They follow the task, whose checks `verify` may change."""
         return self._registry.rules(self.policy, self.task)
 
+    @property
+    def waiver(self) -> str | None:
+        """Why `--min-confidence` and `--agree` do not apply."""
+        if self.dispatch.reference:
+            return "this is the calibration's reference"
+        if not self.task.asks_certainty:
+            return None
+        if self._registry.is_top(self.dispatch.tier, self.task):
+            return "this is the top of the climb, with nobody above to ask"
+        is_kept = self.chain.covered and self.chain.noted(self.dispatch, "calibrated")
+        return self.rules.waiver or (KEPT if is_kept else None)
+
     def unreadable_on(self, tier: Tier) -> tuple[str, ...]:
         lane, files = self._registry.first_lane(tier, self.task), self.task.files
-        unread = () if self.collected else lane.cannot_read(files)
+        unread = () if self.reply else lane.cannot_read(files)
         return tuple(f"{lane.name} cannot read {file.path}" for file in unread)
 
     def next_action(self, failure: str | None, in_run: int = 0, *, retry: bool = True) -> Action:
-        if self.dispatch.reference:
-            return reference_action(failure)
+        if self.dispatch.reference or not self.rules.on_ladder:
+            return last_action(failure, "the reference" if self.dispatch.reference else "it")
         position = self.chain.position(self.dispatch, in_run)
-        return next_action(position, failure, self.rules, retry=retry)
+        return next_action(position, failure, self.limits, retry=retry and self.rules.retries)
 
     def note(self, kind: str, detail: str = "", who: str | None = None) -> None:
         self.chain.note(self.dispatch, kind, detail, who)
-
-    def made(self, attempt: Attempt) -> bool:
-        """Whether the attempt is new, and not one that was stored before this job began."""
-        return attempt in self.chain.attempts[self._attempts_before :]
 
     def quote_limit(self) -> Limit | None:
         """The quote assumed one paid call per lane and attempt.
@@ -93,7 +89,7 @@ class ActiveDispatch:
         After a paid call has failed, further calls must be checked against it.
         """
         calls = self.chain.calls[self._calls_before :]
-        if not any(call.cost and call.could_not_run for call in calls):
+        if not (self.rules.on_ladder and any(call.cost and call.could_not_run for call in calls)):
             return None
         return Limit("this dispatch's quote", self._quote, sum(call.cost for call in calls))
 

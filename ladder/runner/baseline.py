@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ladder.domain.findings import Finding, verdict
-from ladder.domain.records import shown_key
-from ladder.domain.submission import Submission
+from ladder.domain.jobs import Submission
 from ladder.domain.task import BLANK
 from ladder.errors import UsageError, WorkspaceError
 from ladder.provider_registry.registry import Registry
@@ -22,23 +21,21 @@ class Baseline:
     def __init__(self, registry: Registry, workspaces: Workspaces, checker: Checker) -> None:
         self._registry, self._workspaces, self._checker = registry, workspaces, checker
 
-    def require_failing(self, rows: Iterable[tuple[Submission, str | None]]) -> None:
-        """Each comes with its row's data. A set-up or a command that many share runs once."""
+    def already_passing(self, rows: Iterable[tuple[Submission, str | None]]) -> list[str | None]:
+        """The keys of those that do. Each comes with its row's data. A shared command runs once."""
         by_tree: defaultdict[object, list[ActiveDispatch]] = defaultdict(list)
         for submission, data in rows:
-            task = submission.task
-            if not (task.repo and (task.check or task.file_exists)):
-                raise UsageError("--baseline needs --repo, and a --check or --file-exists to try.")
-            active = ActiveDispatch(self._registry, *submission.new_chain(self._registry.path))
-            active.row = data
+            chain, task = submission.new_chain(self._registry.path), submission.task
+            active = ActiveDispatch(self._registry, chain, chain.last_run, row=data)
             by_tree[task.repo, task.base, task.setup].append(active)
-        faults = [fault for jobs in by_tree.values() for fault in self._faults(jobs)]
-        if faults:
+        passing: list[str | None] = []
+        if faults := [fault for jobs in by_tree.values() for fault in self._faults(jobs, passing)]:
             listed = map(self._registry.secrets.excerpt, faults[:_MOST_FAULTS])
             heading = "nothing was bought, because on the untouched tree"
             raise UsageError("\n  ".join([heading, *listed]))
+        return passing
 
-    def _faults(self, jobs: list[ActiveDispatch]) -> list[str]:
+    def _faults(self, jobs: list[ActiveDispatch], passing: list[str | None]) -> list[str]:
         seen: dict[object, list[Finding]] = {}
         faults: dict[str, None] = {}
         try:
@@ -47,9 +44,7 @@ class Baseline:
                 for active in jobs:
                     findings = list(self._findings(active, tree, seen))
                     if verdict(findings) == "passed":
-                        key = shown_key(active.chain.key)
-                        whose = f" of {key}" if key else ""
-                        faults[f"the commands and --file-exists checks{whose} already pass"] = None
+                        passing.append(active.chain.key)
                     faults |= {x.reason: None for x in findings if x.verdict == "unverifiable"}
         except WorkspaceError as error:
             return [str(error)]

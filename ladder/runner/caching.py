@@ -11,11 +11,10 @@ from ladder.domain.task import Task
 from ladder.escalation import goes_sideways
 from ladder.lanes.messages import Reply
 from ladder.lanes.request import CachePrefix, Request
+from ladder.plans.quotes import SHORTEST_CACHED
 from ladder.provider_registry.registry import Lane
 from ladder.support.stop import Stop
 
-# No provider caches under 512 tokens.
-SHORTEST = 2000
 _MOST_GROUPS = 100  # each holds a prompt in memory
 _Sent = TypeVar("_Sent")
 
@@ -35,7 +34,7 @@ class CachePrefixes:
         self._groups: tuple[dict[int, _Group], ...] = ({}, {})
 
     def add(self, tier: str, task: Task) -> None:
-        if task.size < SHORTEST:
+        if task.size < SHORTEST_CACHED:
             return
         own = [file.identity for file in task.files]
         for groups, name in zip(self._groups, _names(tier, task), strict=True):
@@ -54,7 +53,7 @@ class CachePrefixes:
                 shared = [by_identity[x] for x in dict.fromkeys(group.files) if x in by_identity]
                 own = [file for file in request.files if file.identity not in group.files]
                 start = _cut(group.prompt, task.prompt, bool(own))
-                if task.changed(files=shared, prompt=start).size >= SHORTEST:
+                if task.changed(files=shared, prompt=start).size >= SHORTEST_CACHED:
                     mark = CachePrefix(name, len(shared), len(start))
                     return replace(request, files=(*shared, *own), shared=mark)
         return request
@@ -93,13 +92,13 @@ class WarmUp:
 
 def _names(tier: str, task: Task) -> tuple[int, int]:
     wide = hash((tier, task.system, task.examples))
-    return wide, hash((wide, task.prompt[:SHORTEST]))
+    return wide, hash((wide, task.prompt[:SHORTEST_CACHED]))
 
 
 def _cut(common: str, prompt: str, has_own_files: bool) -> str:
     """How much of the prompt belongs to the shared start."""
     if has_own_files:  # they will follow it, so it must be worth the move, and end a paragraph
         start = common if common == prompt else common.rpartition("\n\n")[0]
-        return start if len(start) >= SHORTEST else ""
+        return start if len(start) >= SHORTEST_CACHED else ""
     start = common.rstrip() if common[-1:].isspace() else re.sub(r"\s\S{0,100}\Z", "", common)
     return start if start.strip() and prompt[len(start) :].strip() else ""  # no part may be blank

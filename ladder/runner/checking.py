@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,19 +11,20 @@ from ladder.checks import command, gate, rubric
 from ladder.checks.base import Asked, CheckInputs, Phase
 from ladder.checks.matcher import Matcher
 from ladder.domain.budgets import OverBudget
-from ladder.domain.findings import Finding, verdict
+from ladder.domain.findings import PASSED, Finding, verdict
 from ladder.domain.records import Attempt, Role, shown_key
-from ladder.errors import Stopped
+from ladder.errors import Stopped, WorkspaceError
 from ladder.escalation import Failure
 from ladder.jobs import prompts
+from ladder.jobs.reader import Services
 from ladder.lanes.request import Request
-from ladder.provider_registry.registry import Registry, Tier
+from ladder.provider_registry.registry import Tier
 from ladder.routing.weight import weight_of
-from ladder.runner.active import ActiveDispatch, AttemptResult
+from ladder.runner.active import KEPT, ActiveDispatch, AttemptResult
 from ladder.runner.calls import CallTarget
 from ladder.runner.fallback import Fallback
 from ladder.runner.notifications import Notifier
-from ladder.store.store import Store
+from ladder.runner.workspaces import Workspaces
 from ladder.support.globs import permits
 from ladder.support.stop import Stop
 
@@ -36,26 +38,34 @@ _FAILURES = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class Checker:
-    def __init__(
-        self,
-        *,
-        registry: Registry,
-        store: Store,
-        fallback: Fallback,
-        notifier: Notifier,
-        matcher: Matcher,
-        stop: Stop,
-        scratch: Callable[[], Path],
-    ) -> None:
-        self._registry, self._store, self._fallback = registry, store, fallback
-        self._notifier, self._matcher, self._stop, self._scratch = notifier, matcher, stop, scratch
+    services: Services
+    fallback: Fallback
+    workspaces: Workspaces
+    notifier: Notifier
+    stop: Stop
+    scratch: Callable[[], Path]
+
+    def recheck(self, active: ActiveDispatch, attempt: Attempt) -> AttemptResult:
+        """Check an answer that has been paid for, on the files as its patch leaves them."""
+        try:
+            with self.workspaces.open(active) as tree:
+                if tree and attempt.patch:
+                    tree.restore(attempt.patch)
+                return self.judge(active, attempt, tree)
+        except WorkspaceError as error:
+            return self.unverifiable(error)
+
+    def unverifiable(self, error: WorkspaceError) -> AttemptResult:
+        reason = self.services.registry.secrets.excerpt(str(error))
+        return AttemptResult(Failure.UNVERIFIABLE, (reason,))
 
     def judge(
         self, active: ActiveDispatch, attempt: Attempt, tree: "Worktree | None"
     ) -> AttemptResult:
         """Every free check runs, so that one retry can be told of every fault."""
-        task, review = active.task, self._registry.file.review
+        task, review = active.task, self.services.registry.file.review
         changed = tree.changed() if tree else []
         if tree:  # what passes must be what the patch delivers
             tree.remove_left_out()
@@ -63,13 +73,13 @@ class Checker:
         if getattr(review, attempt.weight) == "grader" and not task.rubric:
             task = task.changed(rubric=rubric.DEFAULT)
         checks = gate.checks_of(task.without_certainty() if active.waiver else task)
-        if not active.may_pay:
+        if active.rules.checks == "free":
             checks = [check for check in checks if check.phase < Phase.PAID]
         if active.chain.calls and any(check.slow for check in checks):
-            self._store.settle(
+            self.services.store.settle(
                 active.chain
             )  # a crash during the checks must not lose a paid answer
-            self._notifier.progress.working(
+            self.notifier.progress.working(
                 f"{active.dispatch.tier}: checking attempt {attempt.number}"
             )
         context = self._context(active, attempt, tree, changed)
@@ -87,6 +97,7 @@ class Checker:
             flags = {"--min-confidence": task.min_confidence, "--agree": task.agree}
             waived = " and ".join(flag for flag, value in flags.items() if value is not None)
             active.note("waived", f"{waived} did not apply: {active.waiver}")
+            findings += [PASSED] * (active.waiver == KEPT)  # the calibration is then its check
         return self._record(attempt, findings)
 
     def findings(self, active: ActiveDispatch, tree: "Worktree") -> list[Finding]:
@@ -104,18 +115,21 @@ class Checker:
         task, folder = active.task, tree.folder if tree else Path(active.task.cwd)
         inputs = CheckInputs(
             active.task,
-            self._registry,
+            self.services.registry,
             active.policy,
             prompts.request(active.task, active.policy),
             active.tier,
         )
-        context = _Context(active, attempt, self._fallback, self._notifier)
+        context = _Context(active, attempt, self.fallback, self.notifier)
         context.inputs, context.folder, context.changed = inputs, folder, changed
-        context.stop, context.matcher, context.scratch = self._stop, self._matcher, self._scratch
+        context.stop, context.matcher, context.scratch = (
+            self.stop,
+            self.services.matcher,
+            self.scratch,
+        )
         if task.check:
-            context.row = active.row or self._store.batches.data(
-                active.chain.batch, active.chain.key
-            )
+            stored = None if active.row else self.services.store.jobs.row_of(active.chain)
+            context.row = stored.data if stored else active.row
         if tree and task.check:
             context.variables = _imports_from_the_worktree(context, tree)
         if tree and task.protect:
@@ -129,7 +143,7 @@ class Checker:
         attempt.checks_passed = max(attempt.checks_passed, len(findings) - len(faults))
         attempt.verdict, attempt.unmet_checks = verdict(findings), tuple(x.check for x in faults)
         attempt.failure = _FAILURES.get(attempt.verdict)
-        attempt.reasons = tuple(self._registry.secrets.excerpt(x.reason) for x in faults)
+        attempt.reasons = tuple(self.services.registry.secrets.excerpt(x.reason) for x in faults)
         return AttemptResult(attempt.failure, attempt.reasons, attempt)
 
 
@@ -148,14 +162,14 @@ class _Context:
     def __init__(
         self, active: ActiveDispatch, attempt: Attempt, fallback: Fallback, notifier: Notifier
     ) -> None:
-        self._active, self._fallback, self._notifier = active, fallback, notifier
+        self._active, self.fallback, self.notifier = active, fallback, notifier
         self.attempt, self.answer = attempt, active.task.answer_in(attempt.text)
         self.key = shown_key(active.chain.key)
         self.variables: dict[str, str] = {}
 
     def ask(self, tier: Tier, request: Request, role: Role) -> Asked:
         target = CallTarget(self._active, tier, self.attempt.number, role)
-        reply, lane, reasons, refusal = self._fallback.ask(target, request)
+        reply, lane, reasons, refusal = self.fallback.ask(target, request)
         if refusal:
             raise OverBudget(refusal, f"the {role} is {refusal.message}")
         if reply.failure == Failure.INTERRUPTED:
@@ -167,7 +181,7 @@ class _Context:
 
     def warn(self, text: str, about: str) -> None:
         self._active.note("warning", text)
-        self._notifier.warn_once(text, about)
+        self.notifier.warn_once(text, about)
 
 
 def _imports_from_the_worktree(context: _Context, tree: "Worktree") -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Finds out what became of provider batches, and takes each result as a live run would."""
 
-import contextlib
 import shlex
 from dataclasses import replace
 from decimal import Decimal
@@ -10,24 +9,22 @@ from ladder.domain import provider_batches
 from ladder.domain.money import dollars
 from ladder.domain.provider_batches import RemoteBatch
 from ladder.domain.records import Chain, Outcome, Status
-from ladder.errors import Stopped
+from ladder.errors import WorkspaceError
 from ladder.escalation import STRIKES, Failure
+from ladder.jobs.reader import Services
 from ladder.lanes.drivers import Drivers
 from ladder.lanes.http.batch_results import BatchResults
 from ladder.lanes.http.batch_service import BatchFault, BatchService, BatchState, unsure
 from ladder.lanes.messages import Reply
-from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.plans.plan import Rules
+from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import PRICE_KEYS, Model
 from ladder.runner.active import ActiveDispatch
-from ladder.runner.attempt import Attempts
-from ladder.runner.conclusion import Conclusion
-from ladder.runner.notifications import Notifier
+from ladder.runner.loop import AttemptLoop, Steps
 from ladder.runner.submitting import clean_up
 from ladder.store.owners import Owner
 from ladder.store.provider_batches import NEVER_SENT
-from ladder.store.store import Store
 from ladder.support.plural import counted
-from ladder.support.stop import Stop
 
 _ABANDONED = "its provider batch was abandoned, and its reservation is booked as an estimate"
 
@@ -36,20 +33,11 @@ class Collector:
     """Call `ask`, then `download`, then `receive` for each chain, and last `finish`."""
 
     def __init__(
-        self,
-        *,
-        registry: Registry,
-        store: Store,
-        drivers: Drivers,
-        owner: Owner,
-        attempts: Attempts,
-        conclusion: Conclusion,
-        notifier: Notifier,
-        stop: Stop,
+        self, services: Services, drivers: Drivers, owner: Owner, loop: AttemptLoop
     ) -> None:
-        self._registry, self._records, self._drivers = registry, store.provider_batches, drivers
-        self._owner, self._attempts, self._conclusion = owner, attempts, conclusion
-        self._notifier, self._stop = notifier, stop
+        self._registry, self._records = services.registry, services.store.provider_batches
+        self._drivers, self._owner, self._loop = drivers, owner, loop
+        self._notifier, self._stop = loop.notifier, loop.stop
         self._results: dict[str, BatchResults] = {}
         self._put_off: set[str] = set()  # batches with good results that cannot be taken in yet
 
@@ -88,24 +76,31 @@ class Collector:
         if results.fault:
             self.alert_unsettled(remote, results.fault)
 
-    def receive(self, chain: Chain, *, retired: bool = False) -> Outcome:
+    def receive(self, chain: Chain, *, retired: bool = False) -> Steps[Outcome]:
         """Leaves the chain held if it has changed. A `retired` row's answer goes to no file."""
         dispatch = chain.last_run
         results = self._results.get(dispatch.provider_batch or "")
         if not (results and (reply := results.reply_to(dispatch.id))):
             return Outcome(chain, chain.result_dispatch)
-        active, remote = ActiveDispatch(self._registry, chain, dispatch), results.remote
-        if not active.tier:
+        remote = results.remote
+        if dispatch.tier not in self._registry.tiers:
             problem = f"{self._registry.path} has no tier {dispatch.tier}. Restore it"
             self._put_off_for(remote, problem)
             return Outcome(chain, dispatch)
         self._owner.hold(chain)
         if retired:
             dispatch.task = dispatch.task.changed(output=None, apply=False)
-        active.tier = active.tier.only(self._lane(remote))
-        active.collected = self._blamed(active, reply, results)
-        with contextlib.suppress(Stopped):  # it stays out, and the next `collect` checks it
-            self._judge(active, active.tier, remote)
+        # With no open call, a run died during its checks, and the answer is saved.
+        saved = None if provider_batches.open_call(chain) else chain.answer_of(dispatch)
+        rules, reply = Rules(self._lane(remote), retries=False), self._blamed(chain, reply, results)
+        try:
+            yield from self._loop.run(
+                ActiveDispatch(self._registry, chain, dispatch, rules, reply=reply), saved
+            )
+        except WorkspaceError as error:
+            self._put_off_for(remote, str(error))
+        if not dispatch.provider_batch:
+            chain.note(dispatch, "collected", f"from {remote.name}")
         if dispatch.status == Status.UNAVAILABLE:
             self._notifier.count("unavailable", dispatch.id, "; ".join(dispatch.reasons))
         return Outcome(chain, dispatch)
@@ -156,39 +151,20 @@ class Collector:
         else:
             self._records.take_back(remote, Failure.LANE_DOWN, NEVER_SENT)
 
-    def _judge(self, active: ActiveDispatch, tier: Tier, remote: RemoteBatch) -> None:
-        saved = active.chain.answer_of(active.dispatch)
-        if saved and not provider_batches.open_call(active.chain):  # a run died during its checks
-            result = self._attempts.recheck(active, saved)
-        else:
-            result = self._attempts.make(active, tier)
-        if provider_batches.open_call(
-            active.chain
-        ):  # its workspace failed, so it waits for another go
-            self._put_off_for(remote, "; ".join(result.reasons))
-            return
-        active.note("collected", f"from {remote.name}")
-        if result.refusal:
-            self._conclusion.over_budget(active, result)
-        else:
-            self._conclusion.conclude(
-                active, result, active.next_action(result.failure, retry=False)
-            )
-
     def _put_off_for(self, remote: RemoteBatch, problem: str) -> None:
         self._put_off.add(remote.token)
         self._notifier.warn_once(
             f"the results of {remote.name} wait for the next collect: {problem}"
         )
 
-    def _blamed(self, active: ActiveDispatch, reply: Reply, results: BatchResults) -> Reply:
+    def _blamed(self, chain: Chain, reply: Reply, results: BatchResults) -> Reply:
         """As in a live run, what strikes every task is the lane's fault, but only once."""
         if reply.failure not in STRIKES or not results.all_failed:
             return reply
-        if active.chain.noted(active.dispatch, "struck"):
+        if chain.noted(chain.last_run, "struck"):
             return reply
         reason = f"no request of its batch succeeded: {reply.failure}: {reply.reason}"
-        active.note("struck", self._registry.secrets.excerpt(reason))
+        chain.note(chain.last_run, "struck", self._registry.secrets.excerpt(reason))
         return reply.but(failure=Failure.LANE_DOWN, reason=reason)
 
     def _lane(self, remote: RemoteBatch) -> Lane:

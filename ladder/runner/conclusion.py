@@ -1,5 +1,7 @@
 """Carries out the action that ends a dispatch: deliver, stop, give up, or stage."""
 
+from dataclasses import dataclass
+
 from ladder.domain import transitions
 from ladder.domain.records import DELIVERED, Attempt, Dispatch, Status
 from ladder.escalation import TABLE, Action, Failure
@@ -10,12 +12,12 @@ from ladder.runner.notifications import Notifier
 from ladder.runner.staging import Staging
 
 
+@dataclass(eq=False, repr=False)
 class Conclusion:
-    def __init__(
-        self, review: Review, staging: Staging, delivery: Delivery, notifier: Notifier
-    ) -> None:
-        self._review, self._staging = review, staging
-        self._delivery, self._notifier = delivery, notifier
+    review: Review
+    staging: Staging
+    delivery: Delivery
+    notifier: Notifier
 
     def conclude(
         self,
@@ -32,41 +34,30 @@ class Conclusion:
             result.failure,
             result.reasons,
         )
+        if failure and dispatch.status in DELIVERED:
+            self.delivery.warn_of_withdrawal(active)
         if failure is None:
             assert result.attempt
             self._passed(active, result.attempt)
         elif action.tier:
-            return self._staging.stage(active, action.tier, failure, reasons, by_hand=by_hand)
+            return self.staging.stage(active, action.tier, failure, reasons, by_hand=by_hand)
         elif TABLE[failure].sideways:
             why = action.stop_reason
             transitions.end(chain, dispatch, Status.UNAVAILABLE, failure, reasons, why)
         elif action.kind == "give_up":
             transitions.end(chain, dispatch, Status.UNMET, failure, reasons, action.stop_reason)
-            self._notifier.count(
-                "unmet", dispatch.id, f"{action.stop_reason}: {'; '.join(reasons)}"
-            )
+            if active.rules.on_ladder:
+                why = f"{action.stop_reason}: {'; '.join(reasons)}"
+                self.notifier.count("unmet", dispatch.id, why)
         else:
             transitions.end(chain, dispatch, Status.HALTED, failure, reasons)
         return None
-
-    def record_only(self, active: ActiveDispatch, result: AttemptResult) -> None:
-        """End a chain that is on no ladder, such as a trial. Nothing is staged or written."""
-        failure = result.failure
-        if result.refusal:
-            return self.over_budget(active, result)
-        if failure is None:
-            status = Status.ACCEPTED if active.is_checked else Status.UNVERIFIED
-        elif TABLE[failure].sideways:
-            status = Status.UNAVAILABLE
-        else:
-            status = Status.UNMET if TABLE[failure].climbs else Status.HALTED
-        return transitions.end(active.chain, active.dispatch, status, failure, result.reasons)
 
     def over_budget(self, active: ActiveDispatch, result: AttemptResult) -> None:
         assert result.refusal
         transitions.end(active.chain, active.dispatch, Status.OVER_BUDGET, None, result.reasons)
         limit = result.refusal.name
-        self._notifier.alert("over_budget", result.reasons[-1], active.dispatch.id, limit)
+        self.notifier.alert("over_budget", result.reasons[-1], active.dispatch.id, limit)
 
     def interrupted(self, active: ActiveDispatch) -> None:
         reasons = ("ladder was stopped",)
@@ -74,19 +65,21 @@ class Conclusion:
 
     def deliver(self, active: ActiveDispatch, attempt: Attempt, status: Status) -> None:
         """Files are written before the ledger is, so that a crash between them loses nothing."""
-        again = active.dispatch.status in DELIVERED
-        self._delivery.write_output(active.task, attempt, new=active.made(attempt), again=again)
+        self.delivery.write_output(active.chain, active.task, attempt)
         if active.task.apply and status == Status.ACCEPTED:
-            self._delivery.apply_patch(active, attempt)
+            self.delivery.apply_patch(active, attempt)
         transitions.end(active.chain, active.dispatch, status)
 
     def _passed(self, active: ActiveDispatch, attempt: Attempt) -> None:
-        demand = getattr(self._review, attempt.weight or "light")
+        demand = getattr(self.review, attempt.weight or "light")
         unchecked = attempt.verdict == "unchecked"
-        if demand == "operator" or (demand == "check" and unchecked):
+        status = Status.UNVERIFIED if unchecked or not attempt.verdict else Status.ACCEPTED
+        if not active.rules.on_ladder:
+            transitions.end(active.chain, active.dispatch, status)
+        elif demand == "operator" or (demand == "check" and unchecked):
             wanted = "your review" if demand == "operator" else "a check or your review"
             reason = f"the registry demands {wanted} of {attempt.weight} work"
             transitions.end(active.chain, active.dispatch, Status.NEEDS_REVIEW, None, (reason,))
-            self._notifier.count("needs_review", active.dispatch.id, reason)
+            self.notifier.count("needs_review", active.dispatch.id, reason)
         else:
-            self.deliver(active, attempt, Status.UNVERIFIED if unchecked else Status.ACCEPTED)
+            self.deliver(active, attempt, status)

@@ -1,18 +1,25 @@
-"""How many calls are in flight to each provider, and how that narrows when one pushes back."""
+"""Pace: how many calls are in flight to each lane, and how long to wait when one pushes back."""
 
 import contextlib
 import math
+import random
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ladder.escalation import Failure
 from ladder.lanes.drivers import driver_type
+from ladder.lanes.messages import Reply
 from ladder.provider_registry.registry import Lane
 from ladder.support.stop import Stop
 
 _MANY_JOBS = 16
+_FIRST_S, _LONGEST_S = 0.5, 8
+# Throttling passes with time, but a lane that has failed four times seldom works the fifth.
+_TRIES_WHEN_DOWN = 4
+_JITTER = random.SystemRandom()  # leaves the calling program's seeded sequence alone
 
 
 @dataclass(eq=False, repr=False)
@@ -21,7 +28,6 @@ class _Flow:
     width: float = math.inf
     not_before: float = 0
     answers: int = 0
-    failures: int = 0  # tasks in a row that left this lane without an answer
 
 
 class Concurrency:
@@ -61,7 +67,7 @@ class Concurrency:
     def answered(self, lane: Lane) -> None:
         with self._changed:
             flow = self._flows[lane.name]
-            flow.answers, flow.failures = flow.answers + 1, 0
+            flow.answers += 1
             flow.width += 1 / flow.width
 
     def answers(self, lane: Lane) -> int:
@@ -75,7 +81,30 @@ class Concurrency:
             flow.width = max(1, min(flow.width, flow.in_flight + 1) / 2)
             flow.not_before = max(flow.not_before, time.monotonic() + pause)
 
-    def count_failure(self, lane: Lane) -> int:
-        with self._changed:
-            self._flows[lane.name].failures += 1
-            return self._flows[lane.name].failures
+
+@dataclass(eq=False, repr=False)
+class Backoff:
+    """The first two fields are the most seconds to wait in all, before going sideways."""
+
+    when_down: float
+    when_throttled: float
+    waited: float = 0
+    tries: int = 0
+
+    def next_wait(self, reply: Reply) -> float | None:
+        """None when it is time to go sideways."""
+        self.tries += 1
+        throttled = reply.failure == Failure.RATE_LIMITED
+        down = reply.failure == Failure.LANE_DOWN and self.tries < _TRIES_WHEN_DOWN
+        if reply.scope != "passing" or not (throttled or down):
+            return None
+        wait = min(_FIRST_S * 2 ** min(self.tries - 1, 10), _LONGEST_S) * _JITTER.uniform(0.5, 1)
+        wait = reply.retry_after or wait
+        if self.waited + wait > (self.when_throttled if throttled else self.when_down):
+            return None
+        # Count a minimum, or a server that asks for a millisecond could keep us here for ever.
+        self.waited += max(wait, _FIRST_S / 2)
+        return wait
+
+    def reset(self) -> None:
+        self.waited = self.tries = 0

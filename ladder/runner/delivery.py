@@ -1,17 +1,16 @@
 """Handing an answer over: writing `--output`, and applying a patch."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ladder.domain.progress import Progress
-from ladder.domain.records import Attempt
+from ladder.domain.records import Attempt, Chain
 from ladder.domain.task import Task
 from ladder.errors import UsageError, WorkspaceError
-from ladder.jobs.outputs import is_inside
+from ladder.jobs.output_files import sha256
+from ladder.jobs.reader import Services
 from ladder.runner.active import ActiveDispatch
-from ladder.store.outputs import Outputs
-from ladder.support.files import write_atomically
 
 if TYPE_CHECKING:
     from ladder.runner.landing import Landing
@@ -20,47 +19,54 @@ if TYPE_CHECKING:
 class Delivery:
     """A failure here does not undo the verdict. It is kept in `faults`, and the run exits 1."""
 
-    def __init__(
-        self, outputs: Outputs, progress: Progress, landing: Callable[[], "Landing"]
-    ) -> None:
-        self._outputs, self._progress, self._landing = outputs, progress, landing
+    def __init__(self, services: Services, landing: Callable[[], "Landing"]) -> None:
+        self._services, self._progress, self._landing = services, services.progress, landing
         self.faults: list[str] = []
 
-    def write_output(self, task: Task, attempt: Attempt, *, new: bool, again: bool = False) -> None:
-        """Only a `new` answer replaces a file that has been edited since ladder wrote it.
+    def note_what_may_be_replaced(self, chain: Chain, task: Task) -> None:
+        """Before an answer is bought. To type a file's name after `-o` is to give up what it holds.
 
-        `again` says that this answer has been delivered to this path before.
+        Only that content is given up, so a later edit is safe from a later promotion.
         """
-        if not task.output:
+        if task.output and (not chain.batch or self._services.files.overwrite):
+            with contextlib.suppress(OSError):
+                path = Path(task.cwd, task.output)
+                chain.replaces = sha256(path.read_bytes()) if path.is_file() else None
+
+    def write_output(self, chain: Chain, task: Task, attempt: Attempt) -> None:
+        task, jobs = chain.redirected(task), self._services.store.jobs
+        if not (task.output and jobs.is_current(chain)):
             return
-        path, answer = Path(task.cwd, task.output), task.answer_in(attempt.text)
+        path = Path(task.cwd, task.output)
+        answer = self._services.registry.secrets.redact(task.answer_in(attempt.text))
+
+        def may_replace(present: bytes) -> bool:
+            """An earlier release kept no record of its files, so go by the stored answers."""
+            replies = (*(each.text for each in chain.attempts), *jobs.earlier_answers(chain))
+            stored = (task.answer_in(reply).encode() for reply in replies if reply)
+            return sha256(present) == chain.replaces or present in stored
+
         try:
-            present = path.read_bytes() if path.is_file() else None
-            if present == answer.encode():
-                return  # it keeps its time, so that make and its like do not start over
-            if present is not None and not new:
-                edited = self._outputs.was_edited(path, present)
-                if edited or (edited is None and again):
-                    self._progress.warn(
-                        f"{path} has changed since ladder wrote it, and there is no new answer, "
-                        "so it was left as it is. Delete it to get the stored answer back"
-                    )
-                    return
-            if task.output_root:
-                if not is_inside(str(path), task.output_root):
-                    raise OSError(0, f"a link leads out of {task.output_root}")
-                path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, answer)
-            self._outputs.record(path, answer.encode())
+            self._services.files.write_answer(path, task.output_root, answer, may_replace)
+            chain.replaces = None
         except OSError as error:
             self._fail(
                 f"cannot write {path}: {error.strerror}. The answer is kept: "
                 f"`ladder show {attempt.dispatch_id} --answer` prints it."
             )
 
+    def warn_of_withdrawal(self, active: ActiveDispatch) -> None:
+        task = active.chain.redirected(active.task)
+        if task.output and (path := Path(task.cwd, task.output)).is_file():
+            self._progress.warn(
+                f"{path} was written from the answer that is now rejected, and stays"
+            )
+        if repo := active.dispatch.applied_to:
+            self._progress.warn(f"the patch that is now rejected was applied to {repo}, and stays")
+
     def apply_patch(self, active: ActiveDispatch, attempt: Attempt) -> None:
         repo = active.task.repo
-        if not (repo and attempt.patch) or active.chain.noted(active.dispatch, "applied"):
+        if not (repo and attempt.patch) or active.dispatch.applied_to:
             return
         try:
             self._landing().in_checkout(active, attempt)

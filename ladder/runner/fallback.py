@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ladder.domain.budgets import Refusal
@@ -11,20 +12,18 @@ from ladder.lanes import pricing
 from ladder.lanes.drivers import driver_type, unavailable_reason, worst_case
 from ladder.lanes.messages import Reply
 from ladder.lanes.request import HOLDS_A_KEY, Request
+from ladder.plans.plan import Plan
 from ladder.provider_registry.registry import Lane, Registry
-from ladder.runner.active import ActiveDispatch, RunOptions
-from ladder.runner.backoff import Backoff
+from ladder.runner.active import ActiveDispatch
 from ladder.runner.breaker import CircuitBreaker
 from ladder.runner.calls import Calls, CallTarget
-from ladder.runner.concurrency import Concurrency
+from ladder.runner.concurrency import Backoff, Concurrency
 from ladder.runner.notifications import Notifier
-from ladder.store.cooldowns import Cooldown, Cooldowns
+from ladder.store.lane_health import Cooldown
 from ladder.support.stop import Stop
 
 # With no fallback left, a batch waits this many times longer: late is better than failed.
 _BATCH_WAIT_FACTOR = 10
-# One odd task can make a healthy lane fail, so a batch needs several before a cooldown.
-_FAILURES_FOR_COOLDOWN = 3
 _ALWAYS_NOTIFY = (Failure.CREDIT_EXHAUSTED, Failure.AUTH_REJECTED, Failure.UNKNOWN)
 
 
@@ -37,30 +36,23 @@ class TierReply(NamedTuple):
     refusal: Refusal | None = None
 
 
+@dataclass(eq=False, repr=False)
 class Fallback:
-    def __init__(
-        self,
-        *,
-        calls: Calls,
-        registry: Registry,
-        cooldowns: Cooldowns,
-        concurrency: Concurrency,
-        breaker: CircuitBreaker,
-        notifier: Notifier,
-        stop: Stop,
-        options: RunOptions,
-    ) -> None:
-        self._calls, self._registry, self._cooldowns = calls, registry, cooldowns
-        self._concurrency, self._notifier = concurrency, notifier
-        self._breaker, self._stop, self._options = breaker, stop, options
+    calls: Calls
+    registry: Registry
+    concurrency: Concurrency
+    breaker: CircuitBreaker
+    notifier: Notifier
+    stop: Stop
+    plan: Plan
 
     def ask(
         self, target: CallTarget, request: Request, after_failure: Callable[[], None] = lambda: None
     ) -> TierReply:
         active = target.active
-        if active.collected and target.role == "answer":
-            return self._collected(target, request, active.collected)
-        if request.holds_a_key(self._registry.secrets):
+        if active.reply and target.role == "answer":
+            return self._collected(target, request, active.reply)
+        if request.holds_a_key(self.registry.secrets):
             return TierReply(Reply(Failure.BAD_REQUEST), None, (HOLDS_A_KEY,))
         barred = {lane: self._why_barred(target, lane, request) for lane in target.tier.lanes}
         usable = [lane for lane, why in barred.items() if not why]
@@ -71,7 +63,7 @@ class Fallback:
             if why:
                 reasons.append(f"{lane.name} is not used: {why}")
                 active.note("skipped", reasons[-1])
-                self._notifier.warn_once(reasons[-1])
+                self.notifier.warn_once(reasons[-1])
                 continue
             if refusal and not first and worst_case(lane, request):
                 continue  # no lane is down, and a lack of money is no reason to pay another
@@ -96,14 +88,14 @@ class Fallback:
 
     def _collected(self, target: CallTarget, request: Request, reply: Reply) -> TierReply:
         active, lane = target.active, target.tier.primary
-        reply = self._calls.receive(active, lane, request, reply)
+        reply = self.calls.receive(active, lane, request, reply)
         if goes_sideways(reply.failure):
             return TierReply(reply, None, (self._report(active, lane, reply),))
         return self._served(target, lane, reply, [])
 
     def _why_barred(self, target: CallTarget, lane: Lane, request: Request) -> str | None:
         tier, policy = target.tier, target.active.policy
-        if (forbidden := self._registry.forbids(lane, target.active.task)) or lane is tier.primary:
+        if (forbidden := self.registry.forbids(lane, target.active.task)) or lane is tier.primary:
             return forbidden
         if target.role != "grader" and lane.cannot_read(request.files):
             return "it cannot read images or scans"
@@ -112,8 +104,8 @@ class Fallback:
             return f"it is priced above max_fallback_cost_ratio ({ratio} times the primary)"
         if overflow := _too_long(lane, request):
             return overflow.reason
-        uncapped_batch = self._options.batch and not self._options.has_budget
-        if uncapped_batch and self._registry.dearer_than_next_rung(tier, lane):
+        uncapped_batch = self.plan.batch and self.plan.options.budget.cap is None
+        if uncapped_batch and self.registry.dearer_than_next_rung(tier, lane):
             return "it is priced above the next rung up, and a batch needs --budget for that"
         return None
 
@@ -126,14 +118,14 @@ class Fallback:
         after_failure: Callable[[], None],
     ) -> Reply | Refusal:
         """Call one lane until it runs, or the waiting time or its share of the quote is used up."""
-        active, many = target.active, self._options.many
-        if blocked := unavailable_reason(lane) or self._breaker.of(lane):
+        active, many = target.active, self.plan.many
+        if blocked := unavailable_reason(lane) or self.breaker.of(lane):
             return _skipped(active, lane, blocked)
         longest = active.policy.max_wait_s
         backoff = Backoff(longest, longest * (_BATCH_WAIT_FACTOR if many and not rest else 1))
-        answers = self._concurrency.answers(lane)
+        answers = self.concurrency.answers(lane)
         while True:
-            reply = self._calls.send(target, lane, request)
+            reply = self.calls.send(target, lane, request)
             if isinstance(reply, Cooldown):
                 cooling = _cooling(reply)
                 worth_waiting = many and cooling.failure == Failure.RATE_LIMITED
@@ -141,7 +133,7 @@ class Fallback:
                     return _skipped(active, lane, cooling)
             elif isinstance(reply, Refusal):
                 return reply
-            elif reply.failure in STRIKES and (outage := self._breaker.strike(active, lane, reply)):
+            elif reply.failure in STRIKES and (outage := self.breaker.strike(active, lane, reply)):
                 after_failure()
                 return outage
             elif not goes_sideways(reply.failure):
@@ -149,38 +141,31 @@ class Fallback:
             else:
                 after_failure()
                 throttled = reply.failure == Failure.RATE_LIMITED
-                before, answers = answers, self._concurrency.answers(lane)
+                before, answers = answers, self.concurrency.answers(lane)
                 if throttled and answers > before:
                     backoff.reset()  # other tasks are getting answers, so this one's turn will come
                 own_retries = driver_type(lane.provider.protocol).retries_by_itself
                 wait = None if own_retries else backoff.next_wait(reply)
                 if wait is None or not _fits_quote(active, request, (lane, *rest)):
-                    self._start_cooldown(lane, reply)
+                    self.breaker.failed(lane, reply)
                     return reply
                 if throttled:
-                    self._concurrency.throttled(lane, reply.retry_after or 0)
-            self._notifier.progress.working(f"{target.tier.name}: waiting for {lane.name}")
-            self._stop.sleep(wait)
-
-    def _start_cooldown(self, lane: Lane, reply: Reply) -> None:
-        if reply.scope == "request" or reply.failure == Failure.TOOL_MISSING:
-            return
-        may_pass = reply.scope == "passing" and reply.failure not in _ALWAYS_NOTIFY
-        enough = min(_FAILURES_FOR_COOLDOWN, self._options.tasks)
-        if not may_pass or self._concurrency.count_failure(lane) >= enough:
-            self._cooldowns.start(lane, reply)
+                    self.concurrency.throttled(lane, reply.retry_after or 0)
+            self.notifier.progress.working(f"{target.tier.name}: waiting for {lane.name}")
+            self.stop.sleep(wait)
 
     def _report(self, active: ActiveDispatch, lane: Lane, reply: Reply) -> str:
         reason = f"{lane.name}: {reply.failure}: {reply.reason}"
         if reply.failure in _ALWAYS_NOTIFY:
-            self._notifier.alert(reply.failure, reason, active.dispatch.id, lane.provider_name)
+            self.notifier.alert(reply.failure, reason, active.dispatch.id, lane.provider_name)
         return reason
 
     def _served(self, target: CallTarget, lane: Lane, reply: Reply, passed: list[str]) -> TierReply:
-        self._concurrency.answered(lane)
+        self.concurrency.answered(lane)
+        self.breaker.answered(lane)
         for warning in reply.warnings:
             target.active.note("warning", warning)
-            self._notifier.warn_once(warning)
+            self.notifier.warn_once(warning)
         if lane is not target.tier.primary:
             self._announce_fallback(target, lane, passed[0])
         if reply.failure in _ALWAYS_NOTIFY:
@@ -192,10 +177,10 @@ class Fallback:
         served = (
             f"fallback {lane.name} served {tier.name} for {dollars(active.chain.calls[-1].cost)}"
         )
-        self._notifier.warn_once(f"{served} ({why})", about=f"fallback {lane.name}")
-        if above := self._registry.dearer_than_next_rung(tier, lane):
+        self.notifier.warn_once(f"{served} ({why})", about=f"fallback {lane.name}")
+        if above := self.registry.dearer_than_next_rung(tier, lane):
             message = f"fallback {lane.name} is priced above the next rung up, {above.name}"
-            self._notifier.alert("dear_fallback", message, active.dispatch.id, lane.name)
+            self.notifier.alert("dear_fallback", message, active.dispatch.id, lane.name)
 
 
 def _too_long(lane: Lane, request: Request) -> Reply | None:

@@ -2,17 +2,20 @@
 
 import re
 import textwrap
-from collections.abc import Container
-from dataclasses import replace
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ladder.domain.progress import Progress
-from ladder.domain.records import Attempt
-from ladder.errors import UsageError
+from ladder.domain.records import Attempt, Chain, Outcome, Status, shown_key
+from ladder.errors import UsageError, WorkspaceError
+from ladder.jobs.template import Template
+from ladder.plans.plan import Rules
 from ladder.provider_registry.registry import Registry
+from ladder.reports.results import Applied
 from ladder.runner.active import ActiveDispatch
-from ladder.runner.attempt import Attempts
+from ladder.runner.checking import Checker
+from ladder.runner.notifications import Notifier
 from ladder.support.locks import locked
 from ladder.support.redact import shorten
 from ladder.workspace import branches, merging, repository
@@ -20,38 +23,88 @@ from ladder.workspace import branches, merging, repository
 _SUBJECT, _TASK = 72, 4000
 
 
+_NOT_IN_A_BRANCH = r"[^\w./-]+|\.(?!\w)|(?<!\w)\.|\.(?=lock\b)|(?<=/)/"
+
+
 class Landed(NamedTuple):
     already: bool
     commit: str | None = None
 
 
-class Landing:
-    """Each method takes a job whose chain the caller holds. A `UsageError` has changed nothing."""
+def why_no_patch(chain: Chain) -> str | None:
+    dispatch = chain.last_run
+    answer, status = chain.answer_of(dispatch), Outcome(chain, dispatch).status
+    if not (answer and answer.patch and dispatch.task.repo):
+        why = "It has been pruned" if chain.pruned else "Only work done with --repo leaves one"
+        return f"{dispatch.id} has no patch. {why}."
+    if dispatch.status != Status.ACCEPTED or chain.stale:
+        return (
+            f"{dispatch.id} is {status}, and only an accepted patch is applied. "
+            f"To take it anyway: ladder verify {dispatch.id} --accept"
+        )
+    return None
 
-    def __init__(
-        self, registry: Registry, attempts: Attempts, progress: Progress, who: str
-    ) -> None:
-        self._registry = registry
-        self._attempts = attempts
-        self._progress = progress
-        self._who = who
+
+def branch_names(chains: list[Chain], pattern: str | None) -> Sequence[str | None]:
+    """With no placeholder, the patches share one branch."""
+    if pattern is None:
+        return [None] * len(chains)
+    template, names = Template({"prompt": pattern}), []
+    for chain in chains:
+        key = re.sub(_NOT_IN_A_BRANCH, "-", shown_key(chain.key) or chain.last_run.id).strip("-/")
+        name: str = template.fill({"key": key, "id": chain.last_run.id}, "--branch")["prompt"]
+        branches.require_valid(repository.root_of(chain.last_run.task.repo or ""), name)
+        if template.columns and name in names:
+            raise UsageError(f"two rows would have the branch {name}. Put {{{{id}}}} in its name.")
+        names.append(name)
+    return names
+
+
+@dataclass(eq=False, repr=False)
+class Landing:
+    """Each method takes a dispatch that the caller holds. A `UsageError` has changed nothing."""
+
+    registry: Registry
+    checker: Checker
+    notifier: Notifier
+    who: str
+
+    def land(self, active: ActiveDispatch, branch: str | None, beside: Container[str]) -> Applied:
+        chain, attempt = active.chain, active.chain.answer_of(active.dispatch)
+        if why := why_no_patch(chain):
+            raise UsageError(why)
+        assert attempt
+        try:
+            landed = (
+                self._on_branch(active, attempt, branch, beside)
+                if branch
+                else self.in_checkout(active, attempt)
+            )
+        except WorkspaceError as error:
+            raise UsageError(f"nothing was changed: {error}") from None
+        where = (branch if landed.commit else None, landed.commit)
+        return Applied(
+            active.dispatch.id, active.task.repo or "", landed.already, shown_key(chain.key), *where
+        )
 
     def in_checkout(self, active: ActiveDispatch, attempt: Attempt) -> Landed:
         repo = active.task.repo or ""
         root = repository.root_of(repo)
         with locked(Path(root)):  # or another patch could change the tree that is being checked
             # A patch that only adds lines would apply a second time, so look for it first.
-            if active.chain.noted(active.dispatch, "applied") and repository.holds(
-                repo, attempt.patch or b""
-            ):
+            if active.dispatch.applied_to and repository.holds(repo, attempt.patch or b""):
                 return Landed(already=True)
             merge = self._merged(active, attempt, root, repository.snapshot(root), "your checkout")
             if merge.patch:
                 repository.apply(repo, merge.patch)
-        active.note("applied", repo, self._who)
+        self._applied(active)
         return Landed(already=not merge.patch)
 
-    def on_branch(
+    def _applied(self, active: ActiveDispatch) -> None:
+        active.dispatch.applied_to = active.task.repo
+        active.note("applied", active.task.repo or "", self.who)
+
+    def _on_branch(
         self, active: ActiveDispatch, attempt: Attempt, name: str, beside: Container[str]
     ) -> Landed:
         """The branch may exist only if its last commit is that of a receipt in `beside`."""
@@ -71,22 +124,24 @@ class Landing:
         if tip and not merge.patch:
             return self._recorded(active, name, Landed(True, tip))
         if not merge.patch:
-            if not active.chain.noted(active.dispatch, "branched"):
-                active.note("applied", active.task.repo or "", self._who)
+            if not active.dispatch.branch:
+                self._applied(active)
             return Landed(already=True)
         message = self._message(active, attempt, merge.is_as_checked)
         made = branches.commit(root, name, merge.tree, tip or head, message, is_new=not tip)
         if hooks := branches.commit_hooks(root):
-            self._progress.warn(
-                f"the commit on {name} was made without the repository's hooks "
-                f"({', '.join(hooks)}). To run them, check it out and run `git commit --amend`"
+            self.notifier.warn_once(
+                "ladder's commits are made without the repository's hooks "
+                f"({', '.join(hooks)}). To run them, check out the branch and run `git commit "
+                "--amend`"
             )
         return self._recorded(active, name, Landed(False, made))
 
     def _recorded(self, active: ActiveDispatch, name: str, landed: Landed) -> Landed:
         note, detail = active.chain.noted(active.dispatch, "branched"), f"{name} at {landed.commit}"
+        active.dispatch.branch = name
         if not note or note.detail != detail:
-            active.note("branched", detail, self._who)
+            active.note("branched", detail, self.who)
         return landed
 
     def _merged(
@@ -102,14 +157,15 @@ class Landing:
                 f"{_way_out(active, root, target)}"
             ) from None
         if merge.patch and not merge.is_as_checked:
-            self._progress.note(
+            self.notifier.progress.note(
                 f"{name} is not the tree that {dispatch.id} was checked on; checking the merge"
             )
             # A check that the operator overruled stays so. A grader never sees the tree.
             task = active.task.without_checks(attempt.unmet_checks).changed(base=target)
-            trial = ActiveDispatch(self._registry, active.chain, replace(dispatch, task=task))
-            trial.may_pay = False
-            result = self._attempts.recheck(trial, replace(attempt, patch=merge.patch))
+            trial = ActiveDispatch(
+                self.registry, active.chain, replace(dispatch, task=task), Rules(checks="free")
+            )
+            result = self.checker.recheck(trial, replace(attempt, patch=merge.patch))
             if result.failure:
                 reasons = "".join(f"\n  - {reason}" for reason in result.reasons)
                 raise UsageError(
@@ -119,11 +175,11 @@ class Landing:
         return merge
 
     def _message(self, active: ActiveDispatch, attempt: Attempt, as_checked: bool) -> str:
-        task, scrub = active.task, self._registry.secrets.scrub
+        task, scrub = active.task, self.registry.secrets.scrub
         prompt = shorten(scrub(task.prompt.strip()), _TASK).replace(f"{branches.RECEIPT}:", "")
         subject = textwrap.shorten(prompt.split("\n")[0], _SUBJECT, placeholder="...")
         accepted = active.chain.noted(active.dispatch, "accepted")
-        overruled = accepted and accepted.detail  # so some checks failed, or never ran
+        overruled = active.dispatch.overruled  # so some checks failed, or never ran
         passed = {
             f"- {name}: {' '.join(shorten(scrub(str(rule)), 300).split())}": name
             for name, rules in ({} if overruled else task.checks).items()
@@ -149,8 +205,8 @@ class Landing:
 def _way_out(active: ActiveDispatch, root: str, target: str) -> str:
     command = f"so nothing was changed. `ladder verify {active.dispatch.id} --onto"
     if repository.tree_of(root, target) == repository.tree_of(root, repository.snapshot(root)):
-        return f"{command} HEAD` moves the chain to today's tree, and stages a climb there"
+        return f"{command} HEAD` moves the chain to today's tree, and stages it there"
     return (
-        f"{command} {target[:12]}` moves the chain to that commit, and stages a climb there. "
+        f"{command} {target[:12]}` moves the chain to that commit, and stages it there. "
         "`--onto HEAD` would include your uncommitted work; if the patch needs that, commit it"
     )

@@ -1,136 +1,134 @@
-"""The loop: attempt, decide, and then retry, stop or stage a climb."""
+"""The one attempt loop: ask, check, decide, and then retry, stop or stage a climb."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from ladder.domain.records import Chain, Dispatch, Outcome, Status
-from ladder.domain.submission import Submission
-from ladder.errors import Deferred, KeyTaken, Stopped, UsageError
-from ladder.escalation import STRIKES
-from ladder.provider_registry.registry import Registry
-from ladder.runner.active import ActiveDispatch, AttemptResult, RunOptions
-from ladder.runner.attempt import Attempts
+from ladder.domain import confidence
+from ladder.domain.provider_batches import open_call
+from ladder.domain.records import Attempt, Dispatch
+from ladder.errors import Deferred, Stopped, WorkspaceError
+from ladder.escalation import STRIKES, Failure
+from ladder.jobs import prompts
+from ladder.runner.active import ActiveDispatch, AttemptResult
 from ladder.runner.breaker import CircuitBreaker
+from ladder.runner.calls import CallTarget
+from ladder.runner.checking import Checker
 from ladder.runner.conclusion import Conclusion
+from ladder.runner.fallback import Fallback
 from ladder.runner.notifications import Notifier
-from ladder.runner.promotion import Promotion, ReadyBundle
-from ladder.runner.rejection_brake import RejectionBrake
-from ladder.runner.resume import Resume
-from ladder.store.owners import Owner
+from ladder.runner.workspaces import Workspaces
 from ladder.support.stop import Stop
 
+if TYPE_CHECKING:
+    from ladder.workspace.worktree import Worktree
+
 _Value = TypeVar("_Value")
-# A task yields a condition to step aside. It goes on once that holds, or all the others are done.
+# A task pauses by yielding a predicate. It resumes when that is true, or all the others are done.
 Steps: TypeAlias = Generator[Callable[[], bool], None, _Value]
 
 
 @dataclass(eq=False, repr=False)
-class Dispatcher:
-    """`submit` and `promote` end with the chain still held. The caller releases it."""
-
-    registry: Registry
-    owner: Owner
-    attempts: Attempts
+class AttemptLoop:
+    fallback: Fallback
+    checker: Checker
+    workspaces: Workspaces
     conclusion: Conclusion
-    promotion: Promotion
-    resume: Resume
     breaker: CircuitBreaker
-    brake: RejectionBrake
     notifier: Notifier
     stop: Stop
-    options: RunOptions
+    many: bool
 
-    def submit(
-        self, submission: Submission, *, is_new: bool = False, start: bool = True
-    ) -> Steps[Outcome]:
-        """Start a chain or, if its key has one, resume that or return its present result."""
-
-        def may_start() -> bool:
-            return start and not self.brake.holds_back()
-
-        if not is_new and (known := self.resume.look_up(self.options, submission, may_start)):
-            if known.owner != self.owner.id:
-                return Outcome(known, known.result_dispatch)
-            return (yield from self._run(known, known.last_run))
-        chain, dispatch = submission.new_chain(self.registry.path, self.options.batch)
-        if not may_start():
-            return Outcome(chain, dispatch)
-        self.owner.hold(chain)
-        try:
-            return (yield from self._run(chain, dispatch))
-        except KeyTaken:
-            return (yield from self.submit(submission))
-
-    def promote(self, bundle: ReadyBundle, approval: str) -> Steps[Outcome]:
-        return (yield from self._run(*self.promotion.claim(bundle, approval)))
-
-    def resume_held(self, chain: Chain) -> Steps[Outcome]:
-        return (yield from self._run(chain, chain.last_run))
-
-    def _run(self, chain: Chain, dispatch: Dispatch) -> Steps[Outcome]:
-        counted_before, first = len(chain.position(dispatch).costs), dispatch
-        while followup := (yield from self._until_decided(chain, dispatch, counted_before)):
-            if not self.options.auto_climb or self.stop.requested:
-                break
-            try:
-                self.promotion.auto_climb(chain, followup)
-            except UsageError as error:  # money has been spent, so this must not exit 2
-                self.notifier.progress.warn(f"cannot climb: {error}")
-                break
-            self._comment(f"{dispatch.tier}: {dispatch.failure}; climbing to {followup.tier}")
-            dispatch = followup
-        attempts = chain.attempts_of(dispatch)
-        if attempts and attempts[-1].verdict and not dispatch.provider_batch:
-            self.brake.count(dispatch)
-        if dispatch.status == Status.UNAVAILABLE and dispatch is first:  # else it is newly staged
-            self.notifier.count("unavailable", dispatch.id, "; ".join(dispatch.reasons))
-        return Outcome(chain, dispatch)
-
-    def _until_decided(
-        self, chain: Chain, dispatch: Dispatch, counted_before: int
+    def run(
+        self,
+        active: ActiveDispatch,
+        saved: Attempt | None = None,
+        counted_before: int | None = None,
     ) -> Steps[Dispatch | None]:
-        """Returns the followup, if the dispatch ends by staging one."""
-        active = ActiveDispatch(self.registry, chain, dispatch)
-        tier = active.tier or self.registry.tiers[dispatch.tier]
-        if self.options.provider_batch:
-            tier = tier.only(tier.primary.in_batches)
-        dispatch.tier_cost = str(tier.cost)
-        saved = chain.answer_of(dispatch)
+        """Starts by checking a `saved` answer, if there is one. Returns any followup it stages."""
+        chain, dispatch = active.chain, active.dispatch
+        if counted_before is None:
+            counted_before = len(chain.position(dispatch).costs)
+        if (
+            not (saved or active.reply)
+            and (answer := chain.answer_of(dispatch))
+            and answer.unjudged
+        ):
+            saved = answer
         try:
-            if saved and saved.unjudged:
-                result = self.attempts.recheck(active, saved)
-            else:
-                result = self.attempts.make(active, tier)
+            result = self.checker.recheck(active, saved) if saved else self._attempt(active)
+            if open_call(chain):  # its workspace failed, so its result waits for the next collect
+                raise WorkspaceError("; ".join(result.reasons))
             while not result.refusal:
                 if not (yield from self._was_the_lanes_fault(active, result)):
                     in_run = sum(each.counts for each in chain.attempts) - counted_before
                     action = active.next_action(result.failure, in_run)
                     if action.kind != "retry":
                         return self.conclusion.conclude(active, result, action)
-                    self._comment(f"{tier.name}: {_first_line(result)}; trying again")
-                result = self.attempts.make(active, tier)
+                    if not self.many:
+                        self.notifier.progress.note(
+                            f"{dispatch.tier}: {_why(result)}; trying again"
+                        )
+                result = self._attempt(active)
             self.conclusion.over_budget(active, result)
         except Deferred:
             dispatch.failure, dispatch.reasons = None, ()
         except Stopped:
-            self.conclusion.interrupted(active)
+            if not dispatch.provider_batch:  # or else it stays out, and the next collect checks it
+                self.conclusion.interrupted(active)
         return None
+
+    def _attempt(self, active: ActiveDispatch) -> AttemptResult:
+        assert active.tier
+        active.dispatch.tier_cost = str(active.tier.cost)
+        if unread := active.unreadable_on(active.tier):
+            return AttemptResult(Failure.UNSUPPORTED_INPUT, unread)
+        try:
+            with self.workspaces.open(active) as tree:
+                result = self._ask(active, tree)
+                if result.attempt is None or result.failure or active.rules.checks == "none":
+                    return result
+                return self.checker.judge(active, result.attempt, tree)
+        except WorkspaceError as error:
+            return self.checker.unverifiable(error)
+
+    def _ask(self, active: ActiveDispatch, tree: "Worktree | None") -> AttemptResult:
+        chain, dispatch, task, tier = active.chain, active.dispatch, active.task, active.tier
+        assert tier
+        number = len(chain.attempts_of(dispatch)) + 1
+        feedback = prompts.latest_reasons(chain, dispatch)
+        request = prompts.request(task, active.policy, feedback, tree.folder if tree else None)
+        # A lane that broke off may have left half an edit, which the next must not inherit.
+        undo_edits = tree.reset if tree else lambda: None
+        target = CallTarget(active, tier, number)
+        reply, lane, reasons, refusal = self.fallback.ask(target, request, undo_edits)
+        if refusal:
+            return AttemptResult(None, reasons, refusal=refusal)
+        counts = lane and reply.failure != Failure.INTERRUPTED
+        attempt = Attempt(dispatch.id, number, str(tier.cost) if counts else None)
+        attempt.failure, attempt.reasons = reply.failure, reasons
+        chain.attempts.append(attempt)
+        if lane:
+            attempt.lane, attempt.model = lane.name, lane.api_name
+            attempt.text = reply.text if reply.text.strip() else None
+            if reply.tokens and not reply.failure:
+                spelt = task.block_in(reply.text)
+                attempt.confidence = confidence.probability(reply.tokens, spelt, task.choices)
+                attempt.field_confidence = confidence.of_fields(reply.tokens, spelt)
+            if tree:
+                self.workspaces.take_patch(active, attempt, lane, tree)
+        return AttemptResult(attempt.failure, attempt.reasons, attempt)
 
     def _was_the_lanes_fault(self, active: ActiveDispatch, result: AttemptResult) -> Steps[bool]:
         """Before paying for a retry or a climb, see how the lane does with the other tasks."""
-        if result.failure not in STRIKES:
+        if result.failure not in STRIKES or not (active.rules.on_ladder and active.rules.retries):
             return False
-        if self.options.many:
+        if self.many:
             yield lambda: self.breaker.is_settled(active)
             if self.stop.requested:
                 raise Stopped
         return self.breaker.refund_if_outage(active)
 
-    def _comment(self, text: str) -> None:
-        if not self.options.many:
-            self.notifier.progress.note(text)
 
-
-def _first_line(result: AttemptResult) -> str:
+def _why(result: AttemptResult) -> str:
     return result.reasons[0].splitlines()[0].rstrip(":") if result.reasons else str(result.failure)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from ladder.domain.progress import Progress
 from ladder.provider_registry.registry import Lane, Registry
-from ladder.store.announcements import Unannounced
+from ladder.store.owners import Unannounced
 from ladder.support.plural import counted
 from ladder.support.stop import Stop
 

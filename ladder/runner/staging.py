@@ -27,6 +27,7 @@ class Staging:
         *,
         by_hand: bool = False,
         reference: bool = False,
+        blameless: bool = False,
     ) -> Dispatch | None:
         """The new followup, or None if the open one already says the same. The caller saves."""
         registry, chain, parent = self._registry, active.chain, active.dispatch
@@ -35,7 +36,7 @@ class Staging:
             task = quotes.with_doubled_cap(task, active.policy, registry.tiers[tier])
         if old is parent:
             old = None  # a promotion that was interrupted, whose saved answer has now been judged
-        transitions.end(chain, parent, Status.STAGED, failure, reasons)
+        transitions.end(chain, parent, Status.STAGED, failure, reasons, blameless=blameless)
         if old:
             before = (old.tier, old.cause, old.task.checks, old.task.base, old.reference)
             same = before == (tier, failure, task.checks, task.base, reference)
@@ -48,8 +49,8 @@ class Staging:
         followup.bundle, followup.cause, followup.cause_reasons = "staged", failure, reasons
         chain.dispatches.append(followup)
         followup.reference = followup.forced = reference
-        position = chain.position(followup)
-        followup.quote = quotes.of_dispatch(registry, active.policy, task, position, once=reference)
+        followup.sampled = reference and bool(old and old.sampled)
+        followup.quote = quotes.of_followup(registry, chain, followup, task)
         return followup
 
     def _with_edits(self, task: Task, chain: Chain, old: Dispatch) -> Task:

@@ -15,18 +15,16 @@ from ladder.domain.budgets import CommandBudget, Refusal
 from ladder.domain.money import dollars
 from ladder.domain.provider_batches import RemoteBatch
 from ladder.domain.records import new_id
-from ladder.domain.task import Task
-from ladder.errors import Deferred, Stopped, UsageError
+from ladder.errors import Deferred, Stopped
 from ladder.escalation import Failure, goes_sideways
 from ladder.lanes.drivers import Drivers
 from ladder.lanes.http.batch_service import BatchFault, BatchService, id_in
 from ladder.lanes.request import Request
-from ladder.plans import quotes
-from ladder.provider_registry.registry import Lane, Registry, Tier
+from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import PRICE_KEYS
 from ladder.runner.active import ActiveDispatch
 from ladder.runner.notifications import Notifier
-from ladder.store.cooldowns import Cooldown
+from ladder.store.lane_health import Cooldown
 from ladder.store.owners import Owner
 from ladder.store.provider_batches import NEVER_SENT, ProviderBatches
 from ladder.store.store import Store
@@ -37,22 +35,6 @@ from ladder.support.stop import Stop
 _Denied = Refusal | Cooldown
 # As long as a token, so that a request can be measured before its batch is chosen.
 _NO_TOKEN = "_" * len(new_id())
-
-
-def require_batchable(registry: Registry, task: Task, tier: Tier, mode: str | None = None) -> None:
-    lane = tier.primary
-    if not lane.provider.batch_api:
-        raise UsageError(
-            f"--provider-batch needs `batch_api` on {lane.provider_name}, which serves "
-            f"{tier.name}. Add it if the provider has one, or leave the flag out."
-        )
-    if why := registry.forbids(lane, task):
-        raise UsageError(f"--provider-batch uses only the primary of {tier.name}, and {why}.")
-    if quotes.of_checks(registry, registry.policy(mode), task, tier) is not None:
-        raise UsageError(
-            "--provider-batch cannot go with a check that makes calls, such as --rubric or "
-            "--agree: those would be at full price. Leave one out."
-        )
 
 
 @dataclass(eq=False)
@@ -116,8 +98,8 @@ class Submitter:
 
     def send_all(self) -> None:
 
-        for draft in self._drafts:
-            draft.file.close()
+        while self._drafts:
+            (draft := self._drafts.pop(0)).file.close()
             if self._stop.requested or not draft.remote.requests:
                 self._take_back(draft, Failure.LANE_DOWN, NEVER_SENT)
                 draft.remote.stage = "done"

@@ -1,6 +1,7 @@
 """Bundle files. The ledger records which folder each belongs in, and `sync` puts it there."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -9,13 +10,13 @@ from ladder.domain.records import Chain, Dispatch, Folder
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
 from ladder.store.chains import Chains
-from ladder.store.ledger import Db, Ledger
+from ladder.store.ledger import PAGE, Db, Ledger, marks
 from ladder.support import data_files
 from ladder.support.data_files import Document
-from ladder.support.files import read_text, write_atomically
+from ladder.support.files import read_text, write_all_atomically
 from ladder.support.redact import Secrets
 
-# The second is the first, but for tasks that refer to stored files. Only those are marked with it.
+# Version 2 is version 1 plus sha256 references. It is written only when needed.
 SCHEMA_VERSIONS = (1, 2)
 FOLDERS: tuple[Folder, ...] = get_args(Folder)
 # JSON spells a control character in six bytes, and a staged bundle must be readable again.
@@ -36,13 +37,15 @@ class Bundles:
     def sync(self) -> None:
         """Write or move each file that has changed in the ledger. Its lock orders the moves."""
 
-        def sync(db: Db) -> None:
-            for dispatch_id, chain_id in db.execute("SELECT * FROM unfiled").fetchall():
-                chain = self._chains.load(db, chain_id)
-                self.write(chain, chain.dispatch(dispatch_id))
-            db.execute("DELETE FROM unfiled")
+        def sync_a_page(db: Db) -> bool:
+            page = dict(db.execute("SELECT * FROM unfiled LIMIT ?", (PAGE,)).fetchall())
+            chains = self._chains.load_all(db, list(page.values()))
+            self.write([(x, x.dispatch(name)) for name, x in zip(page, chains, strict=True)])
+            db.execute(f"DELETE FROM unfiled WHERE dispatch_id IN ({marks(page)})", list(page))
+            return len(page) == PAGE
 
-        self._ledger.write_first(sync)
+        while self.out_of_date and self._ledger.write_first(sync_a_page):
+            pass
 
     def restore(self, dispatch_ids: list[str]) -> None:
         """Write again, from the ledger, any of these staged bundles whose file is gone."""
@@ -51,27 +54,38 @@ class Bundles:
             self._ledger.write(lambda db: db.executemany(mark, missing))
             self.sync()
 
-    def write(self, chain: Chain, dispatch: Dispatch, *, rewrite: bool = False) -> None:
+    def write(self, bundles: Sequence[tuple[Chain, Dispatch]], *, rewrite: bool = False) -> None:
         """Safe to repeat. A staged or discarded file keeps the operator's edits as they are."""
-        assert dispatch.bundle
-        target, staged = self.path(dispatch.id, dispatch.bundle), self.path(dispatch.id)
-        for folder in (self._root, target.parent):
-            folder.mkdir(mode=0o700, exist_ok=True)
-        if dispatch.bundle == "discarded" and staged.exists():
-            staged.replace(target)
-        if rewrite or dispatch.bundle == "promoted" or not target.exists():
-            task, texts = self._chains.files.packed(dispatch.task)
-            refers = texts or any(file.original for file in dispatch.task.files)
-            contents = _contents(chain, dispatch) | {
-                "schema_version": 2 if refers else 1,
-                "reasons": list(map(self._secrets.hide, dispatch.cause_reasons)),
-                "task": task,
-            }
-            text = json.dumps(contents, indent=2, ensure_ascii=False)
-            write_atomically(target, text + "\n", mode=0o600)
-        for other in FOLDERS:
-            if other != dispatch.bundle:
-                self.path(dispatch.id, other).unlink(missing_ok=True)
+        files, outdated = {}, []
+        for folder in {dispatch.bundle or "" for _, dispatch in bundles}:
+            self._root.mkdir(mode=0o700, exist_ok=True)
+            (self._root / folder).mkdir(mode=0o700, exist_ok=True)
+        for chain, dispatch in bundles:
+            assert dispatch.bundle
+            target = self.path(dispatch.id, dispatch.bundle)
+            others = [self.path(dispatch.id, x) for x in FOLDERS if x != dispatch.bundle]
+            if dispatch.bundle != "promoted":
+                edited = self.path(
+                    dispatch.id, "discarded" if dispatch.bundle == "staged" else "staged"
+                )
+                if edited.exists():
+                    edited.replace(target)
+            if rewrite or dispatch.bundle == "promoted" or not target.exists():
+                files[target] = self._text(chain, dispatch).encode()
+            outdated += others
+        write_all_atomically(files, mode=0o600)
+        for path in outdated:
+            path.unlink(missing_ok=True)
+
+    def _text(self, chain: Chain, dispatch: Dispatch) -> str:
+        task, texts = self._chains.files.packed(dispatch.task)
+        refers = texts or any(file.original for file in dispatch.task.files)
+        contents = _contents(chain, dispatch) | {
+            "schema_version": 2 if refers else 1,
+            "reasons": list(map(self._secrets.hide, dispatch.cause_reasons)),
+            "task": task,
+        }
+        return json.dumps(contents, indent=2, ensure_ascii=False) + "\n"
 
     def read(self, path: Path) -> dict[str, Any]:
         text = self._secrets.reveal(read_text(path, _MAX_BYTES))

@@ -3,58 +3,74 @@
 import dataclasses
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
 from ladder.domain import transitions
-from ladder.domain.records import Attempt, Call, Chain, Dispatch, Note, Outcome, Status, Transcript
+from ladder.domain.records import (
+    Attempt,
+    Call,
+    Chain,
+    Dispatch,
+    Label,
+    Note,
+    Outcome,
+    Status,
+    Transcript,
+)
 from ladder.domain.task import Task
 from ladder.errors import KeyTaken, UsageError
 from ladder.store.files import Files
-from ladder.store.ledger import Db
+from ladder.store.ledger import Db, marks
 from ladder.support.redact import Secrets
 
-_LISTS = ("reasons", "cause_reasons", "unmet_checks", "changed_files")
+_LISTS = ("reasons", "cause_reasons", "unmet_checks", "changed_files", "reads")
 # Keys are hidden in text only. A name that was rewritten would no longer match.
-_TEXTS = ("text", "patch", "detail", *_LISTS)
+_TEXTS = ("text", "patch", "detail", "field_confidence", *_LISTS)
 # Format 1 hid keys in names too.
 _REVEALED = ("text", "patch", "key", "batch", "tier", "mode", "registry", "origin")
-_FLAGS = (
-    *("pruned", "forced", "reference", "fallback"),
-    *("estimated", "accepted", "unverified", "batched"),
-)
-
-
 _WITH_KEY = """
 SELECT id, batch FROM chains
 WHERE key = ?1 AND NOT superseded AND (?2 IS NULL OR batch = ?2) LIMIT 6
+"""
+# A run with an older input may not start a row that a newer run has since given another task.
+_UNLESS_CHANGED = """
+WHERE NOT EXISTS (SELECT 1 FROM job_rows WHERE batch = ? AND key = ? AND fingerprint != ?)
 """
 
 
 class _Table:
     def __init__(self, name: str, record: type, leave_out: tuple[str, ...] = ()) -> None:
         self.name, self.record = name, record
-        self.columns = [f.name for f in dataclasses.fields(record) if f.name not in leave_out]
+        fields = [each for each in dataclasses.fields(record) if each.name not in leave_out]
+        self.columns = [each.name for each in fields]
         self.values = attrgetter(*self.columns)
         self.texts = [at for at, name in enumerate(self.columns) if name in _TEXTS]
         self.listed = ", ".join(self.columns)
-        self.marks = ", ".join("?" * len(self.columns))
-        self.select = f"SELECT {self.listed} FROM {name} WHERE chain_id = ? ORDER BY seq"
-        self.insert = f"INSERT INTO {name} ({self.listed}, chain_id, seq) VALUES ({self.marks},?,?)"
+        self.insert = (
+            f"INSERT INTO {name} ({self.listed}, chain_id, seq) VALUES ({marks(fields)},?,?)"
+        )
+        self._decoders = [(x.name, decode) for x in fields if (decode := _decoder(x))]
+        self._revealed = [name for name in self.columns if name in _REVEALED]
 
-    def fields(self, row: tuple[Any, ...], secrets: Secrets) -> dict[str, Any]:
+    def fields(self, row: Sequence[Any], secrets: Secrets) -> dict[str, Any]:
         fields = dict(zip(self.columns, row, strict=True))
-        for name, value in fields.items():
-            if name in _LISTS:
-                fields[name] = tuple(json.loads(value))
-            elif name in _FLAGS:
-                fields[name] = bool(value)
-            elif name == "status":
-                fields[name] = Status(value)
-            elif name in _REVEALED and value:
-                fields[name] = _rewritten(value, secrets.reveal)
+        for name, decode in self._decoders:
+            fields[name] = decode(fields[name])
+        for name in self._revealed:
+            if fields[name]:
+                fields[name] = _rewritten(fields[name], secrets.reveal)
         return fields
+
+
+def _decoder(field: dataclasses.Field[Any]) -> Callable[[Any], Any] | None:
+    if field.name in _LISTS:
+        return lambda text: () if text == "[]" else tuple(json.loads(text))
+    if field.name == "field_confidence":
+        return lambda text: text and json.loads(text)
+    return {bool: bool, Status: Status}.get(field.type)  # type: ignore[arg-type]
 
 
 _PARTS = (
@@ -63,6 +79,7 @@ _PARTS = (
     _Table("calls", Call),
     _Table("notes", Note),
     _Table("transcripts", Transcript),
+    _Table("labels", Label),
 )
 _CHAINS = _Table(
     "chains", Chain, leave_out=(*(part.name for part in _PARTS), "id", "last_owner", "saved")
@@ -76,19 +93,33 @@ class Chains:
         self._secrets, self.files = secrets, files
 
     def load(self, db: Db, chain_id: int) -> Chain:
-        secrets, query = self._secrets, f"SELECT {_CHAINS.listed} FROM chains WHERE id = ?"
-        row = db.execute(query, (chain_id,)).fetchone()
-        chain = Chain(**_CHAINS.fields(row, secrets), id=chain_id)
-        bodies = db.execute("SELECT body FROM tasks WHERE chain_id = ? ORDER BY seq", (chain_id,))
-        tasks = [self._task(db, secrets.reveal(body)) for (body,) in bodies.fetchall()]
+        return self.load_all(db, [chain_id])[0]
+
+    def load_all(self, db: Db, ids: Sequence[int]) -> list[Chain]:
+        """With one query for each table, however many chains there are."""
+        secrets, among = self._secrets, f"IN ({marks(ids)})"
+        chains = {
+            chain_id: Chain(**_CHAINS.fields(row, secrets), id=chain_id)
+            for chain_id, *row in db.execute(
+                f"SELECT id, {_CHAINS.listed} FROM chains WHERE id {among}", ids
+            ).fetchall()
+        }
+        where = f"WHERE chain_id {among} ORDER BY chain_id, seq"
+        tasks: defaultdict[int, list[Task]] = defaultdict(list)
+        for chain_id, body in db.execute(
+            f"SELECT chain_id, body FROM tasks {where}", ids
+        ).fetchall():
+            tasks[chain_id].append(self.files.task(db, body))
         for table in _PARTS:
-            for seq, row in enumerate(db.execute(table.select, (chain_id,)).fetchall()):
-                fields = table.fields(row, secrets)
+            query = f"SELECT chain_id, seq, {table.listed} FROM {table.name} {where}"
+            for chain_id, seq, *row in db.execute(query, ids).fetchall():
+                chain, fields = chains[chain_id], table.fields(row, secrets)
                 if table.record is Dispatch:
-                    fields["task"] = chain.saved["tasks", seq] = tasks[seq]
+                    fields["task"] = chain.saved["tasks", seq] = tasks[chain_id][seq]
                 getattr(chain, table.name).append(table.record(**fields))
-        chain.saved |= {(table.name, seq): values for table, seq, values in _rows(chain)}
-        return chain
+        for chain in chains.values():
+            chain.saved |= {(table.name, seq): values for table, seq, values in _rows(chain)}
+        return [chains[chain_id] for chain_id in ids]
 
     def find(self, db: Db, prefix: str) -> Outcome:
         name, prefix = prefix, prefix.strip().lower()
@@ -134,42 +165,60 @@ class Chains:
     def save(self, db: Db, chain: Chain) -> None:
         # The batch's input may have changed while this row ran. Its old text must not be promoted.
         if chain.batch and not chain.owner and chain.staged_dispatch and _is_superseded(db, chain):
-            transitions.discard(chain, "its row changed")
-        for table, seq, values in _rows(chain):
-            before = chain.saved.get((table.name, seq))
+            transitions.shelve(chain)
+        changes = [
+            (table, seq, before, values)
+            for table, seq, values in _rows(chain)
+            if (before := chain.saved.get((table.name, seq))) != values
+        ]
+        for table, seq, before, values in changes:
             if before is None:
                 stored = list(values)
                 for at in table.texts:
                     stored[at] = _stored(stored[at], self._secrets)
                 _insert(db, chain, table, seq, stored)
-            elif before != values:
+            else:
                 changed = {
                     column: _stored(new, self._secrets) if column in _TEXTS else new
                     for column, old, new in zip(table.columns, before, values, strict=True)
                     if old != new
                 }
                 _update(db, chain, table, seq, changed)
-            chain.saved[table.name, seq] = values
         for seq, dispatch in enumerate(chain.dispatches):
             if chain.saved.get(("tasks", seq)) is not dispatch.task:
                 body = self.files.save(db, chain.id, dispatch.task)
-                db.execute("REPLACE INTO tasks VALUES (?, ?, ?)", (chain.id, seq, body))
+                db.execute(_SAVE_TASK, (chain.id, seq, body))
                 chain.saved["tasks", seq] = dispatch.task
-
-    def _task(self, db: Db, body: str) -> Task:
-        if '"sha256"' not in body:
-            return Task.model_validate_json(body)
-        return self.files.attach(Task.model_validate(self.files.unpacked(db, json.loads(body))))
+        # Last, since a refusal above is undone in the database and could not be undone here.
+        for table, seq, before, values in changes:
+            chain.saved[table.name, seq] = values
+            if table.record is Call:
+                now = chain.calls[seq]
+                db.totals.replace(Call(*before), now) if before else db.totals.add(now)
 
     def supersede(self, db: Db, chain: Chain) -> None:
-        """Free the chain's key for a new chain, and discard its bundle."""
-        db.execute("UPDATE chains SET superseded = 1 WHERE id = ?", (chain.id,))
+        """Free the chain's key for a new chain, and shelve its bundle."""
+        chain.superseded = True
         self.save(db, chain)
 
 
+_SAVE_TASK = """
+INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT (chain_id, seq) DO UPDATE SET body = excluded.body
+"""
+
+
 def _is_superseded(db: Db, chain: Chain) -> bool:
-    query = "SELECT 1 FROM chains WHERE id = ? AND superseded"
-    return db.execute(query, (chain.id,)).fetchone() is not None
+    """As it will be once it is saved. Another run may have changed that since it was loaded."""
+    before = chain.saved.get(("chains", 0))
+    if not before or before[_CHAINS.columns.index("superseded")] != chain.superseded:
+        return chain.superseded
+    return bool(db.execute("SELECT superseded FROM chains WHERE id = ?", (chain.id,)).fetchone()[0])
+
+
+def _to_be_filed(db: Db, chain: Chain, followup: Dispatch) -> None:
+    """Its bundle's file follows after the commit or, after a crash, in the next command."""
+    statement = "INSERT INTO unfiled VALUES (?, ?) ON CONFLICT DO NOTHING"
+    db.execute(statement, (followup.id, chain.id))
 
 
 def _update(db: Db, chain: Chain, table: _Table, seq: int, changed: dict[str, Any]) -> None:
@@ -178,6 +227,8 @@ def _update(db: Db, chain: Chain, table: _Table, seq: int, changed: dict[str, An
         f"UPDATE {table.name} SET {' = ?, '.join(changed)} = ? WHERE {where}",
         (*changed.values(), chain.id, seq),
     )
+    if "bundle" in changed:
+        _to_be_filed(db, chain, chain.dispatches[seq])
 
 
 def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
@@ -189,22 +240,29 @@ def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
 
 def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) -> None:
     if table is _CHAINS:
-        statement = f"INSERT INTO chains ({table.listed}) VALUES ({table.marks})"
+        statement = f"INSERT INTO chains ({table.listed}) SELECT {marks(values)} {_UNLESS_CHANGED}"
+        taken = KeyTaken(f"another run has just taken the key {chain.key!r}")
         try:
-            chain.id = db.execute(statement, values).lastrowid
+            cursor = db.execute(statement, (*values, chain.batch, chain.key, chain.fingerprint))
         except sqlite3.IntegrityError:
-            raise KeyTaken(f"another run has just taken the key {chain.key!r}") from None
+            raise taken from None
+        if not cursor.rowcount:
+            raise taken
+        chain.id = cursor.lastrowid
     else:
         db.execute(table.insert, (*values, chain.id, seq))
     if table.record is Dispatch and (followup := chain.dispatches[seq]).bundle:
+        _to_be_filed(db, chain, followup)
         db.execute("INSERT INTO unannounced VALUES (?, ?)", (followup.id, chain.last_owner or "-"))
+    elif table.record is Label and chain.labels[seq].source == "person":
+        db.execute("UPDATE jobs SET revision = revision + 1 WHERE key = ?", (chain.batch,))
 
 
 def _stored(value: Any, secrets: Secrets) -> Any:
     """All text passes here, so no key can reach the ledger by a path that forgot to scrub it."""
     if isinstance(value, str):
         return secrets.hide(str(value))
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | dict):
         return secrets.hide(json.dumps(value)) if value else "[]"
     return _rewritten(value, secrets.hide) if isinstance(value, bytes) else value
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 from ladder.domain.task import Task
 from ladder.errors import UsageError
@@ -13,6 +13,7 @@ from ladder.support.redact import Secrets
 # A shorter text stays in its task, where the operator can read and edit it in a bundle.
 LONG = 2000
 _REMEMBERED = 8
+AnyTask = TypeVar("AnyTask", bound=Task)
 
 
 class Files:
@@ -35,15 +36,22 @@ class Files:
             data = Task.rewritten(data, self._secrets.hide)
         return data, texts
 
-    def save(self, db: Db, chain_id: int | None, task: Task) -> str:
-        """Returns the task's body."""
+    def task(self, db: Db, body: str, kind: type[AnyTask] = Task) -> AnyTask:  # type: ignore[assignment]
+        """The task that `save` gave this body for."""
+        body = self._secrets.reveal(body)
+        if '"sha256"' not in body:
+            return kind.model_validate_json(body)
+        return self.attach(kind.model_validate(self.unpacked(db, json.loads(body))))
+
+    def save(self, db: Db, user: int | None, task: Task, uses: str = "file_uses") -> str:
+        """Returns the task's body. `user` is a chain or, with `step_files`, a step."""
         data, texts = self.packed(task)
         originals = {file.original.sha256: file.original for file in task.files if file.original}
         for sha256 in (*texts, *originals):
             if not db.execute("SELECT 1 FROM files WHERE sha256 = ?", (sha256,)).fetchone():
                 content = texts[sha256] if sha256 in texts else originals[sha256].read()
                 db.execute("INSERT INTO files VALUES (?, ?, ?)", (sha256, sha256 in texts, content))
-            db.execute("INSERT OR IGNORE INTO file_uses VALUES (?, ?)", (chain_id, sha256))
+            db.execute(f"INSERT INTO {uses} VALUES (?, ?) ON CONFLICT DO NOTHING", (user, sha256))
         self.attach(task)
         return json.dumps(data, ensure_ascii=False)
 
@@ -54,7 +62,7 @@ class Files:
                 holder[name] = json.loads(text) if name == "examples" else text
         return data
 
-    def attach(self, task: Task) -> Task:
+    def attach(self, task: AnyTask) -> AnyTask:
         """From now on its images and PDFs are read from the ledger."""
         for file in task.files:
             if file.original:
@@ -70,7 +78,8 @@ class Files:
         db.execute("DELETE FROM file_uses WHERE chain_id = ?", (chain_id,))
 
     def free_unused(self, db: Db) -> None:
-        db.execute("DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM file_uses)")
+        used = "SELECT sha256 FROM file_uses UNION SELECT sha256 FROM step_files"
+        db.execute(f"DELETE FROM files WHERE sha256 NOT IN ({used})")
         self._texts.clear()
 
     def _encode(self, text: str) -> tuple[str, bytes]:

@@ -3,18 +3,28 @@
 import contextlib
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ladder.errors import StorageError, UsageError
-from ladder.store.migrations import APPLICATION_ID, MIGRATIONS
-from ladder.support.files import sync_folder
+from ladder.store.migrations import APPLICATION_ID, FUNCTIONS, MIGRATIONS
+from ladder.store.totals import Totals
+from ladder.support.files import sync_to_disk
 
 T = TypeVar("T")
-Db = sqlite3.Connection
 _BUSY_S = 120
+PAGE = 250  # chains that are read or changed at once, so that no command holds the lock for long
+
+
+class Db(sqlite3.Connection):
+    totals: Totals  # of the transaction that is under way
+
+
+def marks(values: Sized) -> str:
+    """The placeholders for a list, as in `WHERE id IN (?, ?, ?)`."""
+    return ", ".join("?" * len(values))
 
 
 def create(path: Path) -> None:
@@ -27,26 +37,28 @@ def create(path: Path) -> None:
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         _migrate(db, 0)
     draft.replace(path)
-    sync_folder(path.parent)
+    sync_to_disk(path.parent)
 
 
 class Ledger:
     def __init__(self, path: Path | None) -> None:
         """With no path, an empty ledger in memory: looking at nothing must not create anything."""
-        self._path, self.exists = path, path is not None
         self._turn = threading.Lock()
         self._queue_lock = threading.Lock()
         self._queue: list[tuple[Callable[[Db], Any], Future[Any]]] = []
         self._committing = False
         self._committer: threading.Thread | None = None
-        with _translated(path), contextlib.ExitStack() as on_failure:
-            self._db = _connect(str(path or ":memory:"))
-            on_failure.callback(self._db.close)
-            _migrate(self._db, _version(self._db, path) if path else 0)
-            # Not WAL: SQLite before 3.51.3 has a rare WAL fault with several writing processes.
-            self._db.execute("PRAGMA journal_mode = TRUNCATE")
-            self._db.execute("PRAGMA synchronous = FULL")
-            on_failure.pop_all()
+        self._path, self._db = path, _opened(path)
+
+    @property
+    def exists(self) -> bool:
+        return self._path is not None
+
+    def open(self, path: Path | None) -> None:
+        """In place of the empty one in memory."""
+        with self._turn:
+            empty, self._db, self._path = self._db, _opened(path), path
+            empty.close()
 
     def close(self) -> None:
         if self._committer:
@@ -107,7 +119,9 @@ class Ledger:
             with self._turn, _translated(self._path), self._db:
                 self._db.execute("BEGIN IMMEDIATE")
                 outcomes = [self._apply(change, len(group) > 1) for change, _ in group]
+                self._db.totals.flush(self._db)
         except BaseException as error:
+            self._db.totals = Totals()
             outcomes = [(None, error)] * len(group)
         with self._queue_lock:
             more = self._committing = bool(self._queue)
@@ -133,8 +147,22 @@ class Ledger:
         return outcome
 
 
+def _opened(path: Path | None) -> Db:
+    with _translated(path), contextlib.ExitStack() as on_failure:
+        db = _connect(str(path or ":memory:"))
+        on_failure.callback(db.close)
+        _migrate(db, _version(db, path) if path else 0)
+        # Not WAL: SQLite before 3.51.3 has a rare WAL fault with several writing processes.
+        db.execute("PRAGMA journal_mode = TRUNCATE")
+        db.execute("PRAGMA synchronous = FULL")
+        on_failure.pop_all()
+    return db
+
+
 def _connect(path: str) -> Db:
-    return sqlite3.connect(path, timeout=_BUSY_S, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(path, _BUSY_S, isolation_level=None, check_same_thread=False, factory=Db)
+    db.totals = Totals()
+    return db
 
 
 def _version(db: Db, path: Path) -> int:
@@ -150,6 +178,8 @@ def _version(db: Db, path: Path) -> int:
 
 
 def _migrate(db: Db, version: int) -> None:
+    for name, function in FUNCTIONS.items():
+        db.create_function(name, -1, function)
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         with db:
             db.execute("BEGIN IMMEDIATE")

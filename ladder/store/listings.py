@@ -3,13 +3,14 @@
 import json
 from typing import NamedTuple
 
+from ladder.store.jobs import IS_LISTED
 from ladder.store.ledger import Db, Ledger
 
-_STAGED = """
+_STAGED = f"""
 SELECT d.id, p.id, c.batch, c.key, c.task_class, p.tier, d.tier, d.cause, d.quote,
     (SELECT substr(text, 1, 2000) FROM attempts WHERE chain_id = d.chain_id AND text IS NOT NULL
      ORDER BY checks_passed DESC, seq DESC LIMIT 1),
-    d.cause_reasons
+    c.id, c.batch != '' AND NOT {IS_LISTED}, d.cause_reasons
 FROM dispatches AS d INDEXED BY dispatches_staged
 JOIN dispatches AS p ON p.id = d.parent_id JOIN chains AS c ON c.id = d.chain_id
 WHERE d.bundle = 'staged' ORDER BY d.chain_id
@@ -60,6 +61,8 @@ class StagedRow(NamedTuple):
     failure_class: str
     quote: int
     rejected: str | None
+    chain_id: int
+    has_left: bool  # its row is no longer in the batch's input
     reasons: list[str]
 
 

@@ -1,5 +1,12 @@
 """The ledger's tables. A released migration never changes: add another to the end."""
 
+import json
+from collections.abc import Callable
+
+from ladder.domain.fences import fenced
+from ladder.domain.jobs import row_digest
+from ladder.domain.labels import label_in
+
 APPLICATION_ID = int.from_bytes(b"LADR")
 
 # Every record of a chain is keyed by (chain_id, seq), so a chain's rows lie together and new
@@ -193,4 +200,167 @@ CREATE TABLE calibration_rows (
 ) WITHOUT ROWID;
 """
 
-MIGRATIONS = (_FIRST, _SECOND)
+_THIRD = """
+-- `store/totals.py` and `store/chains.py` now do what these did.
+DROP TRIGGER call_reserved;
+DROP TRIGGER call_settled;
+DROP TRIGGER call_estimated;
+DROP TRIGGER call_batched;
+DROP TRIGGER call_collected;
+DROP TRIGGER lane_answered;
+DROP TRIGGER bundle_staged;
+DROP TRIGGER bundle_moved;
+
+ALTER TABLE cooldowns ADD COLUMN started_at REAL NOT NULL DEFAULT 0;
+UPDATE cooldowns SET started_at = until - 86400;
+ALTER TABLE strikes ADD COLUMN at REAL NOT NULL DEFAULT 0;
+ALTER TABLE strikes ADD COLUMN in_a_row INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE outputs ADD COLUMN pruned_rows INTEGER NOT NULL DEFAULT 0;
+
+ALTER TABLE attempts ADD COLUMN field_confidence TEXT;
+ALTER TABLE attempts ADD COLUMN model TEXT;
+ALTER TABLE chains ADD COLUMN question TEXT;
+ALTER TABLE chains ADD COLUMN stale TEXT;
+ALTER TABLE chains ADD COLUMN rechecked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE chains ADD COLUMN covered INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE chains ADD COLUMN reads TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE chains ADD COLUMN content TEXT;
+ALTER TABLE chains ADD COLUMN output TEXT;
+ALTER TABLE chains ADD COLUMN output_root TEXT;
+ALTER TABLE chains ADD COLUMN replaces TEXT;
+ALTER TABLE dispatches ADD COLUMN sampled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE dispatches ADD COLUMN shelved INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE dispatches ADD COLUMN overruled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE dispatches ADD COLUMN applied_to TEXT;
+ALTER TABLE dispatches ADD COLUMN branch TEXT;
+CREATE INDEX chains_superseded ON chains (batch, key) WHERE superseded;
+
+-- What was kept only in the words of notes.
+UPDATE chains SET rechecked = 1
+WHERE id IN (SELECT chain_id FROM notes WHERE kind = 'verified' AND detail = 'with new checks');
+UPDATE dispatches SET shelved = 1
+WHERE id IN (SELECT dispatch_id FROM notes WHERE kind = 'discarded' AND detail = 'its row changed');
+UPDATE dispatches SET overruled = 1
+WHERE id IN (SELECT dispatch_id FROM notes WHERE kind = 'accepted' AND detail != '');
+UPDATE dispatches SET applied_to = n.detail
+FROM (SELECT dispatch_id, detail, max(seq) FROM notes WHERE kind = 'applied' GROUP BY 1) AS n
+WHERE id = n.dispatch_id;
+UPDATE dispatches SET branch = substr(n.detail, 1, instr(n.detail, ' ') - 1)
+FROM (SELECT dispatch_id, detail, max(seq) FROM notes WHERE kind = 'branched' GROUP BY 1) AS n
+WHERE id = n.dispatch_id;
+
+CREATE TABLE jobs (key TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
+-- Each version of a job's step. `body` is JSON, and is dropped once no row needs it.
+CREATE TABLE steps (
+    id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
+    body TEXT, UNIQUE (batch, digest)
+);
+CREATE TABLE step_files (
+    step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
+) WITHOUT ROWID;
+CREATE TABLE job_rows (
+    batch TEXT NOT NULL, key TEXT NOT NULL, position INTEGER, data TEXT, digest TEXT,
+    fingerprint TEXT, attached TEXT NOT NULL DEFAULT '', step INTEGER, skipped TEXT,
+    listed_at REAL NOT NULL,
+    PRIMARY KEY (batch, key)
+);
+
+-- An old batch becomes a job of one step. When it last ran is not known, so its rows count as new.
+INSERT INTO jobs SELECT DISTINCT batch, 0 FROM batch_rows;
+INSERT INTO job_rows (batch, key, position, listed_at)
+SELECT batch, key, position, strftime('%s') FROM batch_rows;
+INSERT OR IGNORE INTO job_rows (batch, key, listed_at)
+SELECT batch, key, created_at FROM chains WHERE batch != '' AND key IS NOT NULL ORDER BY id DESC;
+UPDATE job_rows SET data = d.data, digest = row_digest(d.data)
+FROM row_data AS d WHERE (d.batch, d.key) = (job_rows.batch, job_rows.key);
+UPDATE job_rows SET fingerprint = c.fingerprint FROM chains AS c
+WHERE (c.batch, c.key) = (job_rows.batch, job_rows.key) AND c.key IS NOT NULL AND NOT c.superseded;
+DROP TABLE batch_rows;
+DROP TABLE row_data;
+
+-- A row with no id used to become a second row when the prompt changed. It is one row again.
+CREATE TEMP TABLE twins AS
+SELECT old.batch, old.key AS old_key, now.key AS new_key FROM job_rows AS old JOIN (
+    SELECT batch, digest, min(key) AS key FROM job_rows WHERE position IS NOT NULL
+    GROUP BY 1, 2 HAVING count(*) = 1
+) AS now USING (batch, digest)
+WHERE old.position IS NULL AND old.key LIKE char(31) || '%.1';
+UPDATE chains SET superseded = 1, key = t.new_key
+FROM twins AS t WHERE (chains.batch, chains.key) = (t.batch, t.old_key);
+DELETE FROM job_rows WHERE (batch, key) IN (SELECT batch, old_key FROM twins);
+DROP TABLE twins;
+
+-- `id` gives the order in which they were added.
+CREATE TABLE labels (
+    id INTEGER PRIMARY KEY, chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
+    dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
+    origin TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
+);
+CREATE INDEX labels_by_people ON labels (chain_id) WHERE source = 'person';
+INSERT INTO labels (chain_id, seq, dispatch_id, source, text, trusted, at)
+SELECT d.chain_id, row_number() OVER (PARTITION BY d.chain_id ORDER BY d.seq) - 1, d.id,
+    iif(n.at IS NULL, 'reference', 'person'),
+    answer_in((SELECT text FROM attempts WHERE chain_id = d.chain_id AND dispatch_id = d.id
+               AND text IS NOT NULL ORDER BY failure IS NOT NULL, seq DESC LIMIT 1), t.body),
+    d.status IN ('accepted', 'unverified', 'needs_review'), ifnull(n.at, d.created_at) AS labelled
+FROM dispatches AS d JOIN tasks AS t USING (chain_id, seq) LEFT JOIN (
+    SELECT dispatch_id, max(at) AS at FROM notes
+    WHERE kind IN ('accepted', 'rejected', 'audited') GROUP BY 1
+) AS n ON n.dispatch_id = d.id
+WHERE n.at IS NOT NULL OR (d.reference AND d.status IN ('accepted', 'unverified', 'needs_review'))
+ORDER BY labelled;
+
+-- A key can have several claims. `details` is JSON: what only the claim's method needs.
+CREATE TABLE claims (
+    id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
+    lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
+    confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
+    details TEXT NOT NULL
+);
+-- Each answer as it was frozen. No chain is in two claims, so none is drawn twice.
+CREATE TABLE claim_rows (
+    chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
+    dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
+    matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
+);
+CREATE INDEX claim_rows_by_claim ON claim_rows (claim_id);
+INSERT INTO claims
+SELECT NULL, batch, 'sample', tier, lane, NULL, NULL, compare, json_extract(claim, '$[0]'),
+    json_extract(claim, '$[1]'), NULL, at, at, json_object('tried', (
+        SELECT json_group_array(json_insert(value, '$[2]', json(compare))) FROM json_each(tried)))
+FROM (SELECT *, (SELECT ifnull(max(started_at), 0) FROM calibration_rows AS r JOIN calls USING
+    (chain_id)
+                 WHERE r.batch = calibrations.batch) AS at FROM calibrations);
+INSERT INTO claim_rows (chain_id, claim_id, rank, dispatch_id, attempt, state, sampled, matched,
+    kept)
+SELECT chain_id, claims.id, rank, dispatch_id, attempt, standing, sampled, matched,
+    standing = 'passing' AND NOT sampled AND rank < json_extract(claim, '$[4]')
+FROM calibration_rows JOIN calibrations USING (batch) JOIN claims USING (batch);
+UPDATE chains SET covered = 1 WHERE id IN (
+    SELECT chain_id FROM claim_rows JOIN claims ON id = claim_id
+    WHERE match IS NOT NULL AND state != 'decided');
+UPDATE dispatches SET sampled = 1
+WHERE reference AND chain_id IN (SELECT chain_id FROM claim_rows WHERE sampled);
+UPDATE calls SET accepted = 1 WHERE role = 'answer' AND outcome = 'answered' AND EXISTS (
+    SELECT 1 FROM dispatches AS d JOIN attempts AS a ON a.chain_id = d.chain_id
+    WHERE d.chain_id = calls.chain_id AND d.sampled AND d.parent_id = calls.dispatch_id
+      AND (a.dispatch_id, a.number, a.verdict) = (calls.dispatch_id, calls.attempt, 'passed'));
+DROP TABLE calibration_rows;
+DROP TABLE calibrations;
+"""
+
+MIGRATIONS = (_FIRST, _SECOND, _THIRD)
+
+
+def _answer_in(reply: str | None, body: str) -> str | None:
+    task = json.loads(body)
+    if reply and task.get("extract"):
+        reply = fenced(reply) or reply
+    return reply and ((task.get("choices") and label_in(reply, task["choices"])) or reply)
+
+
+# For what SQL cannot work out.
+FUNCTIONS: dict[str, Callable[..., str | None]] = {
+    "row_digest": row_digest,
+    "answer_in": _answer_in,
+}

@@ -1,22 +1,29 @@
-"""What ladder last wrote to each output file."""
+"""What ladder last wrote to each of a person's paths. `jobs/output_files.py` has the rule."""
 
-import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 from ladder.store.ledger import Ledger
+
+_RECORD = """
+INSERT INTO outputs VALUES (?, ?, ?)
+ON CONFLICT (path) DO UPDATE SET sha256 = excluded.sha256, pruned_rows = excluded.pruned_rows
+"""
+
+
+class Written(NamedTuple):
+    sha256: str
+    pruned_rows: int = 0  # of a table: how many had lost their answers by then
 
 
 class Outputs:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
-    def record(self, path: Path, content: bytes) -> None:
-        row = (str(path.resolve()), hashlib.sha256(content).hexdigest())
-        self._ledger.write(lambda db: db.execute("REPLACE INTO outputs VALUES (?, ?)", row))
+    def record(self, path: Path, written: Written) -> None:
+        self._ledger.write(lambda db: db.execute(_RECORD, (str(path.resolve()), *written)))
 
-    def was_edited(self, path: Path, content: bytes) -> bool | None:
-        """None if there is no record of writing it."""
-        rows = self._ledger.rows(
-            "SELECT sha256 FROM outputs WHERE path = ?", (str(path.resolve()),)
-        )
-        return rows[0][0] != hashlib.sha256(content).hexdigest() if rows else None
+    def last(self, path: Path) -> Written | None:
+        query = "SELECT sha256, pruned_rows FROM outputs WHERE path = ?"
+        rows = self._ledger.rows(query, (str(path.resolve()),))
+        return Written(*rows[0]) if rows else None

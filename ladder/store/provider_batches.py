@@ -10,6 +10,7 @@ from ladder.domain.provider_batches import RemoteBatch
 from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
+from ladder.store.jobs import IS_LISTED
 from ladder.store.ledger import Db, Ledger
 from ladder.store.owners import Owner
 from ladder.support import locks
@@ -25,10 +26,9 @@ _OUT = """
 SELECT count(*), ifnull(sum(k.reserved), 0) FROM dispatches AS d
 LEFT JOIN calls AS k ON k.chain_id = d.chain_id AND k.outcome IS NULL WHERE d.provider_batch = ?
 """
-_RETIRED = """
+_RETIRED = f"""
 SELECT c.id FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
-WHERE d.provider_batch = ?1 AND c.batch != ''
-  AND (c.superseded OR c.key NOT IN (SELECT key FROM batch_rows WHERE batch = ?2))
+WHERE d.provider_batch = ? AND c.batch != '' AND NOT {IS_LISTED}
 """
 
 
@@ -49,7 +49,7 @@ class ProviderBatches:
 
     def retired_rows(self, remote: RemoteBatch) -> list[int]:
         """Those of them that have left their batch's input, or changed in it."""
-        return [x for (x,) in self._ledger.rows(_RETIRED, (remote.token, remote.batch))]
+        return [x for (x,) in self._ledger.rows(_RETIRED, (remote.token,))]
 
     def outstanding(self, remote: RemoteBatch) -> tuple[int, int]:
         """How many rows wait for it, and the money that they hold."""

@@ -1,13 +1,16 @@
 """Deleting the prompts and answers of old chains. The record of what they cost stays."""
 
 from functools import partial
+from pathlib import Path
 
 from ladder.domain import transitions
 from ladder.domain.records import Chain
 from ladder.domain.task import BLANK
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
+from ladder.store.jobs import LIVE_CHAIN
 from ladder.store.ledger import Db, Ledger
+from ladder.support.files import remove_tree
 
 _PAGE = 200
 _UNAPPLIED = """
@@ -18,8 +21,8 @@ EXISTS (SELECT 1 FROM dispatches AS d JOIN attempts AS a ON a.chain_id = d.chain
 """
 # A sample that has been paid for certifies nothing without the rest of its batch.
 _BEING_CALIBRATED = """
-SELECT batch FROM calibrations JOIN calibration_rows AS r USING (batch)
-WHERE claim IS NULL AND r.sampled AND EXISTS (
+SELECT batch FROM claims JOIN claim_rows AS r ON r.claim_id = claims.id
+WHERE match IS NULL AND r.sampled AND EXISTS (
     SELECT 1 FROM calls WHERE chain_id = r.chain_id AND (started_at >= :before OR outcome IS NULL))
 """
 _CLOSED = f"""
@@ -30,13 +33,21 @@ SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :
                        OR (status = 'needs_review' AND NOT c.superseded)))
   AND NOT EXISTS (SELECT 1 FROM calls WHERE chain_id = c.id AND started_at >= :before)
   AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND at >= :before)
+  AND NOT EXISTS (SELECT 1 FROM job_rows AS r WHERE {LIVE_CHAIN} AND listed_at >= :before)
+  AND (superseded OR NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id
+      AND kept IS NULL AND state != 'decided'
+                                 AND claim_id IN (SELECT id FROM claims WHERE method = 'standing')))
   AND {_UNAPPLIED} = :unapplied
 ORDER BY id
 """
-_FORGET_ROW = """
-DELETE FROM row_data WHERE (batch, key) = (SELECT batch, key FROM chains WHERE id = ?1)
-  AND NOT EXISTS (SELECT 1 FROM chains AS c WHERE (c.batch, c.key) = (row_data.batch, row_data.key)
-                  AND c.key IS NOT NULL AND NOT c.superseded AND NOT c.pruned AND c.id != ?1)
+# A row's digest stays, so that it is known again if it comes back.
+_FORGET_ROWS = f"""
+UPDATE job_rows AS r SET data = NULL WHERE data IS NOT NULL AND listed_at < ?
+  AND NOT EXISTS (SELECT 1 FROM chains AS c WHERE {LIVE_CHAIN} AND NOT c.pruned)
+"""
+_FORGET_STEPS = """
+UPDATE steps SET body = NULL WHERE body IS NOT NULL
+  AND id NOT IN (SELECT step FROM job_rows WHERE data IS NOT NULL AND step IS NOT NULL)
 """
 _PINNED = "SELECT DISTINCT json_extract(body, '$.base') FROM tasks"
 # The other notes can quote a task or an answer.
@@ -56,7 +67,8 @@ Pin = tuple[str, str]  # a repository, and the commit that pins a task's tree in
 
 
 class Pruning:
-    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles) -> None:
+    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles, learned: Path) -> None:
+        self._learned = learned
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
 
     def count(self, before: float) -> int:
@@ -74,26 +86,31 @@ class Pruning:
         for start in range(0, len(ids), _PAGE):
             page = ids[start : start + _PAGE]
             count += self._ledger.write(partial(self._prune_page, page, before, pins))
-        if count:
-            self._ledger.write(self._chains.files.free_unused)
+        if self._ledger.write(partial(self._forget_rows, before)) or count:
+            remove_tree(self._learned)  # it is made again from the rows that are left
             self._ledger.compact()
         needed = {base for (base,) in self._ledger.rows(_PINNED)} if pins else set()
         return count, {(repo, base) for repo, base in pins if base not in needed}
 
+    def _forget_rows(self, before: float, db: Db) -> int:
+        forgotten = (
+            db.execute(_FORGET_ROWS, (before,)).rowcount + db.execute(_FORGET_STEPS).rowcount
+        )
+        db.execute("DELETE FROM step_files WHERE step IN (SELECT id FROM steps WHERE body IS NULL)")
+        self._chains.files.free_unused(db)
+        return forgotten
+
     def _prune_page(self, page: list[int], before: float, pins: set[Pin], db: Db) -> int:
         db.execute("PRAGMA secure_delete = ON")
         still_closed = _closed(db, before, page[0], page[-1])
-        for chain in (self._chains.load(db, chain_id) for chain_id in still_closed):
+        for chain in self._chains.load_all(db, still_closed):
             pins.update((x.task.repo, x.task.base or "") for x in chain.dispatches if x.task.repo)
-            db.execute(_FORGET_ROW, (chain.id,))
             self._chains.files.forget(db, chain.id)
-            if transitions.can_resume(chain):  # with its task gone, its key must start afresh
-                self._chains.supersede(db, chain)
+            # With its task gone it could not be finished, so its key must start afresh.
+            chain.superseded |= bool(chain.stale) or transitions.can_resume(chain)
             _forget(chain)
             self._chains.save(db, chain)
-            for dispatch in chain.dispatches:
-                if dispatch.bundle:
-                    self._bundles.write(chain, dispatch, rewrite=True)
+            self._bundles.write([(chain, x) for x in chain.dispatches if x.bundle], rewrite=True)
         return len(still_closed)
 
 
@@ -106,6 +123,9 @@ def _closed(
 
 def _forget(chain: Chain) -> None:
     chain.pruned = True
+    for label in chain.labels:  # one of `--choices` says nothing of its row, so that is kept
+        if label.text not in chain.dispatch(label.dispatch_id).task.choices:
+            label.text = None
     for dispatch in chain.dispatches:
         dispatch.task = BLANK.changed(task_class=dispatch.task.task_class)
         dispatch.reasons = dispatch.cause_reasons = ()

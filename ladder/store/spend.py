@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from ladder.domain.budgets import Limit
 from ladder.escalation import TABLE
 from ladder.provider_registry.schema import Budget
-from ladder.store.budgets import calendar_limits
 from ladder.store.ledger import Db, Ledger
 
+# A call to a calibration's reference that was drawn at random. It is no climb, and no failure.
+_SAMPLED = "k.dispatch_id IN (SELECT id FROM dispatches WHERE sampled)"
 GROUPINGS = {
     "day": "date(k.started_at, 'unixepoch')",
-    "tier": "iif(k.role = 'grader', '(grader)', k.tier)",
+    "tier": f"CASE WHEN k.role = 'grader' THEN '(grader)' WHEN {_SAMPLED} THEN '(sample)' "
+    "ELSE k.tier END",
     "model": "k.provider || '/' || k.model || iif(k.role = 'grader', ' (grader)', '')",
     "class": "c.task_class",
     "batch": "iif(c.batch = '', '(none)', c.batch)",
@@ -25,32 +27,40 @@ _OUTAGES = ", ".join(f"'{name}'" for name, row in TABLE.items() if row.sideways)
 _RAN = f"k.role = 'answer' AND k.outcome NOT IN ({_OUTAGES})"
 _DELIVERED = "(k.accepted OR k.unverified)"
 _GROUPS = f"""
-SELECT {{name}}, count(DISTINCT iif({_RAN}, k.chain_id, NULL)), sum(k.accepted), count(*),
-    sum(k.cost), sum(k.unverified), sum(k.cost * k.unverified)
+SELECT {{name}}, count(DISTINCT iif({_RAN}, k.chain_id, NULL)),
+    count(DISTINCT iif(k.accepted, k.chain_id, NULL)), count(*), sum(k.cost),
+    count(DISTINCT iif(k.unverified, k.chain_id, NULL)), sum(k.cost * k.unverified)
 {_CALLS} AND c.kind = 'task' GROUP BY 1
 """
 _TOTALS = f"""
 SELECT ifnull(sum(k.cost), 0), ifnull(sum(k.cost * (c.kind != 'task')), 0),
     ifnull(sum(k.cost * (c.kind = 'task' AND k.role = 'answer' AND NOT {_DELIVERED})), 0),
     ifnull(sum(k.cost * k.fallback), 0), ifnull(sum(k.cost * (k.role = 'grader')), 0),
-    ifnull(sum(k.cost * k.estimated), 0),
+    ifnull(sum(k.cost * k.estimated), 0), ifnull(sum(k.cost * c.superseded), 0),
+    ifnull(sum(k.cost * ({_SAMPLED})), 0),
     ifnull(sum(k.input_tokens), 0), ifnull(sum(k.cached_input_tokens), 0),
     ifnull(sum(k.output_tokens), 0), ifnull(sum(k.cached_input_tokens > 0), 0),
     ifnull(sum(k.cache_saved), 0)
 {_CALLS}
 """
-# With min(), SQLite takes the bare columns from the same row: the task's first answer.
+# Each present task's first answer, and its first from one lane, if it has one.
 _FIRST_ANSWERS = f"""
-SELECT count(*), ifnull(sum(input_tokens), 0), ifnull(sum(output_tokens), 0),
-    ifnull(sum(cached_input_tokens), 0)
-FROM (SELECT min(k.seq), k.input_tokens, k.output_tokens, k.cached_input_tokens
-      {_CALLS} AND c.kind = 'task' AND {_RAN} GROUP BY k.chain_id)
+SELECT k.batched, k.provider || '/' || k.model = :lane, count(*), sum(k.input_tokens),
+    sum(k.cached_input_tokens), sum(k.output_tokens), sum(k.cost)
+FROM calls AS k JOIN (
+    SELECT k.chain_id, coalesce(
+        min(CASE WHEN k.provider || '/' || k.model = :lane AND k.outcome = 'answered'
+            THEN k.seq END),
+        min(k.seq)) AS seq
+    {_CALLS} AND c.kind = 'task' AND NOT c.superseded AND {_RAN} GROUP BY k.chain_id
+) AS chosen USING (chain_id, seq) GROUP BY 1, 2
 """
 _CLIMBS = f"""
 SELECT p.tier, d.tier, d.cause, count(*), sum(d.bundle = 'promoted'), sum(d.bundle = 'staged')
 FROM dispatches AS d JOIN dispatches AS p ON p.id = d.parent_id
 JOIN chains AS c ON c.id = d.chain_id
 WHERE d.parent_id IS NOT NULL AND d.created_at >= :since AND {_OF_BATCH}
+  AND NOT d.sampled AND d.tier != p.tier
 GROUP BY 1, 2, 3 ORDER BY 4 DESC
 """
 _ENDS = f"""
@@ -129,6 +139,20 @@ class Spend(NamedTuple):
     fallbacks: int
     grader: int
     estimated: int
+    replaced: int  # on answers whose rows have since been asked again
+    sample: int  # on rows that a calibration drew at random
+
+
+class FirstAnswers(NamedTuple):
+    """Sums over the tasks that have these two things in common."""
+
+    batched: bool
+    by_the_lane: bool
+    tasks: int
+    input: int
+    cached: int
+    output: int
+    cost: int
 
 
 class Climb(NamedTuple):
@@ -145,7 +169,6 @@ class Figures(NamedTuple):
     total: Group
     spend: Spend
     tokens: Tokens
-    first_tokens: tuple[int, ...]  # in, out and cached, summed over each task's first answer
     climbs: list[Climb]
     audited: int
     false_accepts: int
@@ -158,8 +181,24 @@ class SpendQueries:
     def figures(self, scope: Scope, by: str) -> Figures:
         return self._ledger.read(lambda db: _figures(db, scope, by))
 
+    def first_answers(self, scope: Scope, lane: str) -> list[FirstAnswers]:
+        rows = self._ledger.rows(_FIRST_ANSWERS, scope._asdict() | {"lane": lane})
+        return list(map(FirstAnswers._make, rows))
+
+    def on_present_answers(self, scope: Scope) -> int:
+        query = f"SELECT coalesce(sum(k.cost), 0) {_CALLS} AND c.kind = 'task' AND NOT c.superseded"
+        return int(self._ledger.rows(query, scope._asdict())[0][0])
+
+    def on_first_dispatches(self, scope: Scope) -> int:
+        first = "(SELECT id FROM dispatches WHERE chain_id = c.id AND seq = 0)"
+        query = (
+            f"SELECT coalesce(sum(k.cost), 0) {_CALLS} AND NOT c.superseded AND k.dispatch_id = "
+            f"{first}"
+        )
+        return int(self._ledger.rows(query, scope._asdict())[0][0])
+
     def limits(self, budget: Budget) -> list[Limit]:
-        return self._ledger.read(lambda db: calendar_limits(db, budget, time.time()))
+        return self._ledger.read(lambda db: db.totals.limits(db, budget, time.time()))
 
     def ends(self, scope: Scope) -> list[tuple[str, str, int]]:
         """How many dispatches of each tier ended in each way."""
@@ -181,10 +220,9 @@ def _figures(db: Db, scope: Scope, by: str) -> Figures:
         return db.execute(query.format(name=GROUPINGS[by]), scope._asdict()).fetchall()
 
     groups = [Group._make(row) for row in rows(_GROUPS)]
-    tasks, *tokens = rows(_FIRST_ANSWERS)[0]
-    sums = (sum(getattr(each, name) for each in groups) for name in Group._fields[2:])
-    total = Group("total", tasks, *sums)
+    whole = db.execute(_GROUPS.format(name="'total'"), scope._asdict()).fetchone()
+    total = Group._make(whole or ("total", *[0] * 6))
     climbs = [Climb._make(row) for row in rows(_CLIMBS)]
     totals, parts = rows(_TOTALS)[0], len(Spend._fields)
     spend, used = Spend._make(totals[:parts]), Tokens._make(totals[parts:])
-    return Figures(groups, total, spend, used, tuple(tokens), climbs, *rows(_AUDITS)[0])
+    return Figures(groups, total, spend, used, climbs, *rows(_AUDITS)[0])

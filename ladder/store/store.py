@@ -10,39 +10,42 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ladder.domain import transitions
 from ladder.domain.budgets import CommandBudget, Limit, Refusal, refusal
-from ladder.domain.guards import require_staged
+from ladder.domain.money import from_usd
 from ladder.domain.records import Call, Chain, Dispatch, Outcome
+from ladder.domain.transitions import require_staged
 from ladder.errors import StorageError
+from ladder.escalation import STRIKES
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Budget
-from ladder.store import budgets, cooldowns, ledger
-from ladder.store.announcements import Announcements
-from ladder.store.batches import Batches
+from ladder.store import lane_health, ledger
 from ladder.store.bundles import Bundles
-from ladder.store.calibrations import Calibrations
 from ladder.store.chains import Chains
-from ladder.store.cooldowns import Cooldown, Cooldowns
 from ladder.store.evidence import Evidence
 from ladder.store.files import Files
-from ladder.store.ledger import Db, Ledger
-from ladder.store.listings import Listings
+from ladder.store.jobs import Jobs
+from ladder.store.lane_health import Cooldown, LaneHealth
+from ladder.store.ledger import PAGE, Db, Ledger, marks
 from ladder.store.outputs import Outputs
-from ladder.store.owners import Owner, user
+from ladder.store.owners import Announcements, Owner, user
 from ladder.store.provider_batches import ProviderBatches
-from ladder.store.pruning import Pruning
-from ladder.store.spend import SpendQueries
-from ladder.store.strikes import Strikes
 from ladder.support import locks
 from ladder.support.files import remove_tree
 from ladder.support.redact import Secrets
 
+if TYPE_CHECKING:
+    from ladder.store.claims import Claims
+    from ladder.store.listings import Listings
+    from ladder.store.pruning import Pruning
+    from ladder.store.spend import SpendQueries
+
 LEDGER_NAME = "ledger.sqlite3"
-_PAGE, _CHAINS_AT_ONCE = 1000, 100
+_PAGE = 1000
 _STAMPS = """
 SELECT id, (owner IS NOT NULL) || (SELECT group_concat(status || ifnull(bundle, ''), '')
     FROM (SELECT status, bundle FROM dispatches WHERE chain_id = c.id ORDER BY seq))
@@ -65,27 +68,55 @@ def find_folder(choice: str | os.PathLike[str] | None) -> Path:
 
 
 class Store:
-    def __init__(self, folder: Path, secrets: Secrets, *, create: bool) -> None:
-        """Without `create`, a folder that has no ledger reads as empty and is left alone."""
+    def __init__(self, folder: Path, secrets: Secrets) -> None:
+        """A folder that has no ledger reads as empty, and is left alone until `open_folder`."""
         self.folder = folder
         self._owners, self._work = folder / "owners", folder / "work"
-        self._ledger = Ledger(_ledger_path(folder, create))
+        self._ledger = Ledger(_ledger_path(folder, create=False))
         self._chains = Chains(secrets, Files(self._ledger, secrets))
-        self.exists = self._ledger.exists
         self.bundles = Bundles(folder / "bundles", self._ledger, self._chains, secrets)
-        self.batches = Batches(self._ledger, self._chains, self.bundles, secrets)
-        self.pruning = Pruning(self._ledger, self._chains, self.bundles)
-        self.calibrations = Calibrations(self._ledger)
-        self.cooldowns = Cooldowns(self._ledger)
+        self.jobs = Jobs(self._ledger, self._chains, self.bundles, secrets)
+        self.lane_health = LaneHealth(self._ledger, self._chains, self.bundles)
         self.evidence = Evidence(self._ledger)
-        self.listings = Listings(self._ledger)
         self.outputs = Outputs(self._ledger)
-        self.strikes = Strikes(self._ledger, self._chains, self.bundles)
         self.announcements = Announcements(self._ledger, self._owners)
-        self.spend = SpendQueries(self._ledger)
         self.provider_batches = ProviderBatches(
             self._ledger, self._chains, self.bundles, self._owners
         )
+
+    # A dispatch needs none of these four, so they are imported when they are first used.
+
+    @cached_property
+    def claims(self) -> "Claims":
+        from ladder.store.claims import Claims
+
+        return Claims(self._ledger, self.folder)
+
+    @cached_property
+    def listings(self) -> "Listings":
+        from ladder.store.listings import Listings
+
+        return Listings(self._ledger)
+
+    @cached_property
+    def pruning(self) -> "Pruning":
+        from ladder.store.pruning import Pruning
+
+        return Pruning(self._ledger, self._chains, self.bundles, self.claims.learned)
+
+    @cached_property
+    def spend(self) -> "SpendQueries":
+        from ladder.store.spend import SpendQueries
+
+        return SpendQueries(self._ledger)
+
+    @property
+    def exists(self) -> bool:
+        return self._ledger.exists
+
+    def open_folder(self) -> None:
+        """Creates the ledger, if another command has not done so by now."""
+        self._ledger.open(_ledger_path(self.folder, create=True))
 
     def close(self) -> None:
         self._ledger.close()
@@ -97,6 +128,12 @@ class Store:
         """A dispatch by its id or a unique prefix of it, with its chain."""
         return self._ledger.read(lambda db: self._chains.find(db, name))
 
+    def find_all(self, ids: Sequence[str]) -> dict[str, Chain]:
+        """The chains of those of these dispatches that there are."""
+        query = f"SELECT id, chain_id FROM dispatches WHERE id IN ({marks(ids)})"
+        found = dict(self._ledger.rows(query, ids))
+        return dict(zip(found, self.chains(list(found.values())), strict=True))
+
     def find_row(self, name: str, batch: str | None = None) -> Outcome:
         """As `find`, but a key names its chain's latest dispatch."""
         return self._ledger.read(lambda db: self._chains.find_row(db, name, batch))
@@ -107,11 +144,12 @@ class Store:
     def chains(self, ids: Sequence[int]) -> Iterator[Chain]:
         """A page at a time, so that a slow reader never holds the ledger's lock."""
 
-        def load(page: Sequence[int], db: Db) -> list[Chain]:
-            return [self._chains.load(db, chain_id) for chain_id in page]
+        for start in range(0, len(ids), PAGE):
+            page = ids[start : start + PAGE]
+            yield from self._ledger.read(partial(self._chains.load_all, ids=page))
 
-        for start in range(0, len(ids), _CHAINS_AT_ONCE):
-            yield from self._ledger.read(partial(load, ids[start : start + _CHAINS_AT_ONCE]))
+    def reloaded(self, chain: Chain) -> Chain:
+        return next(self.chains([chain.id or 0]))
 
     def is_owned(self, chain: Chain) -> bool:
         query = "SELECT 1 FROM chains WHERE id = ? AND owner IS NOT NULL"
@@ -139,19 +177,24 @@ class Store:
 
         return self._ledger.write(claim)
 
-    def claim_by_key(
-        self, batch: str, key: str, owner: Owner, admit: Callable[[Chain], bool]
-    ) -> Chain | None:
-        """`admit` may change a chain that nobody holds, and says whether to take it."""
+    def claim_if(self, chain: Chain, owner: Owner, admit: Callable[[Chain], bool]) -> Chain:
+        """The chain as it now is. If nobody holds it, `admit` may change it, and take it."""
 
-        def claim(db: Db) -> Chain | None:
-            if (chain := self._chains.by_key(db, batch, key)) and not chain.owner:
-                if admit(chain):
-                    owner.hold(chain)
-                self._chains.save(db, chain)
-            return chain
+        def claim(db: Db) -> Chain:
+            found = self._chains.load(db, chain.id or 0)
+            if not found.owner:
+                if admit(found):
+                    owner.hold(found)
+                self._chains.save(db, found)
+            return found
 
         return self._ledger.write(claim)
+
+    def supersede(self, chain: Chain) -> None:
+        self._ledger.write(
+            lambda db: self._chains.supersede(db, self._chains.load(db, chain.id or 0))
+        )
+        self.bundles.sync()
 
     def reserve(
         self,
@@ -167,10 +210,18 @@ class Store:
         def reserve(db: Db) -> Refusal | Cooldown | None:
             if chain.id is not None:
                 self._chains.save(db, chain)  # its last call may still count as held
-            if cooldown := cooldowns.active(db, lane):
+            if cooldown := lane_health.cooldown(db, lane):
                 return cooldown
             call.started_at = time.time()
-            limits = budgets.limits_on(db, chain, budget, call.started_at)
+            limits = db.totals.limits(db, budget, call.started_at)
+            if budget.per_chain_usd is not None:
+                cap, estimated = (
+                    budget.per_chain_usd,
+                    sum(x.cost * x.estimated for x in chain.calls),
+                )
+                limits.append(
+                    Limit("budget.per_chain_usd", from_usd(cap), chain.cost, 0, estimated)
+                )
             if refused := refusal([*limits, *filter(None, (command.limit, quote))], call.reserved):
                 return refused
             chain.calls.append(call)
@@ -186,29 +237,32 @@ class Store:
 
     def release(self, chain: Chain) -> None:
         """Save a chain and let it go. Its bundle files are then brought up to date."""
-        chain.owner = chain.holder = None
-        self.settle(chain)
+        self.release_soon(chain).result()
         if any(dispatch.bundle for dispatch in chain.dispatches):
             self.bundles.sync()
 
     def release_soon(self, chain: Chain) -> Future[None]:
         """Without waiting for the disk, so that the worker's next reservation shares the commit."""
         chain.owner = chain.holder = None
-        return self._ledger.submit(lambda db: self._chains.save(db, chain))
 
-    def change_all(self, changes: Mapping[str, Callable[[Chain], None]]) -> list[Chain]:
-        """Change the chain of each named dispatch, or none if one of the changes raises."""
+        def release(db: Db) -> None:
+            if chain.last_run.failure in STRIKES:
+                lane_health.blame_late(db, chain)
+            self._chains.save(db, chain)
 
-        def change_all(db: Db) -> list[Chain]:
-            chains = [self._chains.find(db, name).chain for name in changes]
-            for chain, change in zip(chains, changes.values(), strict=True):
-                change(chain)
-                self._chains.save(db, chain)
-            return chains
+        return self._ledger.submit(release)
 
-        chains = self._ledger.write(change_all)
+    def change_all(self, ids: Sequence[int], change: Callable[[Chain], None]) -> None:
+        """Change all of these chains, or none if the change raises for one."""
+
+        def change_all(db: Db) -> None:
+            for start in range(0, len(ids), PAGE):
+                for chain in self._chains.load_all(db, ids[start : start + PAGE]):
+                    change(chain)
+                    self._chains.save(db, chain)
+
+        self._ledger.write(change_all)
         self.bundles.sync()
-        return chains
 
     def discard(self, names: Iterable[str], *, skip_taken: bool) -> list[str]:
         """Drop staged bundles, all or none. Returns their ids."""
@@ -242,8 +296,7 @@ class Store:
                 self._abandon_chains_of(owner)
             remove_tree(self._work / owner)
         self.provider_batches.take_back_dead_drafts(self.new_owner)
-        if self.bundles.out_of_date:
-            self.bundles.sync()
+        self.bundles.sync()
 
     def _abandon_chains_of(self, owner: str) -> None:
         def abandon(db: Db) -> None:

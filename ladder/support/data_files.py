@@ -99,6 +99,11 @@ def typed(value: Any) -> Any:
         return float(value) if is_float else str(value)
 
 
+def column_name(written: str) -> str:
+    """`Ticket Text` and `ticket-text` are both the column `ticket_text`."""
+    return "_".join(written.casefold().replace("-", " ").split())
+
+
 def suggestion(word: object, choices: Iterable[str]) -> str:
     """A remedy for an unknown name."""
     names = list(choices)

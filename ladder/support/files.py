@@ -5,11 +5,24 @@ import contextlib
 import os
 import stat
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from ladder.errors import UsageError
 
 MB = 1_000_000
+
+
+FileId = tuple[int, int]
+
+
+def file_id(file: Path | str | int) -> FileId | None:
+    """The same for every name of one plain file, and None for anything else."""
+    try:
+        found = os.stat(file)
+    except (OSError, ValueError):
+        return None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -91,30 +104,37 @@ def _draft_of(path: Path) -> Path:
     return path.with_name(f".ladder-{os.urandom(6).hex()}.tmp")
 
 
-def write_atomically(path: Path, text: str | bytes, mode: int = 0o666) -> None:
-    """Even after a crash or a reboot, the path holds the whole old file or the whole new one."""
-    data = text.encode() if isinstance(text, str) else text
+def write_atomically(path: Path, data: bytes) -> None:
     if path.exists() and not path.is_file():
-        # Renaming over a device or a pipe would replace it with a plain file.
-        path.write_bytes(data)
-        return
-    path = path.resolve()
-    draft = _draft_of(path)
+        path.write_bytes(data)  # renaming over a device or a pipe would replace it with a file
+    else:
+        write_all_atomically({path.resolve(): data})
+
+
+def write_all_atomically(files: Mapping[Path, bytes], mode: int = 0o666) -> None:
+    """Even after a crash or a reboot, each path holds the whole old file or the whole new one."""
+    drafts = {path: _draft_of(path) for path in files}
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            if path.exists():
-                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        for path, draft in drafts.items():
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                if path.exists():
+                    os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+                file.write(files[path])
+        # Only now, so that the disk can take them all in one go.
+        for draft in drafts.values():
+            sync_to_disk(draft)
+        for path in files:
+            drafts[path].replace(path)
+            del drafts[path]
     finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    for folder in {path.parent for path in files}:
+        sync_to_disk(folder)
 
 
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync_to_disk(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

@@ -43,7 +43,7 @@ def snapshot(root: str) -> str:
         return _commit(root, line(root, "write-tree", GIT_INDEX_FILE=index), head_of(root))
 
 
-def pin(repo: str, revision: str = "HEAD") -> str:
+def pin(repo: str, revision: str = "HEAD", *, keep: bool = True) -> str:
     """Keep a tree from gc. HEAD stands for the checkout as it is, with uncommitted work."""
     root = root_of(repo)
     with contextlib.suppress(WorkspaceError):  # git fails where the folder is not ignored
@@ -59,7 +59,8 @@ def pin(repo: str, revision: str = "HEAD") -> str:
             )
             commit = _commit(root, tree_of(root, named), named)
         patiently = ("-c", "core.filesRefLockTimeout=10000")
-        git(root, *patiently, "update-ref", f"refs/ladder/{commit}", commit)
+        if keep:
+            git(root, *patiently, "update-ref", f"refs/ladder/{commit}", commit)
     except WorkspaceError as error:
         raise UsageError(f"cannot take a snapshot of {root}: {error}") from None
     return commit

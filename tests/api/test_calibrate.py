@@ -73,7 +73,8 @@ def test_the_three_commands(ladder, server):
     assert sum(row["tier"] == "fast" for row in rows) == found["kept"]
     assert all(row["tier"] == "fast" or int(row["key"][1:]) in asked(server) for row in rows)
     assert claim(ladder)["state"] == "holds" and ladder.json(*CALIBRATE)["staged"] == 0
-    assert "left 200 rows that calibrate has decided" in ladder("verify", "--batch", "t").err
+    assert "calibrate" not in ladder("verify", "--batch", "t").err
+    assert claim(ladder)["state"] == "holds"
 
 
 def test_an_outage_certifies_nothing_and_the_rerun_finishes_the_same_draw(ladder, server):
@@ -125,7 +126,7 @@ def test_an_unsure_row_above_the_cut_is_accepted_once_its_other_checks_pass(ladd
     assert "did not apply: calibrate ranked" in ladder("show", kept["id"]).out
 
 
-def test_one_draw_until_the_rows_change(ladder, server):
+def test_one_draw_until_the_answers_change(ladder, server):
     dispatch(ladder)
     size = ladder.json("calibrate", "t", "--match", 0.99, "--sample", 60, "--budget", 5, code=3)
     assert size["kept"] == 0
@@ -135,6 +136,8 @@ def test_one_draw_until_the_rows_change(ladder, server):
     assert (looser["confidence"], looser["kept"], asked(server).total()) == (0.94, 140, 60)
     assert ladder.bundles() == [] and len(dispatch(ladder)) == 200
     dispatch(ladder, count=201)
+    assert (claim(ladder)["state"], claim(ladder)["rows"]) == ("holds", 200)
+    dispatch(ladder, "--system", "Be brief.")
     assert claim(ladder)["state"] == "void"
     assert ladder.json(*CALIBRATE, "--sample", 70, code=None)["confidence"] == 0.95
 

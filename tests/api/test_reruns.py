@@ -14,8 +14,7 @@ def staged_rows(ladder):
 def test_options_that_a_staged_row_does_not_take_are_named(ladder, staged_rows):
     assert "warning" not in ladder(*ROWS, "-o", "old/{{key}}", code=3).err
     said = ladder(*ROWS, "-o", "new/{{key}}", "--effort", "high", code=3).err
-    assert "keeps the --output that it had" in said
-    assert "--effort high was not used" in said
+    assert "--effort high was not used" in said and "--output" not in said
 
 
 def test_the_bundle_of_a_removed_row_is_named(ladder, staged_rows):

@@ -53,4 +53,4 @@ def test_sizes_and_the_risks_of_several_targets():
     target = Target(0.95, 0.95)
     assert [one_sample.sample_size(rows, target) for rows in (1000, 10_000)] == [245, 793]
     assert one_sample.cut(20, 10, [], target) == 0
-    assert one_sample.claimed_confidence([target, target, Target(0.9, 0.99)]) == 0.94
+    assert one_sample.claimed_confidence([target, Target(0.9, 0.99)]) == 0.94

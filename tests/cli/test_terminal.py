@@ -61,8 +61,11 @@ def test_the_receipt_is_a_tree_that_fits_80_columns(ladder, staged):
 
 def test_the_queue_names_each_task_with_its_climb_price_and_reason(ladder, staged):
     title, _, row, _ = ladder("queue").out.splitlines()
-    assert title == "fast → medium, verification_failed: 1 bundle, at most $0.0403"
-    cells = [staged["staged"]["id"], "$0.0403", "Capital of France?", "Lyon", *staged["reasons"]]
+    assert (
+        title == "fast → medium, verification_failed: 1 bundle, likely $0.000105, at most $0.0403"
+    )
+    costs = ["$0.000105", "$0.0403"]
+    cells = [staged["staged"]["id"], *costs, "Capital of France?", "Lyon", *staged["reasons"]]
     assert re.split("  +", row) == cells
 
 
@@ -73,7 +76,7 @@ def test_promoting_all_asks_once_and_takes_only_what_it_quoted(ladder, server):
     assert (declined.finish(), "middle" in server.models) == (3, False)
 
     approved = Terminal(ladder, "promote", "--all")
-    approved.expect("2 bundles, at most $0.0")
+    approved.expect("2 bundles, likely $0.0")
     later = ladder.ask(code=3)["staged"]["id"]
     approved.answer("[y/N]", "y\n")
     assert (approved.finish(), ladder.bundles()) == (0, [later])

@@ -1,10 +1,14 @@
+import contextlib
 from types import SimpleNamespace
 
 import pytest
 
+from ladder.documents.records import RecordFile
+from ladder.domain.jobs import Step
+from ladder.domain.task import TaskFields
 from ladder.errors import UsageError
 from ladder.jobs.fields import Reader
-from ladder.jobs.rows import InputOptions, RowReader
+from ladder.jobs.rows import RowReader
 
 CLEAN = 'key,prompt,equals\n007,"One, two;\nthree",no\nb,Café,1.50\n'
 EXPECTED = [
@@ -17,10 +21,11 @@ EXPECTED = [
 def read(tmp_path):
     def fields(text, name="tasks.csv", **flags):
         (tmp_path / name).write_bytes(text.encode())
-        reader = RowReader(
-            {}, flags, Reader(), InputOptions(), SimpleNamespace(note=print, warn=print)
-        )
-        return [row.fields for row in reader.of_file(str(tmp_path / name))]
+        with contextlib.closing(RecordFile(str(tmp_path / name))) as file:
+            layers = TaskFields(), TaskFields.model_construct(**flags)
+            step = Step(*layers, file.format, name, str(tmp_path))
+            reader = RowReader(step, Reader(), SimpleNamespace(note=print, warn=print))
+            return [row.fields for row in reader.rows(name, file.records(reader.header))]
 
     return fields
 

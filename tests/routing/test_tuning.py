@@ -89,7 +89,7 @@ def test_a_trial_tries_each_lane_once_and_writes_the_table(ladder, server):
     server.on("large", 503)
     tasks = ladder.batch({"key": f"t{n}", "prompt": "Go", "equals": "Paris"} for n in range(9))
     words = ("trial", "--batch", tasks, "--sample", 4, "--lane", "fast", "--lane", "middle")
-    assert "4 tasks on 2 lanes, at most $" in ladder(*words, code=2).err
+    assert "4 tasks on 2 lanes, likely $0.000408, at most $" in ladder(*words, code=2).err
     ladder(*words, "--budget", 1, "-o", "outcomes.csv")
     found = outcomes.read(ladder.folder / "outcomes.csv")
     assert found.passed == {"small": [False] * 4, "middle": [True] * 4}
@@ -103,7 +103,7 @@ def test_a_trial_overwrites_neither_its_input_nor_a_table_with_nothing(ladder):
     tasks = ladder.batch([{"prompt": "Go", "equals": "A"}])
     earlier = ladder.write("o.csv", table(2))
     words = ("trial", "--batch", tasks, "--budget", 0, "-o")
-    assert "would overwrite the batch" in ladder(*words, tasks.name, code=2).err
+    assert "would overwrite the input" in ladder(*words, tasks.name, code=2).err
     ladder(*words, earlier, code=6)
     assert earlier.read_text() == table(2)
 

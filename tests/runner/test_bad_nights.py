@@ -129,11 +129,14 @@ def test_verify_batch_with_new_checks_leaves_what_the_operator_decided(ladder, s
     assert "left 1 row that you have decided" in ran.err and len(server.seen) == before
 
 
-def test_a_paid_recheck_needs_a_budget_and_changed_checks_point_to_it(ladder, server):
+def test_a_paid_recheck_needs_a_budget_and_a_rerun_quotes_only_the_new_checks(ladder, server):
     ladder.configure(routing={"grader": "medium"})
     ladder(*night(ladder, 2, "--contains", "P"))
     assert "--budget" in ladder("verify", "--batch", "night", "--rubric", "kind", code=2).err
-    assert "verify --batch night" in ladder(*night(ladder, 2, "--contains", "a", "--dry-run")).err
+    free = ladder.json(*night(ladder, 2, "--contains", "a", "--dry-run"))
+    graded = ladder.json(*night(ladder, 2, "--rubric", "kind", "--dry-run"))
+    assert (free["to_run"], free["max_cost_now_usd"]) == (0, 0)
+    assert graded["to_run"] == 0 < graded["max_cost_now_usd"]
 
 
 def test_ctrl_c_on_promote_all_saves_the_calls_in_flight(ladder, server):

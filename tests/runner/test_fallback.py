@@ -6,7 +6,7 @@ import pytest
 
 from ladder.escalation import Failure
 from ladder.lanes.messages import Reply
-from ladder.runner.backoff import Backoff
+from ladder.runner.concurrency import Backoff
 from tests.support.operator import MINI
 from tests.support.server import Raw, error
 

@@ -8,7 +8,7 @@ from ladder.cli.options import option
 from ladder.errors import LadderError, UsageError
 
 if TYPE_CHECKING:
-    from ladder.api.apply import Applied
+    from ladder.reports.results import Applied
 
 EXAMPLE = "ladder apply --batch fixes --branch 'ladder/{{key}}'"
 

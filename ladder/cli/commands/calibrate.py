@@ -10,6 +10,7 @@ from ladder.cli.options import (
     BatchKey,
     Budget,
     Jobs,
+    Overwrite,
     ProviderBatch,
     option,
 )
@@ -32,7 +33,11 @@ def command(
     compare: Annotated[
         list[str] | None, option(value="FIELD", help="Match in these fields only; repeatable.")
     ] = None,
+    standing: Annotated[
+        bool, option("--standing", help="Start a claim that later rows can join.")
+    ] = False,
     budget: Budget = None,
+    overwrite: Overwrite = False,
     dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
     auto_climb: AutoClimb = False,
     provider_batch: ProviderBatch = False,
@@ -47,7 +52,9 @@ def command(
             reference=reference,
             sample=sample,
             compare=compare,
+            standing=standing,
             budget=budget,
+            overwrite=overwrite,
             dry_run=dry_run,
             auto_climb=auto_climb,
             provider_batch=provider_batch,
@@ -59,6 +66,6 @@ def command(
         context.info("\n".join(found.lines))
     else:
         terminal.write(terminal.escaped("\n".join(found.lines)) + "\n")
-    if found.claim and found.staged:
+    if found._waiting and found.status == "certified":
         context.notice(f"next: {context.command('promote', '--all', '--batch', key)}")
     return watch.stop_code or found._exit_code

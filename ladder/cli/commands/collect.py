@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, Jobs, option
+from ladder.cli.options import DEFAULT_JOBS, Jobs, Overwrite, option
 from ladder.cli.running import Watch
 
 EXAMPLE = "ladder collect night --wait"
@@ -20,11 +20,18 @@ def command(
     abandon: Annotated[
         bool, option("--abandon", help="Book what is still out as an estimate, and free its rows.")
     ] = False,
+    overwrite: Overwrite = False,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Fetch what `--provider-batch` sent, and check, deliver or stage each answer."""
     with Watch(context) as watch:
         context.ladder.collect(
-            key, wait=wait, cancel=cancel, abandon=abandon, jobs=jobs, keep=False
+            key,
+            wait=wait,
+            cancel=cancel,
+            abandon=abandon,
+            overwrite=overwrite,
+            jobs=jobs,
+            keep=False,
         )
     return watch.exit_code

@@ -9,24 +9,25 @@ from ladder.cli.options import (
     AutoClimb,
     Budget,
     Jobs,
+    Overwrite,
     ProviderBatch,
     StopAfter,
     option,
 )
 from ladder.cli.running import Watch
-from ladder.cli.task_options import Checks, Handling, Source, Work
+from ladder.cli.task_options import Asking, Checks, Handling, Source
 from ladder.domain.money import cost_of_rows, usd_text
 from ladder.errors import UsageError
 from ladder.support.plural import counted
 
 if TYPE_CHECKING:
-    from ladder.api.planning import Plan
+    from ladder.reports.quotes import DispatchQuote
 
 EXAMPLE = 'ladder dispatch "The capital of France?" --contains Paris'
 
 
 # The help shows these first, and the other options that have no panel under OTHERS.
-FIRST = ("batch", "each", "file", "choices", "schema", "check", "key", "budget", "dry_run")
+FIRST = ("batch", "each", "files", "choices", "schema", "check", "key", "budget", "dry_run")
 OTHERS = "Pace and price"
 
 
@@ -34,7 +35,7 @@ def command(
     context: Context,
     handling: Handling,
     checks: Checks,
-    work: Work,
+    work: Asking,
     source: Source,
     budget: Budget = None,
     auto_climb: AutoClimb = False,
@@ -43,6 +44,13 @@ def command(
     limit: Annotated[
         int | None, option(value="N", help="Run only a batch's first N unfinished rows.")
     ] = None,
+    append: Annotated[
+        bool, option("--append", help="Add these rows to the key's earlier ones.", panel="Input")
+    ] = False,
+    ask_again: Annotated[
+        bool, option("--ask-again", help="Buy new answers, and keep your corrections.")
+    ] = False,
+    overwrite: Overwrite = False,
     retry_halted: Annotated[
         bool, option("--retry-halted", help="Run the key's halted tasks again.")
     ] = False,
@@ -58,36 +66,34 @@ def command(
     given = asdict(work) | asdict(checks) | asdict(handling) | source.reading
     given |= {"prompt": source.prompt, "task": source.task}
     given |= {"budget": budget, "auto_climb": auto_climb, "retry_halted": retry_halted}
+    given |= {"ask_again": ask_again, "overwrite": overwrite, "baseline": baseline}
+    of_a_batch = {"limit": limit, "provider_batch": provider_batch, "append": append}
     if source.is_batch:
-        given |= {"rows": source.batch, "each": source.each, "limit": limit}
-        given["provider_batch"] = provider_batch
-    elif limit is not None or provider_batch:
-        flag = "--provider-batch" if provider_batch else "--limit"
-        raise UsageError(f"{flag} is for the rows of a batch. Add --batch or --each.")
-    elif not (source.no_stdin or source.task or work.file):
+        given |= of_a_batch | {"rows": source.batch, "each": source.each, "jobs": jobs}
+        given["stop_after_rejections"] = stop_after_rejections
+    elif flag := next(
+        (x for x, value in of_a_batch.items() if value is not None and value is not False), None
+    ):
+        raise UsageError(
+            f"--{flag.replace('_', '-')} is for the rows of a batch. Add --batch or --each."
+        )
+    elif not (source.no_stdin or source.task or work.files):
         given["piped"] = partial(stdin.piped, context, source.encoding)
     if dry_run:
         _show(context, ladder.plan(**given))
         return 0
-    given["baseline"] = baseline
     with Watch(context) as watch:
-        if source.is_batch:
-            ladder.batch(
-                **given,
-                jobs=jobs,
-                stop_after_rejections=stop_after_rejections,
-                approve=context.approve,
-                keep=False,
-            )
-        else:
-            ladder.dispatch(**given)
+        ladder.batch(**given, keep=False) if source.is_batch else ladder.dispatch(**given)
     return watch.exit_code
 
 
-def _show(context: Context, plan: "Plan") -> None:
+def _show(context: Context, plan: "DispatchQuote") -> None:
     context.hide_progress()
     if context.json:
         context.print_json(plan.to_dict())
+        return
+    if not plan.tier:
+        terminal.write("no task would run\n")
         return
     now, worst = usd_text(plan.max_cost_now_usd), usd_text(plan.max_cost_usd)
     classes = ", ".join(plan.task_classes)

@@ -10,7 +10,7 @@ from ladder.domain.records import Status
 from ladder.reports.results import EXIT_CODES
 
 if TYPE_CHECKING:
-    from ladder.api.lanes import LaneState
+    from ladder.reports.lanes import LaneState
 
 EXAMPLE = "ladder lanes --clear deepseek"
 

@@ -42,6 +42,6 @@ def command(
         budget=budget, root=root, allow_check=checks, allow_file=allow_file, auto_climb=auto_climb
     )
     # The person will not be in the client's folder or environment, so commands name both places.
-    context.common.registry = str(ladder._registry.path)
-    context.common.state_dir = ladder._state_dir
+    context.common.registry = str(ladder._resources.registry.path)
+    context.common.state_dir = ladder._resources.state_dir
     server_for(delegation, checks, context.command).run()

@@ -11,6 +11,7 @@ from ladder.cli.options import (
     Ids,
     Jobs,
     Onto,
+    Overwrite,
     ProviderBatch,
     StopAfter,
     option,
@@ -35,10 +36,13 @@ def command(
     jobs: Jobs = DEFAULT_JOBS,
     stop_after_rejections: StopAfter = None,
     provider_batch: ProviderBatch = False,
+    overwrite: Overwrite = False,
 ) -> int:
     """Run staged bundles: the only way up the ladder."""
     chosen: dict[str, Any] = {"all": every, "max_tokens": max_tokens} | asdict(filters)
-    chosen["provider_batch"] = provider_batch
+    chosen |= {"provider_batch": provider_batch, "onto": onto, "budget": budget, "jobs": jobs}
+    chosen |= {"auto_climb": auto_climb, "stop_after_rejections": stop_after_rejections}
+    chosen["overwrite"] = overwrite
     if dry_run:
         plan = context.ladder.plan_promotion(ids or None, **chosen)
         if context.json:
@@ -51,15 +55,5 @@ def command(
             )
         return 0
     with Watch(context) as watch:
-        context.ladder.promote(
-            ids or None,
-            **chosen,
-            onto=onto,
-            budget=budget,
-            auto_climb=auto_climb,
-            jobs=jobs,
-            stop_after_rejections=stop_after_rejections,
-            approve=context.approve,
-            keep=False,
-        )
+        context.ladder.promote(ids or None, **chosen, approve=context.approve, keep=False)
     return watch.exit_code

@@ -31,8 +31,9 @@ def command(
     if queue.bundles:
         flags = {"--batch": filters.batch, "--class": filters.class_, "--to": filters.to}
         chosen = [word for flag, value in flags.items() if value for word in (flag, value)]
-        total = usd_text(queue.max_cost_usd)
-        context.info(f"{counted(queue.count, 'bundle')} in all, at most {total}")
+        context.info(f"{counted(queue.count, 'bundle')} in all, {_price(queue.bundles)}")
+        if left := queue.from_earlier_inputs:
+            context.info(f"{left:,} of them belong to rows that have left the input")
         for batch in queue.doubtful_checks:
             context.info("\n".join(messages.suspect_check(context, batch)))
         if not queue.doubtful_checks:
@@ -50,12 +51,13 @@ def command(
 def _show(context: Context, group: list["Bundle"], most: int) -> None:
     from ladder.cli import layout
 
-    first, total = group[0], usd_text(sum(each.max_cost_usd for each in group))
+    first = group[0]
     batch = f"{first.batch}: " if first.batch else ""
     title = f"{batch}{first.tier_from} → {first.tier_to}, {first.failure_class}"
     rows = [
         (
             each.id,
+            usd_text(each.likely_cost_usd),
             usd_text(each.max_cost_usd),
             layout.brief(_name(context, each), _NAME_WIDTH),
             layout.brief(each.rejected or "", _NAME_WIDTH),
@@ -66,11 +68,16 @@ def _show(context: Context, group: list["Bundle"], most: int) -> None:
     reason, count = Counter(map(_reason, group)).most_common(1)[0]
     rest = f"and {len(group) - most:,} more; {count:,} say: {layout.brief(reason, 200)}"
     layout.show(
-        layout.plain(f"{title}: {counted(len(group), 'bundle')}, at most {total}", "bold"),
-        layout.table(("id", ">at most", "task*", "answer*", "reason*"), rows),
+        layout.plain(f"{title}: {counted(len(group), 'bundle')}, {_price(group)}", "bold"),
+        layout.table(("id", ">likely", ">at most", "task*", "answer*", "reason*"), rows),
         *([rest] if len(group) > most else []),
         "",
     )
+
+
+def _price(bundles: list["Bundle"]) -> str:
+    likely, worst = sum(x.likely_cost_usd for x in bundles), sum(x.max_cost_usd for x in bundles)
+    return f"likely {usd_text(likely)}, at most {usd_text(worst)}"
 
 
 def _reason(bundle: "Bundle") -> str:

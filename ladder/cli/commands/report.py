@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from ladder.cli.context import Context
-from ladder.cli.options import option
+from ladder.cli.options import Overwrite, option
 
 if TYPE_CHECKING:
     from ladder.reports.spend import Report
@@ -23,9 +23,10 @@ def command(
         option(value="WHAT", help="day, tier (the default), model, class or batch."),
     ] = "tier",
     html: Annotated[Path | None, option(value="FILE", help="Write a page with charts.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Where the money went, and what it bought."""
-    report = context.ladder.report(since=since, by=by, batch=batch, html=html)
+    report = context.ladder.report(since=since, by=by, batch=batch, html=html, overwrite=overwrite)
     if html:
         context.info(f"wrote {html}")
     if context.json:

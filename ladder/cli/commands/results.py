@@ -1,15 +1,28 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import BatchKey, option
+from ladder.cli.options import BatchKey, Overwrite, option
 from ladder.documents import tables
 from ladder.errors import UsageError
 from ladder.support.plural import counted
 
+if TYPE_CHECKING:
+    from ladder.reports.table import Table
+
 EXAMPLE = "ladder results invoices --table -o invoices.xlsx"
-_COLUMNS = ("key", "status", "answer", "tier", "failure_class", "reasons", "chain_cost_usd", "id")
+_COLUMNS = (
+    "key",
+    "status",
+    "answer",
+    "tier",
+    "failure_class",
+    "reasons",
+    "chain_cost_usd",
+    "id",
+    "pruned",
+)
 
 
 def command(
@@ -24,12 +37,17 @@ def command(
     ] = None,
     csv: Annotated[bool, option("--csv", help="The results' fields, as CSV.")] = False,
     every: Annotated[bool, option("--all", help="Add the rows of its earlier inputs.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a batch's present results in input order, promotions included."""
     if csv and (context.json or table or output):
         raise UsageError("--csv and --json or --table are two formats. Use one.")
     if table or output:
-        return _write_table(context, key, output, every)
+        return _show_table(
+            context,
+            context.ladder.table(key, output=output, all=every, overwrite=overwrite),
+            output,
+        )
     results = context.ladder.iter_results(key, all=every)
     if csv:
         # Without the mark, Excel reads UTF-8 as a legacy encoding.
@@ -43,8 +61,7 @@ def command(
     return None
 
 
-def _write_table(context: Context, key: str, output: Path | None, every: bool) -> None:
-    table = context.ladder.table(key, output=output, all=every)
+def _show_table(context: Context, table: "Table", output: Path | None) -> None:
     if output:
         context.info(f"wrote {counted(len(table), 'row')} to {output}")
         context.info(

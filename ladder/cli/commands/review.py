@@ -9,10 +9,11 @@ from ladder.cli import review_screen, terminal
 from ladder.cli.context import Context
 from ladder.cli.options import DEFAULT_JOBS, Budget, Filters, Jobs
 from ladder.cli.running import Watch
+from ladder.domain.budgets import CommandBudget
 from ladder.errors import UsageError
 
 if TYPE_CHECKING:
-    from ladder.api.promote import BundleQuote
+    from ladder.domain.task import Task
     from ladder.reports.receipt import Receipt
 
 EXAMPLE = "ladder review --batch nightly"
@@ -34,9 +35,7 @@ def command(
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Step through what waits for you, with one key for each decision."""
-    from ladder.api.base import command_budget
-
-    command_budget(budget)  # refuse a bad one now, and not after the last decision
+    CommandBudget(budget)  # refuse a bad one now, and not after the last decision
     if not terminal.is_interactive():
         raise UsageError("review needs a terminal. In a script, use queue, promote and discard.")
     if sample:
@@ -82,7 +81,7 @@ class _Review:
             except UsageError as error:
                 self.context.notice(f"error: {error}")
 
-    def _quote(self, name: str) -> "BundleQuote | None":
+    def _quote(self, name: str) -> "tuple[Task, str] | None":
         try:
             return self.context.ladder._quote_bundle(name)
         except UsageError as error:

@@ -6,9 +6,9 @@ import typer
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, Budget, Jobs, option
+from ladder.cli.options import DEFAULT_JOBS, Budget, Jobs, Overwrite, option
 from ladder.cli.running import Watch
-from ladder.cli.task_options import Checks, Source, Work
+from ladder.cli.task_options import Asking, Checks, Source
 from ladder.domain.money import usd_text
 from ladder.support.plural import counted
 
@@ -18,7 +18,7 @@ EXAMPLE = "ladder trial --batch tasks.jsonl --sample 100 --budget 5 -o outcomes.
 def command(
     context: Context,
     checks: Checks,
-    work: Work,
+    work: Asking,
     source: Source,
     lane: Annotated[
         list[str] | None,
@@ -29,6 +29,7 @@ def command(
     output: Annotated[
         Path | None, option("--output", "-o", value="FILE", help="The table; else stdout.")
     ] = None,
+    overwrite: Overwrite = False,
     budget: Budget = None,
     dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
     jobs: Jobs = DEFAULT_JOBS,
@@ -44,6 +45,7 @@ def command(
             sample=sample,
             seed=seed,
             output=output,
+            overwrite=overwrite,
             budget=budget,
             dry_run=dry_run,
             jobs=jobs,
@@ -52,6 +54,7 @@ def command(
         )
     if dry_run:
         plan = {"status": "planned", "tasks": trial.tasks, "max_cost_usd": trial.max_cost_usd}
+        plan["likely_cost_usd"] = trial.likely_cost_usd
         context.print_json(plan) if context.json else terminal.write(trial.quote + "\n")
         return 0
     if context.json:

@@ -6,7 +6,7 @@ import yaml
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import option
+from ladder.cli.options import Overwrite, option
 
 EXAMPLE = "ladder tune outcomes.csv --plot tradeoff.svg"
 
@@ -19,9 +19,10 @@ def command(
         option(value="RATE", help="The cheapest ladder that reaches this, such as 0.9."),
     ] = None,
     plot: Annotated[Path | None, option(value="FILE", help="Draw the trade-off, as SVG.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Recommend the cheapest ladder that ends in the best single model."""
-    tuned = context.ladder.tune(table, min_pass_rate=min_pass_rate, plot=plot)
+    tuned = context.ladder.tune(table, min_pass_rate=min_pass_rate, plot=plot, overwrite=overwrite)
     if context.json:
         context.print_json(tuned.to_dict())
     else:

@@ -5,7 +5,7 @@ import typer
 
 from ladder.cli import terminal
 from ladder.cli.context import Context
-from ladder.cli.options import DEFAULT_JOBS, Budget, Encoding, Jobs, Onto, Sheet, option
+from ladder.cli.options import DEFAULT_JOBS, Budget, Encoding, Jobs, Onto, Overwrite, Sheet, option
 from ladder.cli.running import Watch
 from ladder.cli.task_options import Checks
 from ladder.domain.records import Status
@@ -46,6 +46,7 @@ def command(
     batch: Annotated[
         str | None, option(value="KEY", help="Judge all of a batch's stored answers again.")
     ] = None,
+    overwrite: Overwrite = False,
     budget: Budget = None,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
@@ -61,11 +62,18 @@ def command(
         if any(value is not None for value in asdict(checks).values()):
             raise UsageError("--table takes no checks. `verify --batch` judges by new ones.")
         return _corrected(
-            context, context.ladder.verify_table(table, sheet=sheet, encoding=encoding)
+            context,
+            context.ladder.verify_table(table, sheet=sheet, encoding=encoding, overwrite=overwrite),
         )
     if name and text is not None:
         result = context.ladder.verify(
-            name, set=text, onto=onto, accept=accept, reject=reject, **asdict(checks)
+            name,
+            set=text,
+            onto=onto,
+            accept=accept,
+            reject=reject,
+            overwrite=overwrite,
+            **asdict(checks),
         )
         if not context.json:
             terminal.write(f"{(result.answer or '').rstrip()}\n")
@@ -73,7 +81,7 @@ def command(
     if answer is not None:
         return _verify_file(context, answer, checks, budget)
     ladder = context.ladder
-    given: dict[str, Any] = asdict(checks) | {"budget": budget}
+    given: dict[str, Any] = asdict(checks) | {"budget": budget, "overwrite": overwrite}
     with Watch(context) as watch:
         if name:
             ladder.verify(name, accept=accept, reject=reject, onto=onto, **given)

@@ -45,6 +45,7 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #ddd; text-align: right }
 th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere; min-width: 6rem }
 """
+TITLE = "<title>ladder report</title>"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
@@ -82,7 +83,7 @@ def page(report: Report, store: Store, registry: Registry) -> str:
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"<title>ladder report</title><style>{_STYLE}</style></head>{tag('body', *body)}</html>\n"
+        f"{TITLE}<style>{_STYLE}</style></head>{tag('body', *body)}</html>\n"
     )
 
 

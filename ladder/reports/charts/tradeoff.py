@@ -11,6 +11,9 @@ _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 900, 560, 64, 870, 50, 505
 _MODEL, _LADDER, _CHOSEN = COLOURS[6], COLOURS[0], COLOURS[5]
 
 
+TITLE = "Pass rate against cost per task"
+
+
 def plot(models: Mapping[str, Score], ladders: Mapping[str, Score], chosen: Score) -> str:
     axes = _Axes([*models.values(), *ladders.values(), chosen])
     kinds = (
@@ -37,7 +40,7 @@ def plot(models: Mapping[str, Score], ladders: Mapping[str, Score], chosen: Scor
         ):
             taken.append((left, left + width, y))
             parts.append(text(left, y + 4, name, font_size=11))
-    return svg(_WIDTH, _HEIGHT, "Pass rate against cost per task", parts) + "\n"
+    return svg(_WIDTH, _HEIGHT, TITLE, parts) + "\n"
 
 
 class _Axes:

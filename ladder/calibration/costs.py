@@ -1,0 +1,45 @@
+"""What the present answers would have cost from one lane alone. Every saving is against this."""
+
+from typing import NamedTuple
+
+from ladder.lanes import pricing
+from ladder.lanes.messages import Usage
+from ladder.provider_registry.registry import Lane
+from ladder.store.spend import FirstAnswers, Scope, SpendQueries
+
+
+class Comparison(NamedTuple):
+    tasks: int
+    spent: int  # on their present answers, and on all that led to those
+    alone: int
+
+    @property
+    def each(self) -> float:
+        """What one more answer from the lane is likely to cost."""
+        return self.alone / self.tasks if self.tasks else 0
+
+
+def against(lane: Lane, spend: SpendQueries, scope: Scope) -> Comparison:
+    """One attempt for each task, in a provider's batch if the task was sent in one.
+
+    The lane's own bills, where there are some, show how much it writes and what it really charges.
+    """
+    groups = spend.first_answers(scope, lane.name)
+    own = [group for group in groups if group.by_the_lane]
+
+    def listed(group: FirstAnswers, output: float) -> int:
+        discount = (
+            lane.in_batches.discount if group.batched and lane.provider.batch_api else lane.discount
+        )
+        rates = pricing.rates(lane.model, group.input // group.tasks).less(discount)
+        return rates.cost(Usage(group.input, round(output), group.cached))
+
+    billed, expected = sum(x.cost for x in own), sum(listed(x, x.output) for x in own)
+    output = sum(x.output for x in own) / sum(x.tasks for x in own) if own else None
+    others = sum(
+        listed(x, x.output if output is None else output * x.tasks)
+        for x in groups
+        if not x.by_the_lane
+    )
+    alone = billed + round(others * (billed / expected if expected else 1))
+    return Comparison(sum(x.tasks for x in groups), spend.on_present_answers(scope), alone)

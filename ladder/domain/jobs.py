@@ -1,0 +1,119 @@
+"""What a key runs: a job, its steps and its rows. They outlive any one run."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from ladder.domain.records import Chain, ChainKind, Dispatch, Status, new_id
+from ladder.domain.task import BLANK, Task, TaskFields, digest
+from ladder.support.data_files import column_name
+
+Format = Literal["csv", "workbook", "lines", "array", "mappings", "each"]
+
+
+class Job(NamedTuple):
+    key: str
+    # Goes up with each run, and with each verdict of a person. A plan is stored only if the job is
+    # still as the planner saw it.
+    revision: int = 0
+
+
+class Step(NamedTuple):
+    """How a row becomes a task. Changing any of it makes a new version, and rows keep theirs."""
+
+    task_file: TaskFields  # a row's own fields go over these
+    flags: TaskFields  # and these go over the row's
+    format: Format
+    source: str | None  # the file or folder, as it was typed
+    cwd: str
+    id_column: str | None = None
+    data_only: bool = False
+    encoding: str | None = None
+
+    @property
+    def question(self) -> str:
+        """Stays the same for as long as the models are asked the same of every row."""
+        return digest([self.task_file.question, self.flags.question])[:32]
+
+
+@dataclass(slots=True)
+class Row:
+    """One row of a job's input, as it was last listed."""
+
+    key: str
+    position: int | None  # None once it has left the input
+    data: str | None  # its columns as JSON, until they are pruned
+    digest: str | None  # of its columns
+    fingerprint: str | None  # of its task
+    attached: str = ""  # a digest of the files that are its own
+    step: int | None = None
+    skipped: str | None = None  # why it is not sent
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return json.loads(self.data) if self.data else {}
+
+    def content(self, reads: Iterable[str]) -> str:
+        """A digest of the row's own text: its files, and the columns that a prompt `reads`."""
+        cells = cells_of(self.columns)
+        return digest([[cells.get(name) for name in reads], self.attached])[:32]
+
+
+def cells_of(columns: Mapping[str, Any]) -> dict[str, str]:
+    """Alike for a CSV and a workbook, in any order and spelling of the header."""
+    return {
+        column_name(name): value if isinstance(value, str) else json.dumps(value)
+        for name, value in columns.items()
+    }
+
+
+def row_digest(data: str) -> str:
+    """It is stored, so it must never change."""
+    cells = json.dumps(sorted(cells_of(json.loads(data)).items()))
+    return hashlib.sha256(cells.encode()).hexdigest()[:32]
+
+
+class Submission(NamedTuple):
+    """A task that has been validated and routed, and is ready to start a chain."""
+
+    task: Task
+    tier: str
+    key: str | None = None
+    mode: str | None = None
+    route: str | None = None  # why this tier, where ladder chose it
+    kind: ChainKind = "task"
+    origin: str | None = None  # the real path of the file that a row was made from
+    tier_was_asked: bool = False
+    reads: tuple[str, ...] = ()  # the row's columns that a model is shown
+    content: str | None = None  # `Row.content` of those
+
+    def new_chain(self, registry: Path, batch: str = "") -> Chain:
+        task = self.task
+        chain = Chain(
+            registry=str(registry),
+            task_class=task.task_class,
+            fingerprint=task.fingerprint,
+            question=task.question if batch else None,
+            kind=self.kind,
+            batch=batch,
+            key=self.key,
+            mode=self.mode,
+            origin=self.origin,
+            reads=self.reads,
+            content=self.content,
+            dispatches=[Dispatch(new_id(), None, self.tier, task)],
+        )
+        if self.route:
+            chain.note(chain.dispatches[0], "routed", self.route)
+        return chain
+
+
+def placeholder(batch: str, key: str | None, skipped: str | None = None) -> Chain:
+    """Stands for a row that has not started, or is skipped. It is never saved."""
+    dispatch = Dispatch("", None, "", BLANK)
+    if skipped:
+        dispatch.status, dispatch.reasons = Status.SKIPPED, (skipped,)
+    return Chain("", "", "", batch=batch, key=key, dispatches=[dispatch])

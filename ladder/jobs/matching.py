@@ -1,0 +1,118 @@
+"""Which of a job's stored rows each row of a new input is.
+
+A row keeps its answers and corrections whatever becomes of the prompt, the order of the file or the
+column that names it. So rows are paired by the strongest evidence first:
+
+1. All their columns are equal.
+2. They have the same key of their own.
+3. One of them has no key, and the columns that the prompt reads are equal.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import count, product
+
+from ladder.domain.jobs import Row, cells_of
+from ladder.domain.records import BY_CONTENT, shown_key
+from ladder.jobs.batch import Batch
+from ladder.store.jobs import RowHead
+
+# Rows with one text are told apart by their other columns, up to this many pairs of them.
+_MOST_COMPARED = 10_000
+
+
+class Matching:
+    def __init__(
+        self,
+        batch: Batch,
+        stored: Sequence[RowHead],
+        load: Callable[[Sequence[str]], Iterable[Row]],
+        append: bool,
+    ) -> None:
+        self._batch, given = batch, batch.given
+        self.stored: list[RowHead | None] = [None] * len(batch)  # for each given row
+        self.unmatched = {head.key: head for head in stored}
+        self._pair(
+            lambda at: (given[at].key, given[at].digest), lambda x: (shown_key(x.key), x.digest)
+        )
+        self._pair(lambda at: given[at].digest, lambda x: x.digest)
+        self._pair(lambda at: given[at].key, lambda x: x.key)
+        # Among added rows, one with the same text as an earlier row is a new row all the same.
+        if not append:
+            self._pair_by_text(load)
+        self._pair(
+            lambda at: given[at].fingerprint,
+            lambda x: (
+                None if shown_key(x.key) or (x.digest if append else x.has_data) else x.fingerprint
+            ),
+        )
+        self.renamed: dict[str, str] = {}
+        self.keys = self._choose_keys({head.key for head in stored})
+
+    def _open_places(self) -> list[int]:
+        return [at for at, head in enumerate(self.stored) if not head] if self.unmatched else []
+
+    def _pair(
+        self, of_given: Callable[[int], Hashable], of_stored: Callable[[RowHead], Hashable]
+    ) -> None:
+        """Pairs rows that have the same value, in the order in which each side has them."""
+        places: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for at in self._open_places():
+            places[of_given(at)].append(at)
+        places.pop(None, None)
+        for head in list(self.unmatched.values()) if places else ():
+            if waiting := places.get(of_stored(head)):
+                self.stored[waiting.popleft()] = self.unmatched.pop(head.key)
+
+    def _pair_by_text(self, load: Callable[[Sequence[str]], Iterable[Row]]) -> None:
+        batch, places = self._batch, self._open_places()
+        some_have_no_key = any(not batch.given[at].key for at in places)
+        keys = [x.key for x in self.unmatched.values() if x.has_data]
+        keys = [key for key in keys if some_have_no_key or not shown_key(key)]
+        if not (places and keys):
+            return
+        reads, given, stored = (
+            batch.submission(places[0]).reads,
+            defaultdict(list),
+            defaultdict(list),
+        )
+        for at in places:
+            given[batch.submission(at).content].append(at)
+        for row in load(keys):
+            if (content := row.content(reads)) in given:
+                stored[content].append(row.key)
+        for content, candidates in stored.items():
+            for at, key in self._likeliest_first(given[content], candidates, load):
+                is_free = not self.stored[at] and key in self.unmatched
+                if is_free and not (batch.given[at].key and shown_key(key)):
+                    self.stored[at] = self.unmatched.pop(key)
+
+    def _likeliest_first(
+        self, places: list[int], keys: list[str], load: Callable[[Sequence[str]], Iterable[Row]]
+    ) -> Iterable[tuple[int, str]]:
+        if not 1 < len(places) * len(keys) <= _MOST_COMPARED:
+            return zip(places, keys, strict=False)
+        ours = {at: cells_of(self._batch.row(at).columns).items() for at in places}
+        theirs = {row.key: cells_of(row.columns).items() for row in load(keys)}
+        return sorted(product(ours, theirs), key=lambda x: -len(ours[x[0]] & theirs[x[1]]))
+
+    def _choose_keys(self, taken: set[str]) -> list[str]:
+        """A row with no key of its own gets one from its columns, and keeps it when they change."""
+        counters: defaultdict[str, count[int]] = defaultdict(lambda: count(1))
+
+        def unused(digest: str) -> str:
+            return next(
+                x for n in counters[digest] if (x := f"{BY_CONTENT}{digest}.{n}") not in taken
+            )
+
+        keys = []
+        for given, head in zip(self._batch.given, self.stored, strict=True):
+            key = given.key or (
+                head.key if head and not shown_key(head.key) else unused(given.digest)
+            )
+            if head and head.key != key:
+                self.renamed[head.key] = key
+            if displaced := self.unmatched.get(key):  # another column names the rows now
+                self.renamed[key] = unused(displaced.digest or "")
+            keys.append(key)
+        return keys

@@ -1,0 +1,172 @@
+"""The one way that ladder writes to a path of the operator's.
+
+A file is replaced only if ladder wrote it and nobody has changed it since. Otherwise an answer goes
+beside it, and an edited table or report is moved aside first. `--overwrite` lifts that, but never
+for ladder's own files.
+"""
+
+import hashlib
+import itertools
+import os
+import re
+from collections.abc import Callable, Container, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ladder.domain.progress import Progress
+from ladder.errors import UsageError
+from ladder.store.outputs import Written
+from ladder.store.store import Store
+from ladder.support.files import FileId, file_id, require_writable, write_atomically
+
+# An answer is text, and no program would open it under one of these names.
+_NOT_TEXT = (
+    *(".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".xlsm", ".ods", ".ppt", ".pptx", ".odp"),
+    *(".epub", ".png", ".jpg", ".jpeg", ".webp", ".gif", ".tif", ".tiff", ".zip", ".parquet"),
+)
+_BESIDE = re.compile(r"(.+)\.new(?:-\d+)?(\.[^.]*)?")
+
+
+class Kind(NamedTuple):
+    """Something other than an answer that ladder saves, and how to tell an earlier one."""
+
+    name: str
+    recognises: Callable[[Path], bool]
+    is_table: bool = False  # people edit those, so one with no record is taken to be edited
+
+    @classmethod
+    def marked(cls, name: str, mark: str, is_table: bool = False) -> "Kind":
+        """For files that have this text near their start."""
+
+        def recognises(path: Path) -> bool:
+            with path.open("rb") as file:
+                return mark.encode() in file.read(1000)
+
+        return cls(name, recognises, is_table)
+
+
+class OutputFiles:
+    def __init__(
+        self, store: Store, own_files: Sequence[Path], progress: Progress, overwrite: bool
+    ) -> None:
+        self.store, self._progress, self.overwrite = store, progress, overwrite
+        self._own = [path.resolve() for path in (store.folder, *own_files)]
+
+    def require_allowed(
+        self, path: Path, inputs: Container[FileId | None] = (), *, makes_folders: bool = False
+    ) -> None:
+        """Call this before anything is paid for."""
+        if any(map(path.resolve().is_relative_to, self._own)):
+            raise UsageError(
+                f"{path} is ladder's registry, one of its keys, or in its state folder. Name "
+                "another file."
+            )
+        if not self.overwrite and (found := file_id(path)) and found in inputs:
+            raise UsageError(
+                f"writing {path} would overwrite the input of this command. Name another file, or "
+                "add --overwrite."
+            )
+        require_writable(path, makes_folders=makes_folders)
+
+    def require_answer_path(
+        self, path: Path, root: str | None, inputs: Container[FileId | None] = ()
+    ) -> None:
+        """`root` is the folder under which a batch may make folders."""
+        if path.suffix.lower() in _NOT_TEXT and not self.overwrite:
+            better = "{{stem}}.md" if root else path.with_suffix(".md").name
+            raise UsageError(
+                f"an answer is plain text, so {path} would not open as a {path.suffix} file. End "
+                f"--output with a text file's name, such as {better}."
+            )
+        self.require_allowed(path, inputs, makes_folders=bool(root))
+
+    def require_kind(self, path: Path, kind: Kind, inputs: Container[FileId | None] = ()) -> None:
+        self.require_allowed(path, inputs)
+        if (
+            not self.overwrite
+            and path.is_file()
+            and path.stat().st_size
+            and not kind.recognises(path)
+        ):
+            raise UsageError(
+                f"{path} is no {kind.name} that ladder wrote, and may be your input. Name another "
+                "file, or add --overwrite."
+            )
+
+    def save(self, path: Path, content: bytes, kind: Kind, pruned_rows: int = 0) -> None:
+        self.require_kind(path, kind)
+        if not self.overwrite and (why := self._why_worth_keeping(path, kind, pruned_rows)):
+            copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
+            kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
+            self._progress.warn(f"{path} {why}, so it is kept as {kept}")
+        self._write(path, content, pruned_rows)
+
+    def write_answer(
+        self, path: Path, root: str | None, answer: str, may_replace: Callable[[bytes], bool]
+    ) -> None:
+        """`may_replace` can vouch for a file that ladder has no record of, given its content."""
+        content = answer.encode()
+        if root:
+            if not is_inside(path, root):
+                raise OSError(0, f"a link leads out of {root}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+        for place in (path, *itertools.islice(_beside(path), 1000)):
+            if any(map(place.resolve().is_relative_to, self._own)):
+                raise OSError(0, "it is one of ladder's own files")
+            present, last = _content_of(place), self.store.outputs.last(place)
+            if present == content:  # it keeps its time, so that make and its like do not start over
+                if place == path and last != Written(sha256(content)):
+                    self.store.outputs.record(place, Written(sha256(content)))
+                return
+            is_ours = present is None or (last and last.sha256 == sha256(present))
+            if is_ours or self.overwrite or (present is not None and may_replace(present)):
+                self._write(place, content)
+                if place != path:
+                    self._progress.warn(
+                        f"{path} is not as ladder wrote it, so it stays. The new answer is in "
+                        f"{place}; --overwrite replaces such files"
+                    )
+                return
+            if last and last.sha256 == sha256(content):
+                self._progress.warn(
+                    f"{place} has changed since ladder wrote it, and there is no new answer, so it "
+                    "was left as it is. Delete it to get the stored answer back"
+                )
+                return
+        raise OSError(0, "every name beside it is taken")
+
+    def is_answer_beside(self, path: Path) -> bool:
+        """Whether ladder put it next to a file that it would not replace."""
+        return bool(_BESIDE.fullmatch(path.name) and self.store.outputs.last(path))
+
+    def _why_worth_keeping(self, path: Path, kind: Kind, pruned_rows: int) -> str | None:
+        """Any change counts, since a note, a colour or a formula is a person's work too."""
+        if not (present := _content_of(path)):
+            return None
+        if not (last := self.store.outputs.last(path)):
+            return "may have been edited" if kind.is_table else None
+        if last.sha256 != sha256(present):
+            return "has been edited"
+        return "has answers that have been pruned since" if pruned_rows > last.pruned_rows else None
+
+    def _write(self, path: Path, content: bytes, pruned_rows: int = 0) -> None:
+        write_atomically(path, content)
+        self.store.outputs.record(path, Written(sha256(content), pruned_rows))
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def is_inside(path: Path | str, root: str) -> bool:
+    """After following links."""
+    return Path(os.path.realpath(root)) in Path(os.path.realpath(path)).parents
+
+
+def _content_of(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _beside(path: Path) -> Iterator[Path]:
+    yield path.with_stem(f"{path.stem}.new")
+    yield from (path.with_stem(f"{path.stem}.new-{n}") for n in itertools.count(2))

@@ -1,0 +1,264 @@
+"""From the arguments of one command to the validated tasks that they ask for."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ladder.checks.matcher import Matcher
+from ladder.domain.fields import as_list
+from ladder.domain.jobs import Format, Row, Step, Submission
+from ladder.domain.progress import Progress
+from ladder.domain.task import Task, TaskFields
+from ladder.errors import Unreadable, UsageError
+from ladder.jobs.fields import Fields, Reader, combine, task_of
+from ladder.jobs.output_files import OutputFiles
+from ladder.jobs.preflight import (
+    beyond_every_tier,
+    require_able,
+    require_one_root,
+    require_runnable,
+)
+from ladder.jobs.repo_files import RepoFiles
+from ladder.jobs.rows import InputOptions, InputRow, RowReader, records_of
+from ladder.jobs.secret_files import Screen, SecretFiles
+from ladder.jobs.template import OutputPattern
+from ladder.lanes.request import HOLDS_A_KEY
+from ladder.provider_registry.registry import Registry
+from ladder.routing.entry import EntryRouter
+from ladder.store.store import Store
+from ladder.support.data_files import parse_json
+from ladder.support.files import file_id
+
+if TYPE_CHECKING:
+    from ladder.jobs.batch import Batch
+
+FilePath = str | os.PathLike[str]
+Rows = FilePath | Iterable[Mapping[Any, Any]]
+Piped = str | Callable[[], str]
+
+_LONGEST_PATH = 1000
+_FOR_A_BATCH = ("sheet", "id_column", "data_only")
+_TAKEN_FOR_FILES = {
+    "prompt": "Pipe the file in, or attach it with -f",
+    "system": "Use --system-file",
+    "rubric": 'Use --rubric "$(cat FILE)"',
+}
+
+
+class Services(NamedTuple):
+    """What one command's reader, planner and runner all work with."""
+
+    registry: Registry
+    store: Store
+    progress: Progress
+    files: OutputFiles
+    matcher: Matcher
+
+    @property
+    def secret_files(self) -> SecretFiles:
+        return SecretFiles([self.store.folder, *self.registry.own_files])
+
+
+class JobReader:
+    def __init__(
+        self,
+        services: Services,
+        task_file: FilePath | None,
+        given: Mapping[str, Any],
+        *,
+        is_batch: bool,
+        screen: Screen | None = None,
+    ) -> None:
+        self._services, self._registry = services, services.registry
+        self._progress, self._cwd = services.progress, os.getcwd()
+        self._router = EntryRouter(services.registry, services.store, services.progress.warn)
+        self._options = InputOptions(**{x: given[x] for x in InputOptions._fields if x in given})
+        given = {name: value for name, value in given.items() if name not in InputOptions._fields}
+        # Beside a batch, --encoding is that of its input, and not of a file that all rows share.
+        encoding = None if is_batch else self._options.encoding or "utf-8"
+        self._reader = Reader(encoding, given.get("repo"))
+        self.inputs = self._reader.inputs
+        self._screen = screen or services.secret_files.why_withheld
+        self._repo_files = RepoFiles(self._screen, self._progress.warn, self._reader.share)
+        from_file = self._reader.task_file(Path(task_file)) if task_file else {}
+        self._use(from_file, self._reader.flags(given))
+        self.key: str | None = self._fields.get("key")
+        self.mode: str | None = self._fields.get("mode")
+        self._warn_of_likely_slips()
+
+    def require_key(self, **switches: bool) -> None:
+        if self.key is None and (name := next((x for x, is_on in switches.items() if is_on), None)):
+            raise UsageError(
+                f"--{name.replace('_', '-')} is about work that has run before. Give its --key."
+            )
+
+    def single(self, piped: Piped | None = None) -> Submission:
+        if needy := next((x for x in _FOR_A_BATCH if getattr(self._options, x)), None):
+            raise UsageError(f"--{needy.replace('_', '-')} is about a batch. Add --batch FILE.")
+        fields = self._without_unreadable(self._fields)
+        if text := piped() if callable(piped) else piped:
+            if not isinstance(text, str):
+                raise UsageError(f"piped should be text, and not {type(text).__name__}.")
+            instruction = self._fields.get("prompt")
+            fields["prompt"] = f"{text.rstrip()}\n\n{instruction}" if instruction else text
+            self._stdin_is_an_input()
+        submission = self._submission(fields)
+        task = submission.task
+        texts = (task.prompt, task.system or "", *(file.content for file in task.files))
+        if any(map(self._registry.secrets.has_a_real_key, texts)):
+            raise UsageError(f"{HOLDS_A_KEY}.")
+        if task.output:
+            self._services.files.require_answer_path(Path(task.output), None, self.inputs)
+        return submission
+
+    @contextlib.contextmanager
+    def batch(self, rows: Rows | None, each: FilePath | None) -> Iterator["Batch"]:
+        """Every row is validated before the first is run. The key names the batch, not a row."""
+        from ladder.documents.records import RecordFile, require_few_enough
+        from ladder.jobs.batch import Batch
+
+        if (rows is None) == (each is None):
+            raise UsageError("--batch and --each are two ways to give a batch. Use one.")
+        if "{{" in (self.key or ""):
+            self._progress.warn(
+                f"--key names the whole batch, so it is called {self.key!r} as typed. "
+                "A row's own key comes from its `key` column"
+            )
+        self._use(*map(self._without_unreadable, self._layers))
+        root = output.root if (output := self._pattern()) else None
+        with contextlib.ExitStack() as stack:
+            if rows is None:
+                step = self._step("each", os.fspath(each or ""))
+                given = self._files_of(step)
+            elif isinstance(rows, str | os.PathLike):
+                source, options = os.fspath(rows), self._options
+                self._stdin_is_an_input() if source == "-" else self._reader.as_input(source)
+                encoding, say = options.encoding or "utf-8", self._progress.note
+                file = RecordFile(source, sheet=options.sheet, encoding=encoding, say=say)
+                step = self._step(stack.enter_context(contextlib.closing(file)).format, source)
+                reader = RowReader(step, self._reader, self._progress)
+                given = reader.rows(file.name, file.records(reader.header))
+            else:
+                require_few_enough(len(rows) if isinstance(rows, Sized) else 0, "the batch")
+                step = self._step("mappings", None)
+                given = RowReader(step, self._reader, self._progress).rows("", records_of(rows))
+            batch = stack.enter_context(contextlib.closing(Batch(step, self._reader.is_shared)))
+            batch.fill(given, self._of_row, self._progress)
+            self._skip(batch.unreadable)
+            for path in batch.outputs:
+                self._services.files.require_answer_path(Path(path), root, self.inputs)
+            yield batch
+
+    def of_stored(self, step: Step, rows: Sequence[Row]) -> Iterator[Submission]:
+        """The tasks of rows that an earlier run listed. One that is not as it was is left out."""
+        self._use(step.task_file.given, step.flags.given)
+        self._cwd, by_key = step.cwd, {row.key: row for row in rows}
+        if step.format == "each":
+            found = ((by_key.get(x.fields["key"]), x) for x in self._files_of(step))
+        else:
+            records = ((row.key, parse_json(row.data or "{}", row.key)) for row in rows)
+            reader = RowReader(step, self._reader, self._progress)
+            found = ((by_key[x.place], x) for x in reader.rows(step.source or "", records))
+        for row, given in found:
+            if row and (submission := self._of_row(given)).task.fingerprint == row.fingerprint:
+                content = row.content(given.reads)
+                yield submission._replace(
+                    key=row.key, origin=given.origin, reads=given.reads, content=content
+                )
+
+    def _use(self, from_file: Fields, flags: Fields) -> None:
+        self._layers, self._fields = (from_file, flags), combine(from_file, flags)
+        self._output: OutputPattern | None = None
+        for layer in self._layers:
+            self._reader.share(layer.get("examples"), layer.get("system"))
+
+    def _step(self, format: Format, source: str | None) -> Step:
+        from_file, flags = (TaskFields.model_construct(**layer) for layer in self._layers)
+        options = self._options
+        reading = (options.id_column, options.data_only, options.encoding)
+        return Step(from_file, flags, format, source, self._cwd, *reading)
+
+    def _pattern(self) -> OutputPattern | None:
+        if "output" in self._fields and not self._output:
+            self._output = OutputPattern(self._fields["output"])
+        return self._output
+
+    def _files_of(self, step: Step) -> Iterator[InputRow]:
+        from ladder.jobs.each import Folder
+
+        if "prompt" not in self._fields:
+            raise UsageError("--each needs a PROMPT that says what to do with each file.")
+        key = self._fields.get("key")
+        known = self._services.store.jobs.origins(key) if key else {}
+        folder = Folder(step, self._pattern(), self._services.files, self._screen)
+        return folder.rows(self._reader, known, self._progress)
+
+    def _of_row(self, row: InputRow) -> Submission:
+        fields, output = row.fields, self._pattern()
+        if row.skipped:
+            return Submission(task_of(fields | {"output": None}, "-"), "", fields.get("key"))
+        if output:
+            path = fields["output"] if row.origin else None
+            path = path or output.of_row(row.place, row.data, fields.get("key"))
+            fields = fields | {"output": path, "output_root": output.root}
+        return self._submission(fields)
+
+    def _submission(self, fields: Fields) -> Submission:
+        task, mode = task_of(fields, self._fields.get("prompt"), self._cwd), fields.get("mode")
+        if faults := task.files and self._faults(task):
+            raise Unreadable(faults)
+        require_runnable(task, self._registry)
+        if task.repo:
+            require_one_root(task)
+            task = self._repo_files.added_to(task)
+            if task.output:
+                self.inputs.update(file_id(Path(task.repo or "", x.path)) for x in task.files)
+        asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
+        tier, route = self._router.choose(task, asked, mode, auto_route)
+        require_able(task, self._registry, tier)
+        return Submission(task, tier, fields.get("key"), mode, route, tier_was_asked=bool(asked))
+
+    def _stdin_is_an_input(self) -> None:
+        """As in `-o notes.txt < notes.txt`."""
+        with contextlib.suppress(AttributeError, OSError, ValueError):  # it may be no real file
+            self.inputs.add(file_id(sys.stdin.fileno()))
+
+    def _warn_of_likely_slips(self) -> None:
+        fields, warn = self._fields, self._progress.warn
+        for name, remedy in _TAKEN_FOR_FILES.items():
+            for text in as_list(fields.get(name, ())):
+                if len(text) < _LONGEST_PATH and "." in text and os.path.isfile(text):
+                    warn(f"the {name} is the text {text!r}, not that file's content. {remedy}")
+        if "system" in fields and not fields["system"].strip():
+            warn("the system text is empty")
+        for file in fields.get("files", ()):
+            if not (file.content.strip() or file.original or file.path in self._reader.unreadable):
+                warn(f"{file.path} is empty")
+        if fields.get("compare") and not fields.keys() & {"agree", "min_confidence"}:
+            warn(
+                "--compare changes no check here, since only --agree and --min-confidence use it. "
+                "`ladder calibrate` will compare those fields"
+            )
+
+    def _without_unreadable(self, fields: Fields) -> Fields:
+        """For the files that were named outright. A row with a file of its own goes whole."""
+        if not (files := fields.get("files")):
+            return dict(fields)
+        tags = task_of(self._fields, self._fields.get("prompt"))
+        faults = {file.path: self._faults(tags.changed(files=(file,))) for file in files}
+        self._skip([fault for found in faults.values() for fault in found])
+        return fields | {"files": tuple(file for file in files if not faults[file.path])}
+
+    def _faults(self, task: Task) -> list[str]:
+        known = self._reader.unreadable
+        damaged = [known[file.path] for file in task.files if file.path in known]
+        return damaged + beyond_every_tier(task, self._registry)
+
+    def _skip(self, faults: list[str]) -> None:
+        if faults and not self._options.skip_unreadable:
+            raise Unreadable(faults)
+        for fault in dict.fromkeys(faults):
+            self._progress.warn(f"skipped: {fault}")

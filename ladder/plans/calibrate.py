@@ -1,0 +1,325 @@
+"""The plan of `calibrate`: which rows it handles, by which method, and what that may cost.
+
+A key's first batch gets one sample. Rows that come later join the key's standing claim. No chain is
+ever frozen in two claims, so nothing gets a second draw.
+"""
+
+import os
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from ladder.calibration import one_sample
+from ladder.calibration.one_sample import Target
+from ladder.checks.base import require_fields
+from ladder.domain import answers, claims, schemas
+from ladder.domain.claims import Claim, ClaimRow
+from ladder.domain.records import PASSED_ITS_CHECKS, Chain, shown_key
+from ladder.errors import UsageError
+from ladder.jobs.reader import Services
+from ladder.plans import quotes
+from ladder.plans.estimator import CostEstimator, Quote
+from ladder.plans.learning import confidence_of
+from ladder.plans.plan import Plan, RunOptions, require_count
+from ladder.support.data_files import suggestion
+from ladder.support.plural import counted
+
+Score = tuple[int, float, int]
+_ORDER = {"reference": 3, "passing": 2, "failing": 1, "decided": 0}
+
+
+class Wanted(NamedTuple):
+    """What the operator asked of `calibrate`."""
+
+    target: Target
+    reference: str | None
+    sample: int | None
+    compare: list[str]
+    standing: bool
+
+    def require_valid(self) -> None:
+        require_count(self.sample, "--sample")
+        for flag, share in zip(("--match", "--confidence"), self.target, strict=True):
+            if not (isinstance(share, float) and 0 < share < 1):
+                raise UsageError(f"{flag} is a share between 0 and 1. For 95%, write 0.95.")
+        if self.standing and self.sample:
+            raise UsageError("--standing picks its own audits, so it cannot go with --sample.")
+
+
+class Arrival(NamedTuple):
+    """Finished rows that no claim covers, all of which were asked the same question."""
+
+    claim: Claim  # as a standing claim would be, if these rows started one
+    rows: list[ClaimRow]
+
+
+class CalibrationPlan(Plan):
+    def __init__(self, services: Services, options: RunOptions, batch: str, wanted: Wanted) -> None:
+        super().__init__(options, batch=batch)
+        self._services, self._store, self.wanted = services, services.store, wanted
+        self._estimator = CostEstimator(services.registry, services.store)
+        self.quote, self.has_signal, self.unfinished = Quote(), True, 0
+        self.draw: Claim | None = None  # the one-sample claim that this run makes or takes further
+        self.rows: list[ClaimRow] = []  # all of its rows
+        self.arrivals: list[Arrival] = []
+
+        self._store.jobs.require(batch)
+        stored = self._store.claims.every(batch)
+        live = [x for x in stored if x.method == "sample" and self._store.claims.has_live_rows(x)]
+        streams = [x for x in stored if x.method == "standing"]
+        self.stream = next((x for x in streams if not x.ended), None)
+        earlier = self.stream or next(reversed(live), None)
+        self.reference = self._new_claim(earlier)
+        fresh = self._store.claims.unclaimed(batch)
+        questions = {question for _, question, _ in fresh}
+        has_begun = streams or any(x.question is None or x.question in questions for x in live)
+        if fresh and not (has_begun or wanted.standing):
+            self._draw_first_batch(fresh)
+            return
+        if live and (live[-1].match is None or not (fresh or streams or wanted.standing)):
+            self._take_further(live[-1])
+        self._gather([(key, question) for key, question, is_pruned in fresh if not is_pruned])
+
+    @property
+    def sample(self) -> list[ClaimRow]:
+        return [row for row in self.rows if row.sampled]
+
+    @property
+    def confidence(self) -> float:
+        """Each target that is tried on one sample lowers it, since the luckiest could be picked."""
+        tried = self.draw.details["tried"] if self.draw else [self.wanted.target]
+        return one_sample.claimed_confidence(Target(*each[:2]) for each in tried)
+
+    def with_chains(self, rows: Sequence[ClaimRow]) -> Iterator[tuple[ClaimRow, Chain]]:
+        return zip(rows, self._store.chains([row.chain_id for row in rows]), strict=True)
+
+    def why_it_ends(self, stream: Claim, new: Claim | None = None) -> str | None:
+        """What has changed, if a standing claim cannot take the rows that `new` describes."""
+        new = new or replace(
+            self.reference, question=None, compare=self.reference.compare or stream.compare
+        )
+        changes = {
+            "the prompt or the labels": None not in (new.question, stream.question)
+            and new.question != stream.question,
+            "the reference": (new.lane, new.model) != (stream.lane, stream.model),
+            "--match": new.match != stream.match,
+            "--confidence": new.confidence != stream.confidence,
+            "--compare": new.compare != stream.compare,
+        }
+        return " and ".join(name for name, changed in changes.items() if changed) or None
+
+    def price(self, chain: Chain, share: float = 1) -> None:
+        """Adds to the quote a row that goes to the reference with this chance."""
+        registry, batched = self._services.registry, self.options.provider_batch
+        tier, task = registry.tiers[self.reference.tier], chain.last_run.task.without_certainty()
+        alone = tier.only(tier.primary.in_batches if batched else tier.primary)
+        self.quote.count += 1
+        self.quote.likely += round(share * self._estimator.likely(task, tier, self.batch, batched))
+        self.quote.worst += quotes.of_attempt(
+            registry, registry.policy(chain.mode), task, alone, feedback=False
+        )
+
+    def _new_claim(self, earlier: Claim | None) -> Claim:
+        registry, wanted = self._services.registry, self.wanted
+        name = wanted.reference or (earlier.tier if earlier else registry.order[-1])
+        if name not in registry.order:
+            hint = suggestion(name, registry.order)
+            raise UsageError(f"--reference {name} is not a rung of the climb. {hint}")
+        lane, compare = (
+            registry.tiers[name].primary,
+            sorted(wanted.compare) or (earlier.compare if earlier else []),
+        )
+        return Claim(
+            None,
+            self.batch,
+            "standing",
+            name,
+            lane.name,
+            lane.api_name,
+            None,
+            compare,
+            *wanted.target,
+        )
+
+    def _frozen(self, keys: Sequence[str], claim: Claim) -> Iterator[tuple[ClaimRow, Chain]]:
+        """The rows that are finished. Any that the reference could not take is refused first."""
+        unseen: set[str] | None = None
+        has_answers = False
+        for _, chain in self._store.jobs.with_chains(self.batch, keys):
+            if not (chain.id and claims.is_finished(chain)):
+                self.unfinished += 1
+                continue
+            if unseen is None:
+                self._choose_fields(claim, chain)
+                unseen = set(claim.compare)
+            row = claims.freeze(chain, claim)
+            if row.state != "decided":
+                self._require_open(chain)
+            if unseen and (answer := claims.frozen_answer(chain, row)):
+                data, has_answers = answers.data_of(answer), True
+                unseen = {x for x in unseen if answers.MISSING in answers.values_at(data, x)}
+            if row.state == "passing" and chain.last_run.status not in PASSED_ITS_CHECKS:
+                self._price_checks(chain)
+            yield row, chain
+        if unseen and has_answers and not self.stream:
+            raise UsageError(f"no answer has the field {min(unseen)!r}. Check --compare.")
+
+    def _choose_fields(self, claim: Claim, chain: Chain) -> None:
+        task = chain.last_run.task
+        claim.compare = claim.compare or sorted(task.compare)
+        require_fields(task, "--compare", claim.compare)
+        compared = {
+            x: rules for x, rules in task.fields.items() if x in claim.compare or not claim.compare
+        }
+        free = [name for name, rules in compared.items() if schemas.is_free_text(rules)]
+        if free and free != list(compared):
+            others = " ".join(f"--compare {name}" for name in compared if name not in free)
+            self._services.progress.warn(
+                f"this compares free text ({', '.join(free)}), which two models seldom word alike, "
+                f"so most rows may count as mismatches. To leave it out, add: {others}"
+            )
+
+    def _draw_first_batch(self, fresh: Sequence[tuple[str, str | None, bool]]) -> None:
+        wanted = self.wanted
+        draw = self.draw = replace(
+            self.reference, method="sample", question=fresh[-1][1], match=None
+        )
+        frozen = [
+            (row, _score(chain, row, draw))
+            for row, chain in self._frozen([x[0] for x in fresh], draw)
+        ]
+        if self.unfinished:
+            raise UsageError(
+                f"{self.batch} has {counted(self.unfinished, 'unfinished row')}, and a sample of a "
+                "part says nothing of the rest. Finish them with the same dispatch command, or add "
+                "--standing, which covers rows as they finish."
+            )
+        self.has_signal = len({score[1:] for _, score in frozen if score[0]}) > 1
+        self._rank(frozen, [str(row.chain_id) for row, _ in frozen], os.urandom(16))
+        ranked = [row for row in self.rows if row.state != "decided"]
+        if all(row.state == "reference" for row in ranked):
+            raise UsageError(
+                f"every row has your answer or {draw.lane}'s, so there is nothing to calibrate."
+            )
+        if wanted.sample and wanted.sample > len(ranked):
+            raise UsageError(
+                f"--sample {wanted.sample} is more than the batch's {counted(len(ranked), 'row')}."
+            )
+        size = wanted.sample or one_sample.sample_size(len(ranked), wanted.target)
+        for rank in one_sample.draw(len(ranked), size, random.SystemRandom()):
+            ranked[rank].sampled, ranked[rank].kept = True, False
+        draw.details = {"tried": [[*wanted.target, draw.compare]]}
+        if not self.has_signal:
+            self._services.progress.warn(
+                "every answer has the same score, so one sample cannot pick out the doubtful rows. "
+                "--standing learns which they are from the reference's answers. It saves more if "
+                "the cheap model is often wrong, and less if it is nearly always right"
+            )
+        self._price_audits(self.sample, draw)
+
+    def _rank(
+        self, frozen: Sequence[tuple[ClaimRow, Score]], names: Sequence[str], seed: bytes
+    ) -> None:
+        self.rows = [
+            frozen[at][0] for at in one_sample.ranking([x[1] for x in frozen], names, seed)
+        ]
+        for rank, row in enumerate(self.rows):
+            row.rank = rank
+
+    def _take_further(self, draw: Claim) -> None:
+        self.draw, self.rows = draw, self._store.claims.rows(draw)
+        asked, tried, size = self.reference, draw.details["tried"], len(self.sample)
+        is_narrower = not draw.compare or set(asked.compare) <= set(draw.compare)
+        kept = {
+            f"--reference {draw.tier} ({draw.model or draw.lane})": (asked.tier, asked.lane)
+            == (draw.tier, draw.lane)
+            and (draw.model in (None, asked.model) or draw.match == asked.match),
+            f"--sample {size}": self.wanted.sample in (None, size),
+            f"--compare {', '.join(draw.compare) or 'none'}": asked.compare in (x[2] for x in tried)
+            or (is_narrower and self._has_fields(asked.compare)),
+        }
+        if changed := [flag for flag, same in kept.items() if not same]:
+            raise UsageError(
+                f"{self.batch} has been drawn with {changed[0]}. A second draw could be picked for "
+                "its luck, so there is only one for these answers. `dispatch --ask-again` buys "
+                "new ones."
+            )
+        if asked.compare != draw.compare:
+            draw.compare = asked.compare
+            # The order owes nothing to the draw, so it may follow the fields that now count.
+            frozen = [(row, _score(chain, row, draw)) for row, chain in self.with_chains(self.rows)]
+            self._rank(
+                frozen, [str(row.chain_id) for row in self.rows], repr(draw.started_at).encode()
+            )
+            for row in self.sample:
+                row.matched = None
+            draw.match = None
+        if [*self.wanted.target, draw.compare] not in tried:
+            tried.append([*self.wanted.target, draw.compare])
+            draw.match = None
+        if self.confidence <= 0:
+            raise UsageError("so much has been tried on this draw that no confidence is left.")
+        self._price_audits([row for row in self.sample if row.matched is None], draw)
+        for row, chain in self.with_chains(self._store.claims.waiting(draw)):
+            if (
+                row.state == "passing"
+                and chain.attempts[row.attempt or 0].failure
+                and not row.sampled
+            ):
+                self._price_checks(chain)
+
+    def _has_fields(self, fields: Sequence[str]) -> bool:
+        found = (claims.frozen_answer(chain, row) for row, chain in self.with_chains(self.sample))
+        data = [answers.data_of(answer) for answer in found if answer]
+        return all(
+            any(answers.MISSING not in answers.values_at(x, field) for x in data)
+            for field in fields
+        )
+
+    def _gather(self, fresh: Sequence[tuple[str, str | None]]) -> None:
+        """Rows that were asked what the standing claim's were come first, so that it goes on."""
+        current = self.stream.question if self.stream else None
+        order = {
+            x: at for at, x in enumerate(dict.fromkeys([current, None, *(x for _, x in fresh)]))
+        }
+        for question, group in groupby(sorted(fresh, key=lambda x: order[x[1]]), lambda x: x[1]):
+            claim = replace(self.reference, question=question, details={})
+            if rows := [row for row, _ in self._frozen([key for key, _ in group], claim)]:
+                self.arrivals.append(Arrival(claim, rows))
+        if self.stream and not self.why_it_ends(self.stream):
+            audits = [
+                x for x in self._store.claims.undecided(self.stream) if x.sampled or x.rank is None
+            ]
+            self._price_audits(audits, self.stream)
+
+    def _price_audits(self, rows: Sequence[ClaimRow], claim: Claim) -> None:
+        for row, chain in self.with_chains(rows):
+            if claims.has_matched(chain, row, claim) is None and not chain.last_run.provider_batch:
+                self._require_open(chain)
+                self.price(chain)
+
+    def _price_checks(self, chain: Chain) -> None:
+        """An unsure answer that is kept has its other checks run, and those may make calls."""
+        registry, task = self._services.registry, chain.last_run.task.without_certainty()
+        self.quote.worst += quotes.of_checks(registry, registry.policy(chain.mode), task, None) or 0
+
+    def _require_open(self, chain: Chain) -> None:
+        registry, task = self._services.registry, chain.last_run.task
+        tier, name = registry.tiers[self.reference.tier], shown_key(chain.key) or chain.last_run.id
+        if chain.pruned or task.repo:
+            why = "has been pruned" if chain.pruned else "is a patch"
+            raise UsageError(f"the answer of {name} {why}, so it cannot be compared.")
+        lane = tier.primary
+        unread = [f"{lane.name} cannot read {file.path}" for file in lane.cannot_read(task.files)]
+        if closed := registry.forbids(lane, task) or next(iter(unread), None):
+            raise UsageError(f"{name} is closed to the reference: {closed}. Use --reference TIER.")
+        if self.options.provider_batch:
+            quotes.require_batchable(registry, task.without_certainty(), tier, chain.mode)
+
+
+def _score(chain: Chain, row: ClaimRow, claim: Claim) -> Score:
+    if not (answer := claims.frozen_attempt(chain, row)):
+        return _ORDER[row.state], 0, 0
+    return _ORDER[row.state], confidence_of(answer, claim.compare) or 0, answer.agreed

@@ -1,0 +1,105 @@
+"""A claim in plain words, worked out from its rows as they now are."""
+
+import time
+from typing import Any, NamedTuple
+
+from ladder.domain.claims import Claim, Fates
+from ladder.store.store import Store
+from ladder.support.plural import counted
+
+
+class StatedClaim(NamedTuple):
+    claim: Claim
+    fates: Fates
+
+    @property
+    def state(self) -> str:
+        if self.fates.gone == self.fates.rows and self.claim.method == "sample":
+            return "void"
+        if self.claim.match is None:
+            return "incomplete"
+        return "waiting" if self.fates.waiting else "holds"
+
+    @property
+    def since(self) -> str:
+        return time.strftime("%Y-%m-%d", time.gmtime(self.claim.started_at))
+
+    @property
+    def text(self) -> str:
+        claim, fates = self
+        if self.state == "void":
+            return (
+                "None of the answers that were calibrated is in `results` now, so no claim holds."
+            )
+        if claim.match is None or claim.confidence is None:
+            return "Its calibration is unfinished, and certifies nothing."
+        is_standing = claim.method == "standing"
+        which = (
+            f"the {fates.rows:,} answers delivered since {self.since}"
+            if is_standing
+            else f"these {fates.rows:,} answers"
+        )
+        model = (
+            f" ({claim.model})"
+            if claim.model and not claim.lane.endswith(f"/{claim.model}")
+            else ""
+        )
+        text = (
+            f"with {percent(claim.confidence)} confidence, at least {percent(claim.match)} of "
+            f"{which} match those of {claim.lane}{model}"
+        )
+        text += f" in {', '.join(claim.compare)}" if claim.compare else ""
+        text += f" or were set by a person ({counted(fates.person, 'row')})" if fates.person else ""
+        if fates.waiting:
+            rows = counted(fates.waiting, "waiting row" if is_standing else "staged row")
+            text = f"once the reference has answered the {rows}: {text}"
+        exceptions = {
+            "with no passing answer from it": fates.exception,
+            "that you discarded": fates.discarded,
+        }
+        if listed := [
+            f"{counted(count, 'row')} {why}" for why, count in exceptions.items() if count
+        ]:
+            text += f", except for {' and '.join(listed)}"
+        gone, left_out = counted(fates.gone, "answer"), counted(fates.left_out, "row")
+        tried = len(claim.details.get("tried", ()))
+        more = {
+            "That is about the running total, and not about any one night": is_standing,
+            f"It counts {gone} that `results` no longer has, so the share among the rest may be "
+            "lower": fates.gone,
+            f"That leaves out {left_out} that you had judged or discarded": fates.left_out,
+            f"The confidence allows for the {tried} targets tried on this draw": tried > 1,
+            f"It takes no more rows, since {claim.ended}": claim.ended,
+        }
+        return (
+            ". ".join([text[0].upper() + text[1:], *(x for x, holds in more.items() if holds)])
+            + "."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `report` has it."""
+        claim, fates = self
+        holds = self.state in ("waiting", "holds")
+        return {
+            "batch": claim.batch,
+            "method": claim.method,
+            "state": self.state,
+            "rows": fates.rows,
+            "match": claim.match if holds else None,
+            "confidence": claim.confidence if holds else None,
+            "reference": claim.tier,
+            "staged": fates.waiting,
+            "exceptions": fates.exception + fates.discarded,
+            "claim": self.text,
+        }
+
+
+def stated(store: Store, batch: str | None, since: float = 0) -> list[StatedClaim]:
+    """A claim whose answers have all been replaced is shown only if its key has no other."""
+    found = [StatedClaim(x, store.claims.fates(x)) for x in store.claims.every(batch, since)]
+    newest = {each.claim.batch: each for each in found}
+    return [x for x in found if x.fates.rows > x.fates.gone or x is newest[x.claim.batch]]
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.10g}%"

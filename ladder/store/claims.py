@@ -1,0 +1,199 @@
+"""Claims, their frozen rows and their coins. What a claim says is worked out when it is read."""
+
+import contextlib
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from ladder.domain.claims import Claim, ClaimRow, Fates
+from ladder.domain.records import Chain
+from ladder.store.jobs import IS_LISTED, LIVE_CHAIN
+from ladder.store.ledger import Db, Ledger, marks
+from ladder.support import locks
+from ladder.support.files import write_all_atomically
+
+_ROW = [each.name for each in fields(ClaimRow)]
+_LISTED = ", ".join(f"r.{name}" for name in _ROW)
+_SAVE_ROW = f"""
+INSERT INTO claim_rows (claim_id, {", ".join(_ROW)}) VALUES (?, {marks(_ROW)})
+ON CONFLICT (chain_id) DO UPDATE SET {", ".join(f"{x} = excluded.{x}" for x in _ROW[4:])}
+"""
+_CLAIM = [each.name for each in fields(Claim)]
+_SAVE_CLAIM = f"""
+INSERT INTO claims VALUES ({marks(_CLAIM)})
+ON CONFLICT (id) DO UPDATE SET {", ".join(f"{x} = excluded.{x}" for x in _CLAIM[1:])}
+"""
+_OF_THE_DISPATCH = "chain_id = d.chain_id AND dispatch_id = d.id"
+# A row bears the claim out if it was kept, or the reference or a person gave its answer.
+_FATE = f"""
+CASE WHEN r.state = 'decided' THEN 'left_out'
+    WHEN NOT {IS_LISTED} THEN 'gone'
+    WHEN d.status = 'discarded' THEN 'discarded'
+    WHEN d.status IN ('staged', 'pending', 'unavailable', 'over_budget') OR d.failure
+        = 'interrupted'
+        OR (d.failure = 'unverifiable' AND d.reference) OR c.stale IS NOT NULL THEN 'waiting'
+    WHEN d.status IN ('accepted', 'unverified', 'needs_review') THEN CASE
+        WHEN EXISTS (SELECT 1 FROM notes WHERE {_OF_THE_DISPATCH} AND kind = 'accepted')
+            THEN 'person'
+        WHEN r.kept AND EXISTS (SELECT 1 FROM attempts WHERE {_OF_THE_DISPATCH} AND seq = r.attempt
+            AND failure IS NULL) THEN 'kept'
+        WHEN EXISTS (SELECT 1 FROM attempts WHERE {_OF_THE_DISPATCH} AND failure IS NULL
+            AND lane = :lane AND coalesce(model = :model, TRUE)) THEN 'answered'
+        WHEN d.id = r.dispatch_id THEN 'waiting'
+        ELSE 'exception' END
+    WHEN d.id = r.dispatch_id AND NOT c.pruned AND NOT EXISTS (
+        SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person') THEN 'waiting'
+    ELSE 'exception' END
+"""
+_WITH_DISPATCH = """
+FROM claim_rows AS r JOIN chains AS c ON c.id = r.chain_id
+JOIN dispatches AS d ON d.chain_id = c.id AND d.seq = (
+    SELECT max(seq) FROM dispatches WHERE chain_id = c.id AND coalesce(bundle, 'promoted')
+        = 'promoted')
+WHERE r.claim_id = :id
+"""
+_LISTED_ROWS = f"""
+FROM job_rows AS r LEFT JOIN chains AS c ON {LIVE_CHAIN} LEFT JOIN steps AS s ON s.id = r.step
+WHERE r.batch = ? AND r.position IS NOT NULL AND r.skipped IS NULL
+"""
+_UNCLAIMED = f"""
+SELECT r.key, s.question, c.pruned {_LISTED_ROWS}
+  AND NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id) ORDER BY r.position
+"""
+_UNCOVERED = f"""
+SELECT count(*) {_LISTED_ROWS} AND NOT coalesce(c.covered OR c.pruned, FALSE)
+  AND NOT EXISTS (SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person')
+"""
+_LABELS = f"""
+SELECT l.id, l.chain_id, l.seq FROM labels AS l CROSS JOIN chains AS c ON c.id = l.chain_id
+JOIN job_rows AS r ON {LIVE_CHAIN} LEFT JOIN steps AS s ON s.id = r.step
+WHERE l.id > :after AND c.batch = :batch AND l.trusted AND NOT c.pruned
+  AND coalesce(s.question = :question, TRUE) ORDER BY l.id DESC LIMIT :most
+"""
+
+
+class Claims:
+    def __init__(self, ledger: Ledger, folder: Path) -> None:
+        self._ledger, self._folder = ledger, folder
+        self.learned = folder / "learned"
+
+    @contextlib.contextmanager
+    def locked(self, batch: str) -> Iterator[None]:
+        """One calibration of a key at a time. Another waits, and then finds the same coins."""
+        lock = self._folder / "locks" / _file_name(batch)
+        lock.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with locks.locked(lock):
+            yield
+
+    def every(self, batch: str | None, since: float = 0) -> list[Claim]:
+        query = (
+            "SELECT * FROM claims WHERE batch = coalesce(?, batch) AND updated_at >= ? ORDER BY id"
+        )
+        return list(map(_claim, self._ledger.rows(query, (batch, since))))
+
+    def of(self, chain: Chain) -> Claim | None:
+        query = "SELECT claims.* FROM claims JOIN claim_rows ON claim_id = id WHERE chain_id = ?"
+        return next(map(_claim, self._ledger.rows(query, (chain.id,))), None)
+
+    def is_unfinished(self, batch: str) -> bool:
+        return any(
+            x.match is None or self.rows(x, "r.kept IS NULL AND r.state != 'decided'")
+            for x in self.every(batch)
+        )
+
+    def rows(self, claim: Claim, condition: str = "TRUE") -> list[ClaimRow]:
+        query = (
+            f"SELECT {_LISTED} FROM claim_rows AS r WHERE claim_id = ? AND {condition} ORDER BY "
+            "rank"
+        )
+        return [ClaimRow(*row) for row in self._ledger.rows(query, (claim.id,))]
+
+    def rows_of(self, chain_ids: Sequence[int]) -> dict[int, ClaimRow]:
+        query = f"SELECT {_LISTED} FROM claim_rows AS r WHERE chain_id IN ({marks(chain_ids)})"
+        return {row[0]: ClaimRow(*row) for row in self._ledger.rows(query, chain_ids)}
+
+    def undecided(self, claim: Claim) -> list[ClaimRow]:
+        """Of a standing claim: those with a coin first, in the order in which they were drawn."""
+        rows = self.rows(claim, "r.kept IS NULL AND r.state != 'decided'")
+        return sorted(rows, key=lambda row: row.rank is None)
+
+    def waiting(self, claim: Claim) -> list[ClaimRow]:
+        query = f"SELECT {_LISTED} {_WITH_DISPATCH} AND {_FATE} = 'waiting' ORDER BY rank"
+        return [ClaimRow(*row) for row in self._ledger.rows(query, vars(claim))]
+
+    def fates(self, claim: Claim, first_rank: int | None = None) -> Fates:
+        """Of all its rows, or of those that were not yet drawn when it had drawn so many."""
+        recent = "" if first_rank is None else f"AND coalesce(rank >= {first_rank:d}, TRUE)"
+        query = f"SELECT {_FATE}, count(*), sum(r.sampled) {_WITH_DISPATCH} {recent} GROUP BY 1"
+        found = self._ledger.rows(query, vars(claim))
+        return Fates(**{fate: count for fate, count, _ in found}, audited=sum(x[2] for x in found))
+
+    def listed(self, chain_ids: Sequence[int]) -> set[int]:
+        """Those of the chains whose answers are in `results`."""
+        query = (
+            "SELECT id FROM chains AS c WHERE id IN (SELECT value FROM json_each(?)) AND "
+            f"{IS_LISTED}"
+        )
+        return {chain_id for (chain_id,) in self._ledger.rows(query, (json.dumps(chain_ids),))}
+
+    def has_live_rows(self, claim: Claim) -> bool:
+        query = "SELECT 1 FROM claim_rows JOIN chains ON id = chain_id WHERE claim_id = ?"
+        return bool(self._ledger.rows(f"{query} AND NOT superseded LIMIT 1", (claim.id,)))
+
+    def unclaimed(self, batch: str) -> list[tuple[str, str | None, bool]]:
+        """Each listed row that no claim has frozen: its key, its question, and if it is pruned."""
+        return self._ledger.rows(_UNCLAIMED, (batch,))
+
+    def uncovered(self, batch: str) -> int:
+        """How many rows a claim could cover and none does. With no claim, nobody expects one to."""
+        return self._ledger.rows(_UNCOVERED, (batch,))[0][0] if self.every(batch) else 0
+
+    def labels(self, claim: Claim, after: int, most: int) -> list[tuple[int, int, int]]:
+        """The newest labels for the claim's question: id, chain and place there, oldest first."""
+        return self._ledger.rows(_LABELS, vars(claim) | {"after": after, "most": most})[::-1]
+
+    def pruned_count(self, batch: str) -> int:
+        query = (
+            "SELECT count(*) FROM labels JOIN chains AS c ON c.id = chain_id WHERE batch = ? AND "
+            "pruned"
+        )
+        return int(self._ledger.rows(query, (batch,))[0][0])
+
+    def read_learned(self, batch: str) -> bytes:
+        path = self.learned / _file_name(batch)
+        return path.read_bytes() if path.is_file() else b""
+
+    def save_learned(self, batch: str, content: bytes) -> None:
+        self.learned.mkdir(mode=0o700, exist_ok=True)
+        write_all_atomically({self.learned / _file_name(batch): content}, mode=0o600)
+
+    def save(self, claim: Claim, rows: Sequence[ClaimRow] = ()) -> None:
+        """The claim and these of its rows, in one transaction."""
+        values = attrgetter(*_ROW)
+        claim.updated_at = time.time()
+
+        def save(db: Db) -> None:
+            stored = [json.dumps(x) if isinstance(x, list | dict) else x for x in astuple(claim)]
+            cursor = db.execute(_SAVE_CLAIM, stored)
+            claim.id = claim.id or cursor.lastrowid
+            db.executemany(_SAVE_ROW, ((claim.id, *values(row)) for row in rows))
+            covered = ((claim.match is not None and x.kept is not None, x.chain_id) for x in rows)
+            db.executemany(
+                "UPDATE chains SET covered = ?1 WHERE id = ?2 AND covered != ?1", covered
+            )
+
+        self._ledger.write(save)
+
+
+def _claim(row: Sequence[Any]) -> Claim:
+    values = dict(zip(_CLAIM, row, strict=True))
+    return Claim(**values | {name: json.loads(values[name]) for name in ("compare", "details")})
+
+
+def _file_name(batch: str) -> str:
+    return hashlib.sha256(batch.encode()).hexdigest()[:24]

@@ -1,0 +1,309 @@
+"""Jobs, their steps and their rows, and which chain answers each row."""
+
+import json
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ladder.domain.jobs import Job, Row, Step, placeholder
+from ladder.domain.records import Chain
+from ladder.domain.task import TaskFields, digest
+from ladder.errors import UsageError
+from ladder.store.bundles import Bundles
+from ladder.store.chains import Chains
+from ladder.store.ledger import PAGE, Db, Ledger, marks
+from ladder.support.redact import Secrets
+
+# Joins a row `r` to the chain `c` that answers it.
+LIVE_CHAIN = "c.batch = r.batch AND c.key = r.key AND c.key IS NOT NULL AND NOT c.superseded"
+# Whether the chain `c` answers a row that is in its job's input.
+IS_LISTED = """
+(NOT c.superseded AND EXISTS (SELECT 1 FROM job_rows AS listed
+    WHERE listed.batch = c.batch AND listed.key = c.key AND listed.position IS NOT NULL))
+"""
+_WITH_CHAINS = f"FROM job_rows AS r LEFT JOIN chains AS c ON {LIVE_CHAIN} WHERE r.batch = ?"
+_HEAD = "c.id, c.fingerprint, c.question, c.pruned, c.rechecked"
+_ROW = "r.key, r.position, r.data, r.digest, r.fingerprint, r.attached, r.step, r.skipped"
+_LIST = """
+INSERT INTO job_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (batch, key) DO UPDATE SET
+    position = excluded.position, data = excluded.data, digest = excluded.digest,
+    fingerprint = excluded.fingerprint, attached = excluded.attached, step = excluded.step,
+    skipped = excluded.skipped, listed_at = excluded.listed_at
+"""
+_UNFINISHED = f"""
+SELECT r.key {_WITH_CHAINS} AND r.position IS NOT NULL AND r.skipped IS NULL AND (
+    c.id IS NULL OR c.stale IS NOT NULL OR EXISTS (
+        SELECT 1 FROM dispatches AS d WHERE d.chain_id = c.id AND (
+            d.status IN ('unavailable', 'over_budget', 'halted') OR d.provider_batch IS NOT NULL
+            OR (d.bundle = 'staged' AND d.cause = 'credit_exhausted'))))
+ORDER BY r.position
+"""
+_VERDICTS = """
+SELECT c.key, c.id FROM labels AS l CROSS JOIN chains AS c ON c.id = l.chain_id
+WHERE l.source = 'person' AND c.batch = ? ORDER BY l.id DESC
+"""
+_LEFT_BEHIND = f"""
+SELECT count(*) FROM dispatches AS d CROSS JOIN chains AS c ON c.id = d.chain_id
+WHERE {{}} AND c.batch = ? AND NOT {IS_LISTED}
+"""
+
+
+class ChainHead(NamedTuple):
+    """Enough of a chain to tell whether it answers a task."""
+
+    id: int
+    fingerprint: str
+    question: str | None
+    pruned: bool
+    rechecked: bool
+
+
+class RowHead(NamedTuple):
+    """Enough of a stored row to know it again."""
+
+    key: str
+    position: int | None
+    digest: str | None
+    fingerprint: str | None
+    has_data: bool
+    chain: ChainHead | None
+
+
+class Changes(NamedTuple):
+    """What listing a new input does to a job's earlier rows and chains, in this order."""
+
+    renamed: Mapping[str, str]
+    superseded: Sequence[int]
+    edited: Mapping[int, Callable[[Chain], None]]
+    added: Sequence[Chain]
+
+
+class Jobs:
+    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles, secrets: Secrets) -> None:
+        self._ledger, self._chains, self._bundles, self._secrets = ledger, chains, bundles, secrets
+
+    def find(self, key: str) -> Job | None:
+        rows = self._ledger.rows("SELECT key, revision FROM jobs WHERE key = ?", (key,))
+        return Job(*rows[0]) if rows else None
+
+    def require(self, key: str) -> None:
+        if not self.find(key):
+            names = ", ".join(x for (x,) in self._ledger.rows("SELECT key FROM jobs LIMIT 10"))
+            hint = f"Batches here: {names}." if names else "None has run; check --state-dir."
+            raise UsageError(f"there is no batch {key!r}. {hint}")
+
+    def heads(self, batch: str) -> list[RowHead]:
+        """Those in the input come first, in its order."""
+        query = f"""
+            SELECT r.key, r.position, r.digest, r.fingerprint, r.data IS NOT NULL, {_HEAD}
+            {_WITH_CHAINS} ORDER BY r.position IS NULL, r.position, r.listed_at DESC
+        """
+        return [
+            RowHead._make((*row[:5], ChainHead._make(row[5:]) if row[5] else None))
+            for row in self._ledger.rows(query, (batch,))
+        ]
+
+    def earlier_chains(self, batch: str) -> dict[str, list[ChainHead]]:
+        """By row, those that have been superseded, the newest first."""
+        query = f"SELECT key, {_HEAD} FROM chains AS c WHERE batch = ? AND superseded ORDER BY id"
+        found = defaultdict(list)
+        for key, *head in reversed(self._ledger.rows(query, (batch,))):
+            found[key].append(ChainHead._make(head))
+        return found
+
+    def judged_chains(self, batch: str) -> dict[str, list[int]]:
+        """By row, the chains that have a person's verdict, the newest verdict first."""
+        found = defaultdict(list)
+        for key, chain_id in dict.fromkeys(self._ledger.rows(_VERDICTS, (batch,))):
+            found[key].append(chain_id)
+        return found
+
+    def struck(self, batch: str) -> set[str]:
+        """The rows that were once caught in an outage which they may have caused."""
+        noted = "EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND kind = 'struck')"
+        return set(self._column(f"SELECT r.key {_WITH_CHAINS} AND {noted}", batch))
+
+    def started(self, batch: str) -> int:
+        return int(self._column(f"SELECT count(c.id) {_WITH_CHAINS}", batch)[0])
+
+    def unfinished(self, batch: str) -> list[str]:
+        """The listed rows that a run may be able to take further."""
+        return self._column(_UNFINISHED, batch)
+
+    def keys(self, batch: str, *, earlier: bool = False) -> list[str]:
+        """In input order. `earlier` adds the rows that ran, and have since left the input."""
+        self.require(batch)
+        listed = "position IS NOT NULL" + (" OR c.id IS NOT NULL" if earlier else "")
+        query = (
+            f"SELECT r.key {_WITH_CHAINS} AND ({listed}) ORDER BY position IS NULL, position, c.id"
+        )
+        return self._column(query, batch)
+
+    def rows(self, batch: str, keys: Sequence[str]) -> Iterator[Row]:
+        for start in range(0, len(keys), PAGE):
+            page = self._ledger.read(partial(self._rows, batch, keys[start : start + PAGE]))
+            yield from (row for row, _ in page)
+
+    def with_chains(self, batch: str, keys: Sequence[str]) -> Iterator[tuple[Row, Chain]]:
+        """A page at a time, so that a slow reader never holds the ledger's lock.
+
+        A row that has not started, or is skipped, comes with a placeholder.
+        """
+
+        def load(page: Sequence[str], db: Db) -> list[tuple[Row, Chain]]:
+            rows = self._rows(batch, page, db)
+            ids = [chain_id for row, chain_id in rows if chain_id and not row.skipped]
+            chains = {chain.id: chain for chain in self._chains.load_all(db, ids)}
+            return [(x, chains.get(at) or placeholder(batch, x.key, x.skipped)) for x, at in rows]
+
+        for start in range(0, len(keys), PAGE):
+            yield from self._ledger.read(partial(load, keys[start : start + PAGE]))
+
+    def listed(self, batch: str, *, earlier: bool = False) -> Iterator[tuple[Row, Chain]]:
+        return self.with_chains(batch, self.keys(batch, earlier=earlier))
+
+    def row_of(self, chain: Chain) -> Row | None:
+        return (
+            next(self.rows(chain.batch, [chain.key]), None) if chain.batch and chain.key else None
+        )
+
+    def is_current(self, chain: Chain) -> bool:
+        """Whether its row still asks for it. Another run may have listed a newer input."""
+        return not self._ledger.rows(
+            "SELECT 1 FROM chains WHERE id = ? AND superseded", (chain.id,)
+        )
+
+    def earlier_answers(self, chain: Chain) -> list[str]:
+        """The replies that its row has had on chains that are now superseded."""
+        query = """
+            SELECT text FROM chains AS c JOIN attempts ON chain_id = c.id
+            WHERE batch = ? AND key = ? AND superseded AND text IS NOT NULL
+        """
+        return [text for (text,) in self._ledger.rows(query, (chain.batch, chain.key))]
+
+    def left_behind(self, batch: str) -> tuple[int, int]:
+        """Of rows that have changed or left: how many are staged, and how many at a provider."""
+        staged, out = (
+            self._column(_LEFT_BEHIND.format(condition), batch)[0]
+            for condition in ("d.bundle = 'staged'", "d.provider_batch IS NOT NULL")
+        )
+        return int(staged), int(out)
+
+    def origins(self, batch: str) -> dict[str, str]:
+        """Each key of a batch that was made from a file, and the file's real path."""
+        query = f"SELECT r.key, c.origin {_WITH_CHAINS} AND c.origin IS NOT NULL"
+        return dict(self._ledger.rows(query, (batch,)))
+
+    def recent_chains(self, batch: str, count: int) -> list[int]:
+        query = "SELECT id FROM chains WHERE batch = ? AND key IS NOT NULL AND NOT superseded"
+        rows = self._ledger.rows(f"{query} AND NOT pruned ORDER BY id DESC LIMIT ?", (batch, count))
+        return [chain_id for (chain_id,) in rows]
+
+    def step(self, step_id: int | None) -> Step | None:
+        """None for a row that was listed before steps were stored."""
+
+        def load(db: Db) -> Step | None:
+            row = db.execute("SELECT body FROM steps WHERE id = ?", (step_id,)).fetchone()
+            if not (row and row[0]):
+                return None
+            step = Step(*json.loads(row[0]))
+            layers = (self._chains.files.task(db, str(x), TaskFields) for x in step[:2])
+            return Step._make((*layers, *step[2:]))
+
+        return self._ledger.read(load)
+
+    def register(
+        self, job: Job, step: Step, rows: Iterable[Row], changes: Changes, *, append: bool
+    ) -> bool:
+        """Stores a run's input, all or nothing. Returns False if the job has changed meanwhile."""
+        batch, hide, now = job.key, self._secrets.hide, time.time()
+
+        def register(db: Db) -> bool:
+            db.execute("INSERT INTO jobs VALUES (?, 0) ON CONFLICT DO NOTHING", (batch,))
+            bump = "UPDATE jobs SET revision = revision + 1 WHERE key = ? AND revision = ?"
+            if not db.execute(bump, job).rowcount:
+                return False
+            _rename(db, batch, changes.renamed)
+            if not append:
+                db.execute("UPDATE job_rows SET position = NULL WHERE batch = ?", (batch,))
+            step_id = self._save_step(db, batch, step)
+            values = (
+                (
+                    batch,
+                    x.key,
+                    x.position,
+                    hide(x.data or ""),
+                    x.digest,
+                    x.fingerprint,
+                    x.attached,
+                    step_id,
+                    x.skipped,
+                    now,
+                )
+                for x in rows
+            )
+            db.executemany(_LIST, values)
+            self._apply(db, changes)
+            return True
+
+        registered = self._ledger.write(register)
+        self._bundles.sync()
+        return registered
+
+    def _apply(self, db: Db, changes: Changes) -> None:
+        retire = "UPDATE chains SET superseded = 1 WHERE id = ?"
+        db.executemany(retire, ((chain_id,) for chain_id in changes.superseded))
+        query = "SELECT chain_id FROM dispatches WHERE bundle = 'staged'"
+        staged = {chain_id for (chain_id,) in db.execute(query)}.intersection(changes.superseded)
+        ids = [*staged, *changes.edited]
+        for start in range(0, len(ids), PAGE):
+            for chain in self._chains.load_all(db, ids[start : start + PAGE]):
+                if edit := changes.edited.get(chain.id or 0):
+                    edit(chain)
+                self._chains.save(db, chain)  # which shelves the bundle of a superseded one
+        for chain in changes.added:
+            self._chains.save(db, chain)
+
+    def _save_step(self, db: Db, batch: str, step: Step) -> int:
+        files = self._chains.files
+        name = (
+            batch,
+            digest([files.packed(step.task_file)[0], files.packed(step.flags)[0], step[2:]]),
+        )
+        insert = (
+            "INSERT INTO steps (batch, digest, question) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        )
+        db.execute(insert, (*name, step.question))
+        query = "SELECT id, body FROM steps WHERE batch = ? AND digest = ?"
+        step_id, body = db.execute(query, name).fetchone()
+        if body is None:
+            layers = [
+                files.save(db, step_id, x, "step_files") for x in (step.task_file, step.flags)
+            ]
+            body = json.dumps([*layers, *step[2:]])
+            db.execute("UPDATE steps SET body = ? WHERE id = ?", (body, step_id))
+        return int(step_id)
+
+    def _rows(self, batch: str, keys: Sequence[str], db: Db) -> list[tuple[Row, int | None]]:
+        query = f"SELECT {_ROW}, c.id {_WITH_CHAINS} AND r.key IN ({marks(keys)})"
+        found = {x[0]: (Row(*x[:-1]), x[-1]) for x in db.execute(query, (batch, *keys)).fetchall()}
+        for row, _ in found.values():
+            row.data = row.data and self._secrets.reveal(row.data)
+        return [found[key] for key in keys if key in found]
+
+    def _column(self, query: str, batch: str) -> list[str]:
+        return [value for (value,) in self._ledger.rows(query, (batch,))]
+
+
+def _rename(db: Db, batch: str, renamed: Mapping[str, str]) -> None:
+    """In two moves, since two rows may swap their keys."""
+    aside = [(f"\x1e{old}", batch, old) for old in renamed]
+    back = [(new, batch, f"\x1e{old}") for old, new in renamed.items()]
+    for moves in (aside, back):
+        db.executemany("UPDATE job_rows SET key = ? WHERE batch = ? AND key = ?", moves)
+        for kind in ("superseded", "NOT superseded"):  # each has an index of its own
+            db.executemany(
+                f"UPDATE chains SET key = ? WHERE batch = ? AND key = ? AND {kind}", moves
+            )
