@@ -83,21 +83,18 @@ class Rows:
         if not (submission and chain.id) or chain.pruned:
             return chain.outcome
         given, task = submission.task, chain.redirected(chain.last_run.task)
-        applies = (
-            given.apply
-            and chain.last_run.status == Status.ACCEPTED
-            and not chain.last_run.applied_to
-        )
+        is_unapplied = chain.last_run.status == Status.ACCEPTED and not chain.last_run.applied_to
+        # Stored keys were made without `--compare` unless `--agree` used it, so they miss this.
+        judges_other_fields = given.min_confidence is not None and given.compare != task.compare
+        judges_other_fields &= not chain.rechecked
         # A new tag must restrict whatever the chain still sends, even if that is not now.
-        if (
-            chain.stale
-            or applies
-            or given.output not in (None, task.output)
-            or task != task.bound_by(given)
-        ):
+        has_changed = given.output not in (None, task.output) or task != task.bound_by(given)
+        if chain.stale or has_changed or judges_other_fields or (given.apply and is_unapplied):
             chain = self._claim(
                 chain, submission, lambda chain, _: not chain.last_run.provider_batch
             )
+            if judges_other_fields and chain.owner == self.owner.id:
+                chain.stale = "checks"
         last, is_held = chain.last_run, chain.owner == self.owner.id
         active = ActiveDispatch(self.services.registry, chain, last)
         if is_held and chain.stale:

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from tests.support.operator import LARGE, prices
-from tests.support.server import Answer, error
+from tests.support.operator import LARGE, finish, prices
+from tests.support.server import Answer, Held, error
 
 CALIBRATE = ("calibrate", "t", "--match", 0.9, "--budget", 5)
 
@@ -212,3 +212,62 @@ def test_a_second_opinion_that_is_down_is_not_blamed_on_the_check(ladder, server
     ladder(*words, "--agree", 2, "--key", "t", code=7)
     said = ladder(*words, "--agree", 2, "--key", "t", code=7).err
     assert "lane_down" in said and "suspect" not in said
+
+
+def test_rows_that_a_person_filled_in_are_named_in_the_claim(ladder):
+    dispatch(ladder)
+    ladder("calibrate", "t", "--match", 0.97, "--budget", 5, code=3)
+    staged = ladder.json("queue")["bundles"]
+    for bundle in staged[:3]:
+        ladder("verify", bundle["parent_dispatch"], "--set", "billing")
+    assert "or were set by a person (3 rows)" in claim(ladder)["claim"]
+
+
+def test_a_claim_names_the_model_that_was_sampled(ladder, server):
+    dispatch(ladder)
+    staged = ladder.json("calibrate", "t", "--match", 0.97, "--budget", 5, code=3)["staged"]
+    ladder.configure_model("large", api_name="large-2")
+    server.on("large-2", "billing")
+    ladder("promote", "--all", "--budget", 5, code=None)
+    found = claim(ladder)
+    assert "large-2" not in found["claim"] and found["exceptions"] + found["staged"] == staged
+
+
+def test_nothing_is_certified_if_the_prompt_changes_meanwhile(ladder, server):
+    dispatch(ladder)
+    server.on("large", held := Held("bug"))
+    running = ladder.start(*CALIBRATE, "--json")
+    held.wait()
+    dispatch(ladder, "--system", "Be brief.")
+    held.go.set()
+    (found,) = finish(running).rows
+    assert (found["status"], found["claim"]) == ("incomplete", None)
+    assert not any(row["covered"] for row in ladder.rows("results", "t"))
+
+
+def test_dropping_a_row_and_restoring_it_gets_no_new_draw(ladder, server):
+    dispatch(ladder)
+    ladder(*CALIBRATE, code=None)
+    first = asked(server)
+    for count in (199, 200):
+        dispatch(ladder, count=count, code=None)
+        assert ladder.json(*CALIBRATE, code=None)["confidence"] == 0.95
+    assert asked(server) == first
+
+
+def test_the_forecast_for_added_rows_uses_what_is_known(ladder):
+    dispatch(ladder)
+    ladder(*CALIBRATE, "--auto-climb")
+    dispatch(ladder, count=300)
+    planned = ladder(*CALIBRATE, "--dry-run").out
+    assert "will not pay" not in planned and "paid answers" in planned and "% less" in planned
+
+
+def test_a_report_lists_the_claims_of_its_period(ladder):
+    dispatch(ladder, count=30)
+    ladder(*CALIBRATE, code=None)
+    ladder.age(days=10)
+    assert [len(ladder.json("report", "--since", x)["calibrations"]) for x in ("7d", "all")] == [
+        0,
+        1,
+    ]

@@ -149,6 +149,13 @@ class Operator:
         ):
             return db.execute(query, values).fetchall()
 
+    def age(self, days):
+        """Moves every time in the ledger into the past, or for negative days into the future."""
+        for (table,) in self.sql("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            for _, column, *_ in self.sql(f"PRAGMA table_info({table})"):
+                if column in ("at", "until") or column.endswith("_at"):
+                    self.sql(f"UPDATE {table} SET {column} = {column} - ?", days * 86400)
+
     def stored(self):
         return b"".join(path.read_bytes() for path in self.state.rglob("*") if path.is_file())
 

@@ -127,6 +127,9 @@ class Held:
         self.go.wait(60)
         return self._reply
 
+    def has_arrived(self):
+        return self._arrivals.acquire(timeout=0.01)
+
     def wait(self, count=1):
         assert all(self._arrivals.acquire(timeout=60) for _ in range(count)), "no request came"
 
