@@ -27,12 +27,11 @@ stress: .venv/dev
 	$(BIN)/python -m tests.stress.trials
 
 bench: .venv/dev .tools/llm/ready
-	$(BIN)/python -m tests.benchmarks.speed .tools/llm/bin/llm
-
+	$(BIN)/python -m tests.benchmarks.speed .tools/llm/bin/llm $(PARTS)
 bench-savings: .venv/dev
 	@test -n "$(OUTCOMES)$(ANSWERS)" || { echo "Give OUTCOMES=DIR, ANSWERS=DIR or both" >&2; exit 2; }
 	$(if $(OUTCOMES),$(BIN)/python -m tests.benchmarks.savings $(OUTCOMES))
-	$(if $(ANSWERS),$(BIN)/python -m tests.benchmarks.calibration $(ANSWERS) $(DRAWS))
+	$(if $(ANSWERS),$(BIN)/python -m tests.benchmarks.calibration $(ANSWERS) $(DRAWS) $(PARTS))
 
 bench-edits: .venv/dev .venv/local
 	$(BIN)/python -m tests.benchmarks.edits

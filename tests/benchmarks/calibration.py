@@ -1,112 +1,98 @@
-"""Replays tables of recorded answers through dispatch, calibrate and promote."""
+"""What `calibrate` saves on recorded answers. Give it their folder, the draws, and any PARTS."""
 
-import csv
 import shutil
 import sys
 import tempfile
-from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
+from ladder import Ladder
+from tests.benchmarks import streams
+from tests.benchmarks.recorded import SET_UPS, TUNED_ON, play_back, recorded, two_rungs
 from tests.support.operator import Operator
-from tests.support.server import Answer, Server
+from tests.support.server import Server
 
 MATCHES = (0.95, 0.9)
-UNPARSED = "(unparsed)"
 
 
-class SetUp(NamedTuple):
-    cheap: str
-    reference: str
-    second: str | None = None
-    agree: int = 0  # with none, the signal is logprobs
-    wrong_answers_differ: bool = False  # the table says only whether an answer was right
-
-
-SET_UPS = {
-    "toxicity": SetUp("gpt-4.1-nano", "gpt-4.1", "gpt-4o-mini", 2),
-    "policy": SetUp("gpt-4o-mini", "gpt-4.1", "gpt-4.1-nano", 2),
-    "gsm8k": SetUp("gpt-4o-mini", "gpt-4o", "gemini-1.5-flash", 2),
-    "math5": SetUp("gpt-4o-mini", "gpt-4o", "gemini-1.5-flash", 2),
-    "numbers": SetUp("gpt-4o-mini", "gpt-4o-0513", "gemini-1.5-flash", 2),
-    "cruxeval": SetUp("gpt-3.5-0613@t0.8", "gpt-4@t0.2", None, 3),
-    "winogrande": SetUp("gpt-3.5", "gpt-4-turbo"),
-    "arc": SetUp("gpt-3.5", "gpt-4-turbo", wrong_answers_differ=True),
-    "mmlu": SetUp("gpt-3.5", "gpt-4-turbo", wrong_answers_differ=True),
-}
-
-
-def recorded(path, set_up):
-    """By task, the scripted server's name for the model, and sample."""
-    names = {set_up.cheap: "small", set_up.reference: "large", set_up.second: "middle"}
-    answers = {}
-    with path.open(newline="") as file:
-        for row in csv.DictReader(file):
-            if model := names.get(row["model"]):
-                text = row["answer"] or UNPARSED
-                text += f"-{model}" * (set_up.wrong_answers_differ and text == "wrong")
-                confidence = float(row["confidence"]) if row["confidence"] else None
-                answer = Answer(text, cost=float(row["cost_usd"]), confidence=confidence)
-                answers[row["task"], model, int(row["sample"])] = answer
-    return answers
-
-
-def replay(ladder, server, answers, set_up, draws):
-    """For each match rate, every draw's saving and the share of rows that did match."""
-    calls = Counter()
-
-    def play_back(seen):
-        name = (seen.prompt.split("\n")[0], seen.model)
-        calls[name] += seen.model == "small"
-        return answers[(*name, max(0, calls[name] - 1))]
-
-    for model in ("small", "middle", "large"):
-        server.on(model, play_back)
-    second = {"provider": "acme", "model": "middle"} if set_up.second else None
-    tiers = {"fast": {"fallback": ..., "second_opinion": second}, "medium": ...}
-    routing = {"tier_map": tiers, "escalation_order": ["fast", "heavy"]}
-    ladder.configure(routing=routing, policy={"retries_per_tier": 0})
-    ladder.configure_model("small", supports_logprobs=True)
+def table_as_one_batch(folder, name, draws):
+    """For each match rate: the mean saving, and in how many draws too few rows matched."""
+    set_up, answers = SET_UPS[name], recorded(folder, name)
     truth = {task: x for (task, model, n), x in answers.items() if (model, n) == ("large", 0)}
-    signal = ("--agree", set_up.agree) if set_up.agree else ("--min-confidence", 0)
-    tasks = ladder.batch({"key": task, "prompt": task, "not_contains": UNPARSED} for task in truth)
-    assert ladder("dispatch", "--batch", tasks, "--key", "t", *signal, code=None).code in (0, 3)
-    dispatched = shutil.move(ladder.state, ladder.home / "dispatched")
-    alone = sum(answer.cost for answer in truth.values())
 
     def draw(match):
-        shutil.rmtree(ladder.state, ignore_errors=True)
-        shutil.copytree(dispatched, ladder.state)
+        state = shutil.copytree(operator.state, Path(home, "draw"))
         server.seen.clear()
-        assert ladder("calibrate", "t", "--match", match, "--budget", 1e6, code=None).code in (0, 3)
-        assert ladder("promote", "--all", "--batch", "t", "--budget", 1e6, code=None).code in (0, 4)
-        rows = [row for row in ladder.rows("results", "t") if row["answer"]]
-        differ = sum(row["answer"].casefold() != truth[row["key"]].text.casefold() for row in rows)
-        return 1 - ladder.json("report")["spend_usd"]["total"] / alone, 1 - differ / len(truth)
+        with Ladder(operator.registry, state) as ladder:
+            ladder.calibrate("t", match=match, budget=1e6, auto_climb=True)
+            rows = [row for row in ladder.results("t") if row.answer]
+            spent = ladder.report().to_dict()["spend_usd"]["total"]
+        shutil.rmtree(state)
+        differ = sum(row.answer.casefold() != truth[row.key].text.casefold() for row in rows)
+        return 1 - spent / sum(x.cost for x in truth.values()), 1 - differ / len(truth) < match
 
-    return {match: [draw(match) for _ in range(draws)] for match in MATCHES}
+    with Server() as server, tempfile.TemporaryDirectory() as home:
+        play_back(server, answers)
+        two_rungs(operator := Operator(Path(home), server.url), set_up.second, not set_up.agree)
+        with Ladder(operator.registry, operator.state) as ladder:
+            rows = ({"key": task, "prompt": task} for task in truth)
+            ladder.batch(rows, key="t", keep=False, **set_up.signal, **set_up.check(answers))
+        found = [[draw(match) for _ in range(draws)] for match in MATCHES]
+    return [(fmean(x for x, _ in each), sum(x for _, x in each)) for each in found]
 
 
-def main(folder, draws):
-    means = {match: [] for match in MATCHES}
-    for name, set_up in SET_UPS.items():
-        with Server() as server, tempfile.TemporaryDirectory() as home:
-            answers = recorded(folder / f"{name}.csv", set_up)
-            found = replay(Operator(Path(home), server.url), server, answers, set_up, draws)
-        for match, results in found.items():
-            savings, matched = zip(*results, strict=True)
-            means[match].append(fmean(savings))
-            print(
-                f"{name:<11} at {match}: saved {fmean(savings):6.1%}; matched "
-                f"{fmean(matched):.1%}, "
-                f"and too few in {sum(x < match for x in matched)} of {draws} draws",
-                flush=True,
-            )
-    for match, target in zip(MATCHES, (0.33, 0.49), strict=True):
-        verdict = "met" if fmean(means[match]) >= target else "MISSED"
-        print(f"mean at {match}: saved {fmean(means[match]):.1%}  target {target:.0%}: {verdict}")
+def at_both_matches(replay, folder, name, *more):
+    return [replay(folder, name, match, *more) for match in MATCHES]
+
+
+def line(name, savings, targets=()):
+    met = all(100 * x >= target for x, target in zip(savings, targets, strict=False))
+    verdict = f"target {targets[0]} / {targets[1]}: {'met' if met else 'MISSED'}" if targets else ""
+    print(f"  {name:<12}{savings[0]:7.1%} /{savings[1]:6.1%}  {verdict}", flush=True)
+
+
+def show(title, futures, runs, targets):
+    """Each future gives, for each match rate, the saving and then how many runs were false."""
+    print(title)
+    found = {name: future.result() for name, future in futures.items()}
+    for name, pair in found.items():
+        line(name, [each[0] for each in pair], targets.get(name, ()))
+    groups = {"tuned on": TUNED_ON, "the others": SET_UPS.keys() - TUNED_ON, "mean": SET_UPS}
+    for name, members in groups.items() if "mean" in targets else ():
+        means = [fmean(found[x][at][0] for x in members) for at in (0, 1)]
+        line(name, means, targets.get(name, ()))
+    cells = [each for pair in found.values() for each in pair]
+    print(f"  the claim was ever false in {sum(x[1] for x in cells)} of {len(cells) * runs} runs")
+    return cells
+
+
+def main(folder, draws, parts):
+    with ProcessPoolExecutor() as pool:
+
+        def start(names, work, *first, more=()):
+            return {name: pool.submit(work, *first, folder, name, *more) for name in names}
+
+        if "long" in parts:
+            futures = start(SET_UPS, at_both_matches, streams.table_drawn_out, more=[draws])
+            cells = show("Drawn out to 30,000 rows", futures, 2 * draws, {"mean": (38, 51)})
+            alarms, steady = sum(x[2] for x in cells), len(cells) * draws * streams.LONG
+            print(f"  {alarms} false alarms of drift in {steady:,} rows; at most 1 in 30,000")
+            waits = ", ".join(f"{x:.0f}" for x in sorted(x[3] for x in cells) if x < streams.LONG)
+            print(f"  with 40% of answers spoilt, of {len(cells)} cases, reported after: {waits}")
+        if "texts" in parts:
+            targets = {"policy": (29, 44), "finance": (37, 54)}
+            futures = start(targets, at_both_matches, streams.texts_as_stream)
+            show("Texts with no logprobs, as streams", futures, 1, targets)
+        if "streams" in parts:
+            futures = start(SET_UPS, at_both_matches, streams.table_as_stream)
+            show("As streams", futures, 1, {"mean": (22, 37)})
+        if "batches" in parts:
+            futures = start(SET_UPS, table_as_one_batch, more=[draws])
+            show("Each as one batch", futures, draws, {"mean": (36, 50)})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(
+        Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or ("long", "texts", "streams", "batches")
+    )

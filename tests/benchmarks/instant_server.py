@@ -1,6 +1,7 @@
 """A server that costs next to nothing, in a process of its own: `PORT` out, `DELAY_S` in."""
 
 import asyncio
+import functools
 import json
 import re
 import sys
@@ -14,14 +15,18 @@ def response(content_type, body):
     return f"{head}\r\n\r\n{body}".encode()
 
 
-def completion(part):
-    message = {"role": "assistant", "content": '{"city": "Paris"}'}
+def completion(part, city):
+    message = {"role": "assistant", "content": json.dumps({"city": city})}
     choice = {"index": 0, part: message, "finish_reason": "stop"}
     return json.dumps(HEAD | {"choices": [choice], "usage": USAGE})
 
 
-PLAIN = response("application/json", completion("message"))
-STREAM = response("text/event-stream", f"data: {completion('delta')}\n\ndata: [DONE]\n\n")
+@functools.cache
+def reply_with(city, is_stream):
+    if is_stream:
+        events = f"data: {completion('delta', city)}\n\ndata: [DONE]\n\n"
+        return response("text/event-stream", events)
+    return response("application/json", completion("message", city))
 
 
 class Connection(asyncio.Protocol):
@@ -32,7 +37,9 @@ class Connection(asyncio.Protocol):
         self.received += data
         head, ended, body = self.received.partition(b"\r\n\r\n")
         if ended and len(body) == int(re.search(rb"(?i)content-length: (\d+)", head)[1]):
-            self.received, reply = b"", STREAM if re.search(rb'"stream": ?true', body) else PLAIN
+            differs = b'"large"' in body and re.search(rb"order (8\d|9[01])\b", body)
+            is_stream = bool(re.search(rb'"stream": ?true', body))
+            self.received, reply = b"", reply_with("Lyon" if differs else "Paris", is_stream)
             asyncio.get_running_loop().call_later(float(sys.argv[1]), self.transport.write, reply)
 
 

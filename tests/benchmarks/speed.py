@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,11 +14,14 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
+from ladder import Ladder
+from tests.support import releases
 from tests.support.batch_service import use_batches
 from tests.support.operator import BIN, Operator
 from tests.support.server import Server
 
-HERE = Path(__file__).parent
+HERE, LAST = Path(__file__).parent, max(releases.COMMITS)
+CITY = '{"type": "object", "properties": {"city": {"enum": ["Paris", "Lyon"]}}}'
 ONE = ("dispatch", "What is the capital of France?", "--contains", "Paris")
 
 
@@ -31,13 +35,15 @@ def serving(delay):
             server.kill()
 
 
-def measure(ladder, *words, program=BIN / "ladder", code=0):
+def measure(ladder, *words, program=None, code=0):
     """The seconds and the peak megabytes of one whole process."""
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     started = time.perf_counter()
-    process = subprocess.Popen([program, *map(str, words)], env=ladder.env, **quiet)
+    process = subprocess.Popen(
+        [program or ladder.program, *map(str, words)], env=ladder.env, **quiet
+    )
     _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == code, f"{words} ended with status {status}"
+    assert code in (None, os.waitstatus_to_exitcode(status)), f"{words} ended with status {status}"
     megabyte = 1e6 if sys.platform == "darwin" else 1e3
     return time.perf_counter() - started, usage.ru_maxrss / megabyte
 
@@ -47,17 +53,17 @@ def side_by_side(rounds, *runs):
     return list(map(median, zip(*([run()[0] for run in runs] for _ in range(rounds)), strict=True)))
 
 
+def verdict(found, target):
+    return "" if target is None else f"target {target:g}: {'met' if found <= target else 'MISSED'}"
+
+
 def row(work, ours, theirs, against, target=None):
-    ratio = ours / theirs
-    verdict = (
-        "" if target is None else f"target {target:g}: {'met' if ratio <= target else 'MISSED'}"
-    )
-    print(f"{work:<30}{ours:6.2f} s = {ratio:5.2f} x {against} ({theirs:.2f} s)  {verdict}")
+    ratio = f"{ours / theirs:5.2f} x {against} ({theirs:.2f} s)"
+    print(f"{work:<34}{ours:6.2f} s = {ratio}  {verdict(ours / theirs, target)}", flush=True)
 
 
-def memory(work, megabytes, target):
-    verdict = "met" if megabytes < target else "MISSED"
-    print(f"{work:<30}{megabytes:6.0f} MB  target {target}: {verdict}")
+def memory(work, megabytes, target=None):
+    print(f"{work:<34}{megabytes:6.0f} MB  {verdict(megabytes, target)}", flush=True)
 
 
 def batch(ladder, count, *checks, code=0):
@@ -65,16 +71,18 @@ def batch(ladder, count, *checks, code=0):
     return measure(ladder, "dispatch", "--batch", tasks, "-j", 32, *(checks or ONE[2:]), code=code)
 
 
-def start_up(ladder, url, llm):
+def start_up(ladder, last, url, llm):
     model = {"model_id": "small", "model_name": "small", "api_base": f"{url}/v1"}
     ladder.write("extra-openai-models.yaml", json.dumps([model]))
     ladder.env["LLM_USER_PATH"] = str(ladder.folder)
     runs = (
         lambda: measure(ladder, *ONE),
+        lambda: measure(last, *ONE),
         lambda: measure(ladder, "-m", "small", ONE[1], program=llm),
     )
-    ours, theirs = side_by_side(15, *runs)
-    row("one dispatch", ours, theirs, "llm", 0.33)
+    ours, before, theirs = side_by_side(15, *runs)
+    row("one dispatch", ours, theirs, "llm", 0.29)
+    row(f"  in {LAST}", before, theirs, "llm")
     table = ladder.write("outcomes.csv", made_up_outcomes())
     runs = (lambda: measure(ladder, "tune", table), lambda: measure(ladder, *ONE))
     row("tune, 500 tasks x 31 models", *side_by_side(3, *runs), "one dispatch", 10)
@@ -92,18 +100,54 @@ def made_up_outcomes():
     return "\n".join(lines)
 
 
-def throughput(ladder, url):
+def throughput(ladder, last, url):
     bare = (HERE / "bare_loop.py", f"{url}/v1/chat/completions", 2000)
     schema = '{"type": "object", "required": ["city"]}'
-    ours, with_schema, theirs = side_by_side(
+    ours, before, with_schema, theirs = side_by_side(
         3,
         lambda: batch(ladder, 2000),
+        lambda: batch(last, 2000),
         lambda: batch(ladder, 2000, "--schema", schema),
         lambda: measure(ladder, *bare, program=sys.executable),
     )
     row("2,000 tasks", ours, theirs, "a bare loop", 1.9)
+    row(f"  in {LAST}", before, theirs, "a bare loop")
     row("2,000 tasks, with a schema", with_schema, theirs, "a bare loop")
-    return ours
+
+
+def tickets(ladder, numbers, *more):
+    rows = ladder.batch({"id": n, "text": f"Letter {n} is about order {n % 97}"} for n in numbers)
+    given = ("--batch", rows, "--id-column", "id", "--key", "k", "-j", 32, *more)
+    return measure(ladder, "dispatch", "Which city? {{text}}", *given, "--schema", CITY)[0]
+
+
+def large_job(ladder, name, targets=(None, None)):
+    """The reference differs on one row in eight, so thousands of bundles are staged."""
+    dispatching = tickets(ladder, range(50_000))
+    words = ("calibrate", "k", "--match", 0.9, "--budget", 1000, "-j", 32)
+    seconds = measure(ladder, *words, code=3)[0]
+    row(f"calibrate, 50,000 rows{name}", seconds, dispatching, "dispatching them", targets[0])
+    measure(ladder, "results", "k", "-o", table := ladder.folder / "table.csv", code=None)
+    table.write_text(table.read_text().replace("Paris", "Lyon", 500))
+    megabytes = measure(ladder, "verify", "--table", table)[1]
+    memory(f"verify --table, 50,000{name}", megabytes, targets[1])
+
+
+def a_year_of_nights(ladder):
+    """In this process, so that starting Python does not hide any growth."""
+    with Ladder(ladder.registry, ladder.state) as opened:
+
+        def night(first):
+            started, numbers = time.perf_counter(), range(first, first + 100)
+            rows = [{"id": n, "text": f"Letter {n} is about order {n % 97}"} for n in numbers]
+            job = {"key": "k", "id_column": "id", "append": True, "schema": CITY}
+            opened.batch(rows, "Which city? {{text}}", **job)
+            opened.calibrate("k", match=0.9, standing=True, budget=1000)
+            opened.promote(all=True, batch="k", budget=1000)
+            return time.perf_counter() - started
+
+        seconds = [night(100 * number) for number in range(367)]
+    row("the 365th night of 100 rows", median(seconds[362:]), median(seconds[7:12]), "the 10th", 2)
 
 
 def large_inputs(ladder):
@@ -119,9 +163,11 @@ def large_inputs(ladder):
     memory("255 MB of rows, checked", measure(ladder, *words)[1], 500)
 
 
-def large_ledger(small, large, two_thousand):
+def large_ledger(small, large):
     seconds, megabytes = zip(*(batch(large, 20_000) for _ in range(5)), strict=True)
+    two_thousand = median(batch(small, 2000)[0] for _ in range(3))
     row("20,000 tasks", median(seconds), two_thousand, "2,000 tasks", 11)
+    shutil.rmtree(small.state)
     memory("20,000 tasks, peak memory", max(megabytes), 150)
     ids = {
         each: each.json("dispatch", "Go", "--equals", "No", code=3)["id"] for each in (large, small)
@@ -154,24 +200,40 @@ def provider_batch(live, home):
     memory("50,000 rows, peak memory", max(megabytes), 300)
 
 
-def main(llm):
+def main(llm, parts):
     with tempfile.TemporaryDirectory() as home, serving(0) as url, serving(0.2) as slow_url:
+        programs = {True: releases.installed(LAST, Path(home, LAST)), False: BIN / "ladder"}
+        assert programs[True], f"{LAST} is not in this repository's history"
 
-        def operator(name, url=url):
-            ladder = Operator(Path(home, name), url)
-            ladder.configure(budget={"daily_usd": 1000})
+        def operator(url=url, is_last=False):
+            ladder = Operator(Path(tempfile.mkdtemp(dir=home)), url)
+            ladder.configure(budget={"daily_usd": 1e6}, providers={"acme": {"api_key_env": ...}})
+            ladder.program = programs[is_last]
             measure(ladder, *ONE)
             return ladder
 
-        start_up(operator("one"), url, llm)
-        large_inputs(operator("inputs"))
-        two_thousand = throughput(operator("many"), url)
-        slow = operator("slow", slow_url)
-        seconds = median(batch(slow, 2000)[0] for _ in range(3))
-        row("2,000 tasks, 200 ms a reply", seconds, 12.5, "the ideal", 1.12)
-        large_ledger(operator("small"), operator("large"), two_thousand)
-        provider_batch(operator("live"), home)
+        def waiting():
+            slow = operator(slow_url)
+            seconds = median(batch(slow, 2000)[0] for _ in range(3))
+            row("2,000 tasks, 200 ms a reply", seconds, 12.5, "the ideal", 1.12)
+
+        def large_jobs():
+            large_job(operator(), "", (0.3, 200))
+            large_job(operator(is_last=True), f", {LAST}")
+
+        every = {
+            "start": lambda: start_up(operator(), operator(is_last=True), url, llm),
+            "throughput": lambda: throughput(operator(), operator(is_last=True), url),
+            "job": large_jobs,
+            "year": lambda: a_year_of_nights(operator()),
+            "inputs": lambda: large_inputs(operator()),
+            "waiting": waiting,
+            "ledger": lambda: large_ledger(operator(), operator()),
+            "provider": lambda: provider_batch(operator(), home),
+        }
+        for name in parts or every:
+            every[name]()
 
 
 if __name__ == "__main__":
-    main(os.path.abspath(sys.argv[1]))
+    main(os.path.abspath(sys.argv[1]), sys.argv[2:])

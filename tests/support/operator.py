@@ -82,7 +82,7 @@ class Ran:
 
 class Operator:
     def __init__(self, home, url, in_process=False):
-        self.in_process = in_process
+        self.in_process, self.program = in_process, BIN / "ladder"
         self.home, self.state, self.folder = home, home / "state", home / "work"
         self.folder.mkdir(parents=True)
         self.registry, self.config = home / "registry.yaml", registry(url)
@@ -107,7 +107,7 @@ class Operator:
     def start(self, *words, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = pipes | {"cwd": self.folder, "env": self.env} | options
-        return subprocess.Popen([BIN / "ladder", *map(str, words)], **options)
+        return subprocess.Popen([self.program, *map(str, words)], **options)
 
     def __call__(self, *words, code=0, stdin=None, **options):
         """Runs a command to its end, and requires that exit code."""
