@@ -57,19 +57,15 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
             for x in store.claims.every(plan.batch)
             if x.id in night.first_ranks
         ]
-        result._describe(
-            Fates._make(map(sum, zip(*parts, strict=True))),
-            night.pairs,
-            plan.reference.compare,
-            "new row",
-        )
+        fates = Fates._make(map(sum, zip(*parts, strict=True)))
+        result._describe(fates, night.pairs, plan.reference.compare, is_standing=True)
         if threshold := night.threshold:
             result.lines.append(f"Rows with a confidence below {threshold:.3g} were sent up.")
     elif draw:
         fates = next(
             (x.fates for x in claims if x.claim.id == draw.id), None
         ) or store.claims.fates(draw)
-        result._describe(fates, actions.pairs(draw, plan.sample), draw.compare, "row")
+        result._describe(fates, actions.pairs(draw, plan.sample), draw.compare, is_standing=False)
         result.mismatches = sum(x.matched is not None and not x.matched for x in plan.sample)
     else:
         result.lines.append("No new row waits for a claim.")

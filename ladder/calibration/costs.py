@@ -41,5 +41,9 @@ def against(lane: Lane, spend: SpendQueries, scope: Scope) -> Comparison:
         for x in groups
         if not x.by_the_lane
     )
-    alone = billed + round(others * (billed / expected if expected else 1))
-    return Comparison(sum(x.tasks for x in groups), spend.on_present_answers(scope), alone)
+    tasks = sum(x.tasks for x in groups)
+    if own and not expected:  # the lane reports no tokens, so each task costs what the others did
+        alone = billed * tasks // sum(x.tasks for x in own)
+    else:
+        alone = billed + round(others * (billed / expected if expected else 1))
+    return Comparison(tasks, spend.on_present_answers(scope), alone)

@@ -165,7 +165,7 @@ class CostEstimator:
         request = self._request(task, lane)
         if (batch, tier.name) not in self._histories:
             self._histories[batch, tier.name] = self._history(batch, tier) if batch else None
-        if history := self._histories[batch, tier.name]:
+        if (history := self._histories[batch, tier.name]) and history.input_ratio:
             self.basis = f"going by {counted(history.rows, 'row')} that the batch has run"
             return round(
                 _price(lane, _input(request) * history.input_ratio, history.output) * history.factor

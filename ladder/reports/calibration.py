@@ -151,21 +151,23 @@ class Calibration(Data):
             )
 
     def _describe(
-        self, fates: Fates, pairs: Sequence[Pair], compare: Sequence[str], noun: str
+        self, fates: Fates, pairs: Sequence[Pair], compare: Sequence[str], is_standing: bool
     ) -> None:
         """The rows that this run handled."""
         self.rows, self.sample, self.kept = fates.rows, fates.audited, fates.kept
         self.staged, self.exceptions = fates.waiting, fates.exception + fates.discarded
         self.mismatches = sum(not pair.matched for pair in pairs)
+        noun, drawn = ("new row", "audited") if is_standing else ("row", "sampled")
         self.lines.append(
-            f"Of {counted(self.rows, noun)}: {self.sample:,} sampled, {self.kept:,} kept and "
+            f"Of {counted(self.rows, noun)}: {self.sample:,} {drawn}, {self.kept:,} kept and "
             f"{self.staged:,} staged."
         )
         by_field = _by_field(pairs, compare)
         self.field_agreement = {
             x: sum(y.matched for y in own) / len(own) for x, own in by_field.items()
         }
-        self.lines += _agreement(pairs, by_field)
+        if pairs:
+            self.lines += [_agreement(pairs, is_standing), *_breakdown(pairs, by_field)]
 
     def _conclude(
         self,
@@ -244,15 +246,16 @@ def _by_field(pairs: Sequence[Pair], compare: Sequence[str]) -> dict[str, list[P
     return dict(list(found.items())[:_MOST_FIELDS])
 
 
-def _agreement(pairs: Sequence[Pair], by_field: dict[str, list[Pair]]) -> Iterator[str]:
-    if not pairs:
-        return
+def _agreement(pairs: Sequence[Pair], is_standing: bool) -> str:
     matched = sum(pair.matched for pair in pairs)
+    found = f"The cheap answers' agreement was {matched:,} of {len(pairs):,}"
+    if is_standing:
+        return f"{found}. Audits lean toward doubtful rows, so that is no estimate for all."
     low, high = wilson(matched, len(pairs))
-    yield (
-        f"The cheap answers' agreement was {matched:,} of {len(pairs):,}, "
-        f"{matched / len(pairs):.1%} (95% interval {low:.1%} to {high:.1%})."
-    )
+    return f"{found}, {matched / len(pairs):.1%} (95% interval {low:.1%} to {high:.1%})."
+
+
+def _breakdown(pairs: Sequence[Pair], by_field: dict[str, list[Pair]]) -> Iterator[str]:
     if by_field:
         yield "By field, with the commonest confusions, cheap answer first:"
         for name, own in by_field.items():

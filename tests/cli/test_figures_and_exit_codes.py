@@ -45,7 +45,11 @@ def test_report_and_calibrate_agree_on_the_top_tiers_cost(ladder, server):
     ladder(*LABEL, "--provider-batch", code=3)
     service.end()
     ladder("collect")
-    planned = ladder.json("calibrate", "k", "--match", 0.5, "--dry-run")
+    ladder(
+        "calibrate", "k", "--match", 0.5, "--sample", 4, "--budget", 1, "--provider-batch", code=3
+    )
+    service.end()
+    planned = ladder.json("calibrate", "k", "--match", 0.5, "--provider-batch", code=None)
     assert (
         planned["reference_alone_usd"]
         == ladder.json("report")["top_rung"]["estimated_cost_usd"]

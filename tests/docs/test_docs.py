@@ -14,10 +14,10 @@ from ladder.cli.app import _Commands
 from ladder.provider_registry import schema
 from ladder.provider_registry.load import load, user_registry
 from tests.docs import options
-from tests.support.documents import blocks
+from tests.support.documents import blocks, shell
 from tests.support.operator import BIN, KEY, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def invoice(seen, scale=1):
@@ -95,7 +95,7 @@ def test_links_lead_somewhere(page):
         target = page.parent / (path or page.name)
         assert target.exists()
         if anchor:
-            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower().replace("`", "")
 
 
 def test_the_python_example(ladder, server):
@@ -109,3 +109,27 @@ def test_every_public_method_is_documented():
     page = (ROOT / "docs" / "python.md").read_text()
     public = [name for name in dir(Ladder) if not name.startswith("_")]
     assert [name for name in public if not re.search(rf"`{name}[`(]", page)] == []
+
+
+@pytest.mark.slow
+def test_the_week_of_nights(ladder):
+    env = {"PATH": ladder.env["PATH"], "HOME": str(ladder.home), "TMPDIR": str(ladder.home)}
+    script = ["sh", ROOT / "examples/week/week.sh", "3"]
+    printed = subprocess.check_output(script, env=env, text=True)
+    assert "With 95% confidence, at least 90% of the 450 answers delivered since" in printed
+    assert "top alone: $0.90" in printed
+
+
+def test_the_nightly_commands(ladder, server):
+    shutil.copy(ROOT / "examples/tickets/tickets.csv", ladder.folder / "tonight.csv")
+    server.on("small", "bug")
+    server.on("large", "bug")
+    assert shell(ladder, blocks("nightly.md", "sh")[0]).returncode == 0
+    assert all(row["covered"] for row in ladder.rows("results", "tickets"))
+
+
+def test_every_file_that_the_architecture_page_names_is_there():
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert named and [x for x in named if not (ROOT / "ladder" / x).exists()] == [
+        x for x in named if x.startswith("tests/") and (ROOT / x).exists()
+    ]

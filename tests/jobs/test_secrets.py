@@ -133,6 +133,6 @@ def test_prune_forgets_the_columns_of_rows_that_never_ran_or_were_listed_again(l
     rows = ladder.batch({"text": f"Go {n}", "name": f"Secret Person {n}"} for n in range(3))
     for _ in range(2):
         ladder("dispatch", "{{text}}", "--batch", rows, "--key", "k", *more, code=None)
-    assert b"Secret Person" in ladder.stored()
-    ladder("prune", "--older-than", "0d")
-    assert b"Secret Person" not in ladder.stored()
+        assert b"Secret Person" in ladder.stored()
+        ladder("prune", "--older-than", "0d")
+        assert b"Secret Person" not in ladder.stored()
