@@ -5,7 +5,7 @@ from ladder.domain.claims import Fates
 from ladder.domain.money import to_usd
 from ladder.jobs.reader import Services
 from ladder.plans.calibrate import CalibrationPlan
-from ladder.plans.forecast import Forecast
+from ladder.plans.forecast import NightForecast
 from ladder.reports.calibration import Calibration, standing_claim
 from ladder.reports.claims import StatedClaim, stated
 from ladder.runner.calibrating import CalibrationActions, certify_by_sample
@@ -15,7 +15,7 @@ from ladder.store.spend import Scope
 from ladder.support.plural import counted
 
 
-def quoted(services: Services, plan: CalibrationPlan, forecast: Forecast) -> Calibration:
+def quoted(services: Services, plan: CalibrationPlan, forecast: NightForecast) -> Calibration:
     result, so_far = _blank(plan), _costs(services, plan)
     quote = (plan.quote.likely, plan.quote.worst)
     if plan.draw:
@@ -34,6 +34,8 @@ def quoted(services: Services, plan: CalibrationPlan, forecast: Forecast) -> Cal
             why := plan.why_it_ends(plan.stream, *(x.claim for x in plan.arrivals[-1:]))
         ):
             result.lines.append(f"That would end the standing claim, since {why} changed.")
+    if (cap := plan.options.budget.cap) is not None and plan.quote.likely > cap:
+        result.lines.append("That is over the --budget, so it would take more than one run.")
     _add_standing(services, plan, result)
     return result
 
@@ -65,7 +67,9 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
         fates = next(
             (x.fates for x in claims if x.claim.id == draw.id), None
         ) or store.claims.fates(draw)
-        result._describe(fates, actions.pairs(draw, plan.sample), draw.compare, is_standing=False)
+        result._describe(
+            fates, [*actions.pairs(draw, plan.sample).values()], draw.compare, is_standing=False
+        )
         result.mismatches = sum(x.matched is not None and not x.matched for x in plan.sample)
     else:
         result.lines.append("No new row waits for a claim.")

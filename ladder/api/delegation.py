@@ -26,6 +26,17 @@ OFFERED = (
     *("files", "repo", "edit", "equals", "contains", "not_contains", "regex", "schema"),
     *("choices", "rubric", "check", "key"),
 )
+_LIST_AS_TEXT = re.compile(r"""(?s)\s*\[\s*(["']).*\w.*["']\s*,?\s*\]\s*""")
+
+
+def require_real_lists(given: Mapping[str, Any]) -> None:
+    """A list that came as one text would be a check that nothing could fail."""
+    for name in given.keys() & {"contains", "not_contains", "regex", "rubric", "choices"}:
+        if isinstance(given[name], str) and _LIST_AS_TEXT.fullmatch(given[name]):
+            raise UsageError(
+                f"{name} is a text that looks like a list. Send a real list: of the items, or "
+                "with this one text in it."
+            )
 
 
 class Delegation:
@@ -70,6 +81,7 @@ class Delegation:
             raise UsageError(
                 f"there is no argument {unknown[0]}. {suggestion(unknown[0], OFFERED)}"
             )
+        require_real_lists(given)
         # Models often send an empty text for an argument that they mean to leave out.
         fields = {name: value for name, value in given.items() if value not in ("", None)}
         if not isinstance(schema := fields.get("schema", {}), Mapping):  # a text would be a path
@@ -118,7 +130,7 @@ class Delegation:
 
         name = os.path.relpath(path.resolve(), self._root)
         why = self._secret_files.why_withheld(path, text)
-        why = why or ("git ignores it" if is_ignored(path.resolve()) else None)
+        why = why or ("git ignores it" if is_ignored(path.resolve(), self._root) else None)
         if why and not (name[:3] != "../" and permits(self._allowed_files, name)):
             raise UsageError(
                 f"{name} may not be sent, since {why}. Only the operator can allow it, by starting "

@@ -442,10 +442,8 @@ class Ladder:
         from ladder.plans.trial import TrialPlan, lanes_named
         from ladder.reports.trial import HEADER, Trial
 
-        options, services = (
-            RunOptions(CommandBudget(budget), jobs),
-            self._resources.services(overwrite),
-        )
+        options = RunOptions(CommandBudget(budget), jobs)
+        services = self._resources.services(overwrite)
         if rows is None and each is None:
             raise UsageError(
                 "a trial needs tasks. Give --batch FILE, or a PROMPT with --each PATH."
@@ -454,10 +452,8 @@ class Ladder:
             services.registry,
             [lanes] if isinstance(lanes, str) else lanes or services.registry.order,
         )
-        reader, kind = (
-            JobReader(services, task, fields | {"prompt": prompt}, is_batch=True),
-            Kind.marked("outcome table", HEADER, True),
-        )
+        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=True)
+        kind = Kind.marked("outcome table", HEADER, True)
         with reader.batch(rows, each) as given:
             plan = TrialPlan(services, options, given, tried, sample, seed)
         if output:
@@ -707,10 +703,8 @@ class Ladder:
     @_operation
     def iter_results(self, key: str, *, all: bool = False) -> Iterator[Result]:
         """`results`, read as they are needed. Use them up before the `Ladder` is closed."""
-        rows, events = (
-            self._resources.store().jobs.listed(key, earlier=all),
-            self._resources.handle.events,
-        )
+        rows = self._resources.store().jobs.listed(key, earlier=all)
+        events = self._resources.handle.events
 
         def results() -> Iterator[Result]:
             pruned = 0
@@ -834,10 +828,8 @@ class Ladder:
         from ladder.reports.history import Pruned
         from ladder.workspace.repository import unpin
 
-        before, pruning = (
-            periods.moment(older_than, "--older-than"),
-            self._resources.store().pruning,
-        )
+        before = periods.moment(older_than, "--older-than")
+        pruning = self._resources.store().pruning
         kept = pruning.count_unapplied(before)
         count, unused = (pruning.count(before), ()) if dry_run else pruning.prune(before)
         for repo, base in unused:

@@ -26,7 +26,7 @@ _LEAST_FACTOR, _LEAST_AT_FIRST, _LEAST_AT_LAST = 4, 0.6, 0.02
 # The planner keeps some of the allowance back, against bad luck, and plans some way ahead.
 _RESERVE, _AHEAD, _BANK, _RECENT = 4, 40, 10, 100
 # Drift: the evidence that audits differ `_WORSE` times as often as predicted, in nats.
-_WORSE, _ALARM, _QUIET_ROWS = 4, 7.5, 1000
+_WORSE, _ALARM, _QUIET_ROWS, _FIRST_AUDITS = 4, 6.5, 1000, 100
 
 
 def charge(rate: float, chance: float) -> float:
@@ -99,6 +99,7 @@ class Stream:
     gate: Gate
     held: float = 0  # the part of the allowance that this run does not plan to use
     recent: list[float] = field(default_factory=list)  # the risks of the latest rows
+    audits: int = 0
     surprise: float = 0
     drifted_at: int | None = None  # the number of rows when drift was last reported
 
@@ -130,15 +131,18 @@ class Stream:
 
     def keeps(self, row: Drawn, differed: bool = False) -> bool:
         """Whether the row's cheap answer is delivered. Give rows in the order of their draw."""
-        if row.is_audited:
-            self.surprise = max(
-                0, self.surprise + differed * math.log(_WORSE) - math.log1p((_WORSE - 1) * row.risk)
-            )
         if not self.gate.is_open:  # every row from here on goes to the reference, whatever its coin
             return False
         if row.is_audited and differed:
             self.gate.caught(row.chance)
         return row.coin >= row.chance
+
+    def watch(self, risk: float, differed: bool) -> None:
+        """Take an audit as evidence of drift. The first ones only show what is usual."""
+        self.audits += 1
+        if self.audits > _FIRST_AUDITS:
+            evidence = differed * math.log(_WORSE) - math.log1p((_WORSE - 1) * risk)
+            self.surprise = max(0, self.surprise + evidence)
 
     def has_drifted(self) -> bool:
         """True once for each spell in which audits differ far more often than was predicted."""

@@ -26,7 +26,9 @@ _SPACED_NUMBER = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?:[.,]\d+)?(?!\d)")
 _SYMBOLS = "$€£¥₹"
 _CODES = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "CNY": "¥", "INR": "₹"}
 _CURRENCY = rf"[{_SYMBOLS}]|\b(?:{'|'.join(_CODES)})"
-_MINUS = re.compile(rf"(?<![\w%.,)-])[-\u2212\u2013](?:[{_SYMBOLS}] ?)?\Z")
+_MINUS = re.compile(
+    rf"(?<![\w%.,)-])[-\u2212\u2013](?:(?:[A-Z]{{0,2}}[{_SYMBOLS}]|[A-Z]{{3}}) ?)?\Z"
+)
 # Brackets mean a loss in accounts and an aside elsewhere. A dash with a space may be punctuation.
 _PERHAPS_MINUS = re.compile(r"(?<!\w)[-\u2212\u2013(] ?[^\w\s]?\Z")
 
@@ -104,7 +106,11 @@ def _words(text: str) -> list[str]:
 
 
 def _numbers_in(text: str) -> Iterator[_Number]:
-    for found in (*_NUMBER.finditer(text), *_SPACED_NUMBER.finditer(text)):
+    spaced = list(_SPACED_NUMBER.finditer(text))
+    # "12 500" may be two numbers, but "12 500,00" is one amount.
+    ends_of_amounts = {x.end() for x in spaced if re.search(r",\d\d\Z", x[0])}
+    plain = (x for x in _NUMBER.finditer(text) if x.end() not in ends_of_amounts)
+    for found in (*plain, *spaced):
         start, end = found.span()
         if re.fullmatch("[A-Za-z]{2}", text[start - 1 : start] + text[end : end + 1]):
             continue  # it is the middle of a word

@@ -54,12 +54,21 @@ def _simple_commands(command: str) -> Iterator[list[str]]:
             words.append(token)
 
 
-def _why_not(words: list[str], folder: str, earlier: list[str]) -> str | None:
+def scripts(commands: Sequence[str]) -> Iterator[str]:
+    """What the commands run, as they spell it."""
+    for words in filter(None, (x for command in commands for x in _simple_commands(command))):
+        yield _script(words) or words[0]
+
+
+def _script(words: list[str]) -> str:
     program, *arguments = words
     if _INTERPRETER.fullmatch(os.path.basename(program)):
-        script = next((word for word in arguments if word not in _HARMLESS_OPTIONS), "")
-    else:
-        script = dict(pairwise(arguments)).get("-f", "") if program in _TAKE_A_SCRIPT else ""
+        return next((word for word in arguments if word not in _HARMLESS_OPTIONS), "")
+    return dict(pairwise(arguments)).get("-f", "") if program in _TAKE_A_SCRIPT else ""
+
+
+def _why_not(words: list[str], folder: str, earlier: list[str]) -> str | None:
+    script = _script(words)
     if not re.fullmatch(r"[\w./][\w./ -]*", script) or script.isdigit():
         return None  # an option, a redirection, or a name that the shell would expand
     made_earlier = any(os.path.basename(script) in word for word in earlier)

@@ -58,6 +58,7 @@ class Fates(NamedTuple):
     answered: int = 0  # by the reference
     person: int = 0
     waiting: int = 0
+    undecided: int = 0  # a run of the standing method was cut short before it got to them
     discarded: int = 0
     exception: int = 0
     gone: int = 0  # from `results`
@@ -66,7 +67,7 @@ class Fates(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return sum(self[:7])
+        return sum(self[:8])
 
 
 def is_finished(chain: Chain) -> bool:

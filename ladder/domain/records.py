@@ -164,6 +164,7 @@ class Label:
     text: str | None  # None once it has been pruned
     trusted: bool = True
     origin: str | None = None  # the edited table and the exported answer, if it came from one
+    made_in: str | None = None  # the dispatch that was corrected, if this was carried from there
     at: float = field(default_factory=time.time)
 
 

@@ -12,7 +12,7 @@ from ladder.domain.progress import Progress
 from ladder.errors import Unreadable, UsageError
 from ladder.jobs.repo_files import Pins
 from ladder.jobs.rows import InputRow
-from ladder.support.data_files import Unquoted, typed
+from ladder.support.data_files import Unquoted, column_name, typed
 from ladder.support.spool import Spool
 
 _SHOW_EVERY_S = 0.5
@@ -25,6 +25,8 @@ class GivenRow(NamedTuple):
 
     key: str | None  # its own, if it has one
     digest: str
+    digest_without_id: str | None
+    content: str
     fingerprint: str
     has_command: bool  # a check that can read any of its columns
     is_skipped: bool
@@ -82,12 +84,18 @@ class Batch:
         submission = submission._replace(origin=given.origin, reads=given.reads, content=content)
         self._submissions.append(submission, may_share=size > _SMALL)
         self._rows.append(row)
-        self.given.append(
-            GivenRow(submission.key, digest, fingerprint, bool(task.check), bool(given.skipped))
-        )
+        digests = (digest, self._digest_without_id(row), content, fingerprint)
+        self.given.append(GivenRow(submission.key, *digests, bool(task.check), bool(given.skipped)))
         self.pins.want(task)
         self.longest = max(self.longest, size)
         require_few_enough(len(self), "the batch")
+
+    def _digest_without_id(self, row: Row) -> str | None:
+        """What the row's digest was, if its file had no column of ids before."""
+        if not (name := self.step.id_column):
+            return None
+        rest = {x: cell for x, cell in row.columns.items() if column_name(x) != column_name(name)}
+        return row_digest(_as_json(rest))
 
     def __len__(self) -> int:
         return len(self.given)

@@ -5,7 +5,8 @@ column that names it. So rows are paired by the strongest evidence first:
 
 1. All their columns are equal.
 2. They have the same key of their own.
-3. One of them has no key, and the columns that the prompt reads are equal.
+3. The stored row has no key, and the new one differs only by a new column of ids.
+4. One of them has no key, and the columns that the prompt reads are equal.
 """
 
 from collections import defaultdict, deque
@@ -37,6 +38,10 @@ class Matching:
         )
         self._pair(lambda at: given[at].digest, lambda x: x.digest)
         self._pair(lambda at: given[at].key, lambda x: x.key)
+        self._pair(
+            lambda at: given[at].digest_without_id,
+            lambda x: None if shown_key(x.key) else x.digest,
+        )
         # Among added rows, one with the same text as an earlier row is a new row all the same.
         if not append:
             self._pair_by_text(load)
@@ -71,30 +76,32 @@ class Matching:
         keys = [key for key in keys if some_have_no_key or not shown_key(key)]
         if not (places and keys):
             return
-        reads, given, stored = (
-            batch.submission(places[0]).reads,
-            defaultdict(list),
-            defaultdict(list),
-        )
+        reads = batch.submission(places[0]).reads
+        given, stored = defaultdict(list), defaultdict(list)
         for at in places:
-            given[batch.submission(at).content].append(at)
+            given[batch.given[at].content].append(at)
         for row in load(keys):
             if (content := row.content(reads)) in given:
-                stored[content].append(row.key)
-        for content, candidates in stored.items():
-            for at, key in self._likeliest_first(given[content], candidates, load):
+                stored[content].append(row)
+        # If a row with the same text was known by its other columns, the text alone is no proof.
+        shared = {row.content for row, head in zip(batch.given, self.stored, strict=True) if head}
+        for content, rows in stored.items():
+            least = len(reads) + 1 if content in shared else 0
+            for at, key in self._likeliest_first(given[content], rows, least):
                 is_free = not self.stored[at] and key in self.unmatched
                 if is_free and not (batch.given[at].key and shown_key(key)):
                     self.stored[at] = self.unmatched.pop(key)
 
     def _likeliest_first(
-        self, places: list[int], keys: list[str], load: Callable[[Sequence[str]], Iterable[Row]]
+        self, places: list[int], rows: list[Row], least: int
     ) -> Iterable[tuple[int, str]]:
-        if not 1 < len(places) * len(keys) <= _MOST_COMPARED:
-            return zip(places, keys, strict=False)
+        """Of the pairs that have at `least` so many equal columns."""
+        if len(places) * len(rows) > _MOST_COMPARED:
+            return zip(places, (row.key for row in rows), strict=False)
         ours = {at: cells_of(self._batch.row(at).columns).items() for at in places}
-        theirs = {row.key: cells_of(row.columns).items() for row in load(keys)}
-        return sorted(product(ours, theirs), key=lambda x: -len(ours[x[0]] & theirs[x[1]]))
+        theirs = {row.key: cells_of(row.columns).items() for row in rows}
+        equal = {(at, key): len(ours[at] & theirs[key]) for at, key in product(ours, theirs)}
+        return sorted((pair for pair in equal if equal[pair] >= least), key=lambda x: -equal[x])
 
     def _choose_keys(self, taken: set[str]) -> list[str]:
         """A row with no key of its own gets one from its columns, and keeps it when they change."""

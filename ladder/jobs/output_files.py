@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ladder.domain.progress import Progress
+from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.store.outputs import Written
 from ladder.store.store import Store
@@ -99,35 +100,45 @@ class OutputFiles:
             copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
             kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
             self._progress.warn(f"{path} {why}, so it is kept as {kept}")
-        self._write(path, content, pruned_rows)
+        self._write(path, content, Written(sha256(content), pruned_rows))
 
     def write_answer(
-        self, path: Path, root: str | None, answer: str, may_replace: Callable[[bytes], bool]
+        self,
+        path: Path,
+        root: str | None,
+        chain: Chain,
+        answer: str,
+        may_replace: Callable[[bytes], bool],
     ) -> None:
         """`may_replace` can vouch for a file that ladder has no record of, given its content."""
         content = answer.encode()
+        written = Written(sha256(content), chain_id=chain.id)
         if root:
             if not is_inside(path, root):
                 raise OSError(0, f"a link leads out of {root}")
             path.parent.mkdir(parents=True, exist_ok=True)
+        why = "is not as ladder wrote it"
         for place in (path, *itertools.islice(_beside(path), 1000)):
             if any(map(place.resolve().is_relative_to, self._own)):
                 raise OSError(0, "it is one of ladder's own files")
             present, last = _content_of(place), self.store.outputs.last(place)
             if present == content:  # it keeps its time, so that make and its like do not start over
-                if place == path and last != Written(sha256(content)):
-                    self.store.outputs.record(place, Written(sha256(content)))
+                if place == path and (not last or last.sha256 != written.sha256):
+                    self.store.outputs.record(place, written)
                 return
             is_ours = present is None or (last and last.sha256 == sha256(present))
-            if is_ours or self.overwrite or (present is not None and may_replace(present)):
-                self._write(place, content)
+            needed = self._why_needed(place, last, chain) if present and last and is_ours else None
+            is_free = not needed and (is_ours or (present is not None and may_replace(present)))
+            if is_free or self.overwrite:
+                self._write(place, content, written)
                 if place != path:
                     self._progress.warn(
-                        f"{path} is not as ladder wrote it, so it stays. The new answer is in "
-                        f"{place}; --overwrite replaces such files"
+                        f"{path} {why}, so it stays. The new answer is in {place}; --overwrite "
+                        "replaces such files"
                     )
                 return
-            if last and last.sha256 == sha256(content):
+            why = needed or why
+            if last and last.sha256 == written.sha256:
                 self._progress.warn(
                     f"{place} has changed since ladder wrote it, and there is no new answer, so it "
                     "was left as it is. Delete it to get the stored answer back"
@@ -139,6 +150,20 @@ class OutputFiles:
         """Whether ladder put it next to a file that it would not replace."""
         return bool(_BESIDE.fullmatch(path.name) and self.store.outputs.last(path))
 
+    def _why_needed(self, path: Path, last: Written, chain: Chain) -> str | None:
+        """For a file that is as ladder wrote it, but for another chain of the same batch."""
+        if not chain.batch or last.chain_id in (None, chain.id):
+            return None
+        other = next(self.store.chains([last.chain_id or 0]))
+        if other.batch != chain.batch:
+            return None
+        if other.pruned and other.verdict and other.verdict.trusted:
+            return "may be the last copy of an answer that you decided"
+        task = other.redirected(other.last_run.task)
+        is_its_path = other.pruned or path.resolve() == Path(task.cwd, task.output or "").resolve()
+        is_listed = is_its_path and self.store.claims.listed([other.id or 0])
+        return "has the answer of another row" if is_listed else None
+
     def _why_worth_keeping(self, path: Path, kind: Kind, pruned_rows: int) -> str | None:
         """Any change counts, since a note, a colour or a formula is a person's work too."""
         if not (present := _content_of(path)):
@@ -149,9 +174,9 @@ class OutputFiles:
             return "has been edited"
         return "has answers that have been pruned since" if pruned_rows > last.pruned_rows else None
 
-    def _write(self, path: Path, content: bytes, pruned_rows: int = 0) -> None:
+    def _write(self, path: Path, content: bytes, written: Written) -> None:
         write_atomically(path, content)
-        self.store.outputs.record(path, Written(sha256(content), pruned_rows))
+        self.store.outputs.record(path, written)
 
 
 def sha256(content: bytes) -> str:

@@ -211,6 +211,10 @@ class JobReader:
         if faults := task.files and self._faults(task):
             raise Unreadable(faults)
         require_runnable(task, self._registry)
+        if task.output and task.check:
+            from ladder.checks.programs import scripts
+
+            self.inputs.update(map(file_id, map(Path, scripts(task.check))))
         if task.repo:
             require_one_root(task)
             task = self._repo_files.added_to(task)

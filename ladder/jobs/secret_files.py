@@ -11,7 +11,7 @@ _FOLDERS = {
     *(".password-store", ".terraform"),
 }
 _NAMES = (
-    *(".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars"),
+    *("*.env", "*.env[!a-z]*", ".envrc", ".dev.vars"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
     *("*.key", "*.ppk", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.tfstate"),
     *(".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".htpasswd", ".vault-token"),
@@ -21,9 +21,13 @@ _NAMES = (
 _HARMLESS = re.compile(r"(^|[._-])(example|sample|template|dist|pub)(\.env)?$")
 # The key's body must follow, so that code and docs that only mention the header can be sent.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\[rn])+(?:[\w+/=]{16}|[\w-]+: )"
+    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
+    r"(?:(?:\s|\\[rn])+(?:[\w+/=]{16}|[\w-]+: )|[\s\S]{0,200}?[A-Za-z0-9+/]{40})"
     r"|PuTTY-User-Key-File-\d: |AGE-SECRET-KEY-1[A-Z0-9]{20}"
+    # "PRIVATE KEY---" in base64, as in an email or a kubeconfig, at each of its three alignments.
+    r"|UFJJVkFURSBLRVktLS|BSSVZBVEUgS0VZLS0t|QUklWQVRFIEtFWS0tL"
 )
+_COPY = re.compile(r"(~|[._ -](bak|backup|old|orig|save|copy|\d+))+$")
 
 # Given a file's path and its text, says why the file must not be sent, or gives None.
 Screen = Callable[[Path, str], str | None]
@@ -45,6 +49,7 @@ class SecretFiles:
             *folders, name = (part.lower() for part in spelling.parts)
             if found := _FOLDERS.intersection((*folders, name)):
                 return f"it is in a {min(found)} folder"
+            name = _COPY.sub("", name)
             if any(fnmatchcase(name, glob) for glob in _NAMES) and not _HARMLESS.search(name):
                 return "files of that name hold secrets"
         return "it holds a private key" if _PRIVATE_KEY.search(text) else None

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import inspect
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Annotated, Any
@@ -14,7 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from ladder.api.delegation import OFFERED, Delegation
+from ladder.api.delegation import OFFERED, Delegation, require_real_lists
 from ladder.domain.records import Status
 from ladder.domain.task import OPTIONS
 from ladder.errors import LadderError
@@ -26,7 +25,6 @@ Texts = str | list[str] | None
 Command = Callable[..., str]  # spells a command line that works as printed
 _TEXT_CHECKS = ("equals", "contains", "not_contains", "regex", "rubric")
 
-_LIST_AS_TEXT = re.compile(r"""(?s)\s*\[\s*(["']).*\w.*["']\s*,?\s*\]\s*""")
 _DELEGATE = """\
 Hand a subtask to a cheap model, and get back its checked answer.
 
@@ -46,14 +44,11 @@ class _Server(MCPServer[Any]):
         if unknown := sorted(arguments.keys() - known):
             raise ToolError(f"there is no argument {unknown[0]}. {suggestion(unknown[0], known)}")
         # It parses a string as JSON where a list would do too, so `equals="[]"` would be no check.
-        texts = {x: [arguments[x]] for x in _TEXT_CHECKS if isinstance(arguments.get(x), str)}
-        for check, (text,) in texts.items():
-            if check != "equals" and _LIST_AS_TEXT.fullmatch(text):
-                raise ToolError(
-                    f"{check} is a text that looks like a list. Send a real list: of the items, or "
-                    "with this one text in it."
-                )
-        return await super().call_tool(name, arguments | texts, context)
+        texts = {x: arguments[x] for x in _TEXT_CHECKS if isinstance(arguments.get(x), str)}
+        with _as_tool_errors():
+            require_real_lists(texts)
+        lists = {check: [text] for check, text in texts.items() if text}
+        return await super().call_tool(name, arguments | lists, context)
 
 
 # Where a caller's argument differs from the flag of the same name.

@@ -23,6 +23,7 @@ from ladder.plans import quotes
 from ladder.plans.estimator import CostEstimator, Quote
 from ladder.plans.learning import confidence_of
 from ladder.plans.plan import Plan, RunOptions, require_count
+from ladder.store.ledger import PAGE
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
 
@@ -127,10 +128,8 @@ class CalibrationPlan(Plan):
         if name not in registry.order:
             hint = suggestion(name, registry.order)
             raise UsageError(f"--reference {name} is not a rung of the climb. {hint}")
-        lane, compare = (
-            registry.tiers[name].primary,
-            sorted(wanted.compare) or (earlier.compare if earlier else []),
-        )
+        lane = registry.tiers[name].primary
+        compare = sorted(wanted.compare) or (earlier.compare if earlier else [])
         return Claim(
             None,
             self.batch,
@@ -163,7 +162,7 @@ class CalibrationPlan(Plan):
             if row.state == "passing" and chain.last_run.status not in PASSED_ITS_CHECKS:
                 self._price_checks(chain)
             yield row, chain
-        if unseen and has_answers and not self.stream:
+        if unseen and has_answers and not (self.stream and self.stream.compare == claim.compare):
             raise UsageError(f"no answer has the field {min(unseen)!r}. Check --compare.")
 
     def _choose_fields(self, claim: Claim, chain: Chain) -> None:
@@ -288,6 +287,10 @@ class CalibrationPlan(Plan):
             claim = replace(self.reference, question=question, details={})
             if rows := [row for row, _ in self._frozen([key for key, _ in group], claim)]:
                 self.arrivals.append(Arrival(claim, rows))
+        if self.stream and not self.arrivals and self.reference.compare != self.stream.compare:
+            # A misspelt field must not end the claim, so try it on the latest rows.
+            list(self._frozen(self._store.jobs.keys(self.batch)[-PAGE:], replace(self.reference)))
+            self.quote, self.unfinished = Quote(), 0
         if self.stream and not self.why_it_ends(self.stream):
             audits = [
                 x for x in self._store.claims.undecided(self.stream) if x.sampled or x.rank is None

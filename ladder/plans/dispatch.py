@@ -204,7 +204,7 @@ class BatchPlan(Plan):
     def _unfinished_earlier_rows(self, reader: JobReader) -> Iterator[tuple[Submission, Chain]]:
         """Each is asked as it was when it was listed, whatever the prompt is now."""
         jobs, retry_halted = self._services.store.jobs, self.options.retry_halted
-        keys = [key for key in jobs.unfinished(self.batch) if key in self.changes.not_given]
+        keys = [key for key in jobs.unfinished(self.batch) if key not in self.changes.given_keys]
         to_rebuild: defaultdict[int | None, list[Row]] = defaultdict(list)
         chains: dict[str | None, Chain] = {}
         for row, chain in jobs.with_chains(self.batch, keys):

@@ -24,7 +24,7 @@ from ladder.lanes.drivers import worst_case
 from ladder.lanes.messages import Usage
 from ladder.lanes.request import Request
 from ladder.plans import quotes
-from ladder.plans.plan import Ask, Check, Plan, Promote, Reuse
+from ladder.plans.plan import Ask, Plan, Promote, Recheck, Reuse
 from ladder.provider_registry.registry import Lane, Registry, Tier
 from ladder.store.store import Store
 from ladder.support.plural import counted
@@ -83,7 +83,7 @@ class CostEstimator:
                         bundle.task, tiers[bundle.tier], bundle.batch, rules.batched
                     )
                     worst = bundle.quote
-                case Check(worst_case=int(worst)):
+                case Recheck(worst_case=int(worst)):
                     likely = self._of_checks(self._store.find(work.id).dispatch.task)
                 case Reuse(chain, Submission(task)) if chain.stale:
                     policy, on = self._registry.policy(chain.mode), tiers.get(chain.last_run.tier)
@@ -93,10 +93,8 @@ class CostEstimator:
                 quote.classes[work.submission.task.task_class] += 1
             quote.count += isinstance(work, Ask | Promote)
             quote.likely += min(likely, worst)
-            quote.worst, quote.worst_with_climbs = (
-                quote.worst + worst,
-                quote.worst_with_climbs + worst + climbs,
-            )
+            quote.worst = quote.worst + worst
+            quote.worst_with_climbs = quote.worst_with_climbs + worst + climbs
         quote.basis = self.basis
         return quote
 
@@ -130,10 +128,8 @@ class CostEstimator:
         own: dict[str, int] = {}
         means: dict[tuple[str, str], int] = {}
         for (batch, name), group in groups.items():
-            some, tier = (
-                group[:: len(group) // _BUNDLES_LOOKED_AT + 1],
-                self._registry.tiers.get(name),
-            )
+            some = group[:: len(group) // _BUNDLES_LOOKED_AT + 1]
+            tier = self._registry.tiers.get(name)
             for row, chain in zip(
                 some, self._store.chains([x.chain_id for x in some]), strict=True
             ):

@@ -13,7 +13,7 @@ from ladder.store.store import Store
 _ROWS_LOOKED_AT = 1000
 
 
-class Forecast(NamedTuple):
+class NightForecast(NamedTuple):
     rows: int = 0
     audits: float = 0
     staged: float = 0
@@ -24,13 +24,12 @@ class Forecast(NamedTuple):
 def stream_of(claim: Claim) -> Stream:
     saved: dict[str, Any] = copy.deepcopy(claim.details)
     gate = Gate(Target(claim.match or 0, claim.confidence or 0), **saved.pop("gate", {}))
-    saved.pop("drawn", None)
-    return Stream(gate, **saved)
+    return Stream(gate, **{x: saved[x] for x in saved.keys() - {"drawn", "settled"}})
 
 
-def forecast(plan: CalibrationPlan, store: Store) -> Forecast:
+def forecast(plan: CalibrationPlan, store: Store) -> NightForecast:
     """Also adds the audits to the plan's quote. Any row may be audited, so the worst is all."""
-    total = Forecast()
+    total = NightForecast()
     for claim, rows in plan.arrivals:
         goes_on = plan.stream and not plan.why_it_ends(plan.stream, claim)
         stream = stream_of(plan.stream if goes_on and plan.stream else claim)
@@ -50,7 +49,7 @@ def forecast(plan: CalibrationPlan, store: Store) -> Forecast:
         share = total.long_run_share
         if risks:
             share = (long_run_share(risks, stream.gate.target) * len(passing) + failing) / counted
-        total = Forecast(
+        total = NightForecast(
             total.rows + counted,
             total.audits + audited * len(passing),
             total.staged + failing + len(passing) * chances.count(1) / len(chances),

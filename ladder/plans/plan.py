@@ -97,7 +97,7 @@ class Promote(NamedTuple):
     was_named: bool = False  # so the operator should hear if another command got there first
 
 
-class Check(NamedTuple):
+class Recheck(NamedTuple):
     """Judge a stored answer again, by its checks with `new` ones among them."""
 
     id: str
@@ -128,7 +128,7 @@ class Routine(NamedTuple):
     work: Callable[[], Any]
 
 
-Work = Ask | Promote | Check | Decide | Reuse | Routine
+Work = Ask | Promote | Recheck | Decide | Reuse | Routine
 
 
 class Plan:

@@ -27,7 +27,8 @@ Stale = Literal["row", "checks"] | None
 def has_same_text(chain: Chain, row: Row, reads: Sequence[str], before: Row | None = None) -> bool:
     """Whether the row's own text is what it was when this chain answered it."""
     if chain.content:
-        return row.content(chain.reads) == chain.content
+        # The second is for a column that has been renamed.
+        return chain.content in (row.content(chain.reads), row.content(reads))
     # Before format 3 a chain did not record that, so go by the row as it was, or by its task.
     task = chain.dispatches[0].task
     if chain.fingerprint == row.fingerprint or chain.pruned:
@@ -59,16 +60,20 @@ class RowChanges:
         """`again` is how many rows are to be bought afresh."""
         self._services, self._store, self._key, self._given = services, services.store, key, given
         self._again, jobs = again, services.store.jobs
-        stored = jobs.heads(key)
+        like = [x for row in given.given for x in (row.key, row.digest, row.digest_without_id) if x]
+        stored = jobs.heads(key, like if append else None)
         matching = Matching(given, stored, partial(jobs.rows, key), append)
-        self.keys, self.not_given = matching.keys, matching.unmatched
+        self.keys = matching.keys
+        self.given_keys = {head.key for head in matching.stored if head}  # as they are stored
         self._judged = jobs.judged_chains(key)
         self._superseded: list[int] = []
         self._edited: dict[int, Callable[[Chain], None]] = {}
         self._carried: dict[int, Chain] = {}
         self.set_aside = self._forbidden = self._revived = self._left = self._listed = 0
         self._ids = [head and self._choose(at, head) for at, head in enumerate(matching.stored)]
-        self.positions = list(_positions(stored, matching.stored) if append else range(len(given)))
+        self.positions = list(range(len(given)))
+        if append:
+            self.positions = list(_positions(matching.stored, jobs.next_position(key)))
         if given and not append:
             self._listed = sum(head.position is not None for head in stored)
             self._drop_the_rest(matching)
@@ -88,8 +93,8 @@ class RowChanges:
         if self.set_aside:
             yield (
                 f"this sets aside {counted(self.set_aside, 'correction')}, since the text of those "
-                "rows has changed or been pruned. They are asked again. The earlier receipts keep "
-                "the corrections, which apply again if the text is put back"
+                "rows has changed or been pruned. They are asked again. A correction that was not "
+                "pruned stays on its receipt, and applies again if the text is put back"
             )
         if self._forbidden:
             yield (
@@ -156,9 +161,15 @@ class RowChanges:
         if not (ids := self._judged.get(head.key)):
             return None
         row, reads = self._given.row(place), self._given.submission(place).reads
-        for chain in self._store.chains(ids):
-            before = None if chain.content else self._store.jobs.row_of(chain)
-            if has_same_text(chain, row, reads, before):
+        chains = list(self._store.chains(ids))
+        by_dispatch = {each.id: chain for chain in chains for each in chain.dispatches}
+        for chain in chains:
+            # A correction that was carried to a prompt that reads fewer columns is still about all
+            # that the person saw, when those are read again.
+            first = by_dispatch.get(chain.verdict.made_in or "") if chain.verdict else None
+            judged = first if first and set(reads) - set(chain.reads) else chain
+            before = None if judged.content else self._store.jobs.row_of(judged)
+            if has_same_text(judged, row, reads, before):
                 return chain
             self.set_aside += _is_in_force(chain)
         return None
@@ -186,13 +197,12 @@ class RowChanges:
     def _carry(self, submission: Submission, place: int, verdict: Label) -> Chain:
         """A chain for the row's new task, which has the person's answer and has cost nothing."""
         submission = submission._replace(key=self.keys[place], route=None)
-        chain, text = (
-            submission.new_chain(self._services.registry.path, self._key),
-            verdict.text or "",
-        )
+        chain = submission.new_chain(self._services.registry.path, self._key)
+        text = verdict.text or ""
         transitions.set_answer(
             chain, text, f"kept from {verdict.dispatch_id}", None, verdict.origin
         )
+        chain.labels[-1].made_in = verdict.made_in or verdict.dispatch_id
         if fault := form_fault(self._services, submission.task, text):
             self._forbidden += 1
             reason = f"the task no longer allows your correction: {fault}"
@@ -217,9 +227,9 @@ class RowChanges:
         return self._store.jobs.earlier_chains(self._key)
 
 
-def _positions(stored: Sequence[RowHead], matched: Sequence[RowHead | None]) -> Iterator[int]:
+def _positions(matched: Sequence[RowHead | None], first_free: int) -> Iterator[int]:
     """For added rows: one that is sent again stays in its place, and the others go last."""
-    fresh = count(max((x.position for x in stored if x.position is not None), default=-1) + 1)
+    fresh = count(first_free)
     return (x.position if x and x.position is not None else next(fresh) for x in matched)
 
 

@@ -13,7 +13,7 @@ from ladder.jobs.fields import Fields, Reader, field_name, task_of
 from ladder.jobs.reader import Services
 from ladder.jobs.template import Template
 from ladder.plans import quotes
-from ladder.plans.plan import Ask, Check, Decide, Plan, Reuse, Rules, RunOptions, Work
+from ladder.plans.plan import Ask, Decide, Plan, Recheck, Reuse, Rules, RunOptions, Work
 from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
 
@@ -38,7 +38,7 @@ def of_one(
         )
     if reject is not None and not reject.strip():
         raise UsageError("--reject needs a reason: the next model is told it.")
-    return Plan(options, [Decide(id, reject, new) if accept or reject else Check(id, new, onto)])
+    return Plan(options, [Decide(id, reject, new) if accept or reject else Recheck(id, new, onto)])
 
 
 def of_outside_work(services: Services, options: RunOptions, text: str, checks: Fields) -> Plan:
@@ -77,7 +77,7 @@ class RecheckPlan(Plan):
         )
         return enumerate(check or Reuse(next(others)[1]) for _, check in self._rows)
 
-    def _check(self, row: Row, chain: Chain) -> Check | None:
+    def _check(self, row: Row, chain: Chain) -> Recheck | None:
         if not chain.id:
             return None
         last, registry = chain.last_run, self._services.registry
@@ -95,7 +95,7 @@ class RecheckPlan(Plan):
         worst = quotes.of_checks(
             registry, registry.policy(chain.mode), task, registry.tiers.get(last.tier)
         )
-        return Check(last.id, new, of_batch=True, worst_case=worst)
+        return Recheck(last.id, new, of_batch=True, worst_case=worst)
 
     def _why_left(self, chain: Chain) -> str | None:
         answer = chain.answer_of(chain.last_run)

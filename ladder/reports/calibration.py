@@ -161,6 +161,8 @@ class Calibration(Data):
         self.lines.append(
             f"Of {counted(self.rows, noun)}: {self.sample:,} {drawn}, {self.kept:,} kept and "
             f"{self.staged:,} staged."
+            + f" {fates.undecided:,} are undecided."
+            * bool(fates.undecided)
         )
         by_field = _by_field(pairs, compare)
         self.field_agreement = {
@@ -200,7 +202,7 @@ class Calibration(Data):
     ) -> Iterator[str]:
         total = costs.spent + likely
         yield (
-            f"This command spent {usd_text(self.cost_usd)}, and the batch has cost "
+            f"This command spent {usd_text(self.cost_usd)}, and the present answers have cost "
             f"{dollars(costs.spent)} so far."
         )
         if self._waiting:
@@ -259,10 +261,8 @@ def _breakdown(pairs: Sequence[Pair], by_field: dict[str, list[Pair]]) -> Iterat
     if by_field:
         yield "By field, with the commonest confusions, cheap answer first:"
         for name, own in by_field.items():
-            right, wrong = (
-                sum(x.matched for x in own),
-                "".join(f"; {x}" for x in _confusions(own, 3)),
-            )
+            right = sum(x.matched for x in own)
+            wrong = "".join(f"; {x}" for x in _confusions(own, 3))
             yield f"  {name}: {right:,} of {len(own):,}, {right / len(own):.0%}{wrong}"
         return
     given = Counter(_label(pair.ours) for pair in pairs)

@@ -18,7 +18,7 @@ class StatedClaim(NamedTuple):
             return "void"
         if self.claim.match is None:
             return "incomplete"
-        return "waiting" if self.fates.waiting else "holds"
+        return "waiting" if self.fates.waiting or self.fates.undecided else "holds"
 
     @property
     def since(self) -> str:
@@ -50,9 +50,13 @@ class StatedClaim(NamedTuple):
         )
         text += f" in {', '.join(claim.compare)}" if claim.compare else ""
         text += f" or were set by a person ({counted(fates.person, 'row')})" if fates.person else ""
-        if fates.waiting:
-            rows = counted(fates.waiting, "waiting row" if is_standing else "staged row")
-            text = f"once the reference has answered the {rows}: {text}"
+        waiting = counted(fates.waiting, "waiting row" if is_standing else "staged row")
+        conditions = {
+            f"`calibrate` has decided {counted(fates.undecided, 'more row')}": fates.undecided,
+            f"the reference has answered the {waiting}": fates.waiting,
+        }
+        if unmet := [condition for condition, count in conditions.items() if count]:
+            text = f"once {' and '.join(unmet)}: {text}"
         exceptions = {
             "with no passing answer from it": fates.exception,
             "that you discarded": fates.discarded,
@@ -97,7 +101,8 @@ class StatedClaim(NamedTuple):
 def stated(store: Store, batch: str | None, since: float = 0) -> list[StatedClaim]:
     """A claim whose answers have all been replaced is shown only if its key has no other."""
     found = [StatedClaim(x, store.claims.fates(x)) for x in store.claims.every(batch, since)]
-    newest = {each.claim.batch: each for each in found}
+    live = [each for each in found if each.fates.rows > each.fates.gone]
+    newest = {each.claim.batch: each for each in (*found, *live)}
     return [x for x in found if x.fates.rows > x.fates.gone or x is newest[x.claim.batch]]
 
 

@@ -199,10 +199,8 @@ def build(
         raise UsageError(f"a report cannot be by {by!r}. {suggestion(by, GROUPINGS)}")
     if batch is not None:
         store.jobs.require(batch)
-    queries, scope = (
-        store.spend,
-        Scope(periods.moment(since or ("all" if batch else "7d"), "--since"), batch),
-    )
+    queries = store.spend
+    scope = Scope(periods.moment(since or ("all" if batch else "7d"), "--since"), batch)
     claims = [each.to_dict() for each in stated(store, scope.batch, scope.since)]
     figures, top = queries.figures(scope, by), registry.tiers[registry.order[-1]]
     if by == "tier":

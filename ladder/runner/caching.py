@@ -20,7 +20,7 @@ _Sent = TypeVar("_Sent")
 
 
 @dataclass(eq=False)
-class _Group:
+class _SharedStart:
     files: list[tuple[str, str]]  # the identities of those that every task has
     prompt: str
     tasks: int = 0
@@ -31,7 +31,7 @@ class CachePrefixes:
 
     def __init__(self) -> None:
         # By system text and examples, and more narrowly by the opening of the prompt as well.
-        self._groups: tuple[dict[int, _Group], ...] = ({}, {})
+        self._groups: tuple[dict[int, _SharedStart], ...] = ({}, {})
 
     def add(self, tier: str, task: Task) -> None:
         if task.size < SHORTEST_CACHED:
@@ -39,7 +39,7 @@ class CachePrefixes:
         own = [file.identity for file in task.files]
         for groups, name in zip(self._groups, _names(tier, task), strict=True):
             if name in groups or len(groups) < _MOST_GROUPS:
-                group = groups.setdefault(name, _Group(own, task.prompt))
+                group = groups.setdefault(name, _SharedStart(own, task.prompt))
                 group.tasks += 1
                 group.files = [each for each in group.files if each in own]
                 both = [group.prompt, task.prompt]

@@ -41,6 +41,10 @@ class CalibrationActions:
             self._stage(claim, unanswered, "drawn for the sample")
             self.promote(unanswered, "calibrate")
             unanswered = self._unanswered(claim, unanswered)
+        if out := sum(
+            bool(x.last_run.provider_batch) for _, x in self.plan.with_chains(unanswered)
+        ):
+            self._wait_for_the_provider(out)
         return unanswered
 
     def settle(self, claim: Claim, rows: Sequence[ClaimRow]) -> None:
@@ -66,18 +70,20 @@ class CalibrationActions:
                 )
         self._execute(work)
 
-    def pairs(self, claim: Claim, rows: Sequence[ClaimRow]) -> list[Pair]:
-        return [
-            Pair(
+    def pairs(self, claim: Claim, rows: Sequence[ClaimRow]) -> dict[int, Pair]:
+        """By chain. An audit that was dropped counts against the claim, but measured nothing."""
+        sampled = [x for x in rows if x.sampled and x.matched is not None]
+        return {
+            row.chain_id: Pair(
                 claims.frozen_answer(chain, row),
                 claims.reference_answer(chain, row, claim),
                 bool(row.matched),
             )
-            for row, chain in self.plan.with_chains(
-                [x for x in rows if x.sampled and x.state != "reference"]
-            )
-            if row.matched is not None and not chain.pruned
-        ]
+            for row, chain in self.plan.with_chains(sampled)
+            if not chain.pruned
+            and (climb := claims.climb_of(chain, row))
+            and chain.attempts_of(climb)
+        }
 
     def _unanswered(self, claim: Claim, rows: Sequence[ClaimRow]) -> list[ClaimRow]:
         """Records each outcome once, so that no later verdict on the answer can change it."""
@@ -111,10 +117,8 @@ class CalibrationActions:
 
     def _climb(self, active: ActiveDispatch, claim: Claim, row: ClaimRow, why: str) -> None:
         why = why if row.sampled or row.state == "passing" else "it has no passing answer"
-        failure, reasons = (
-            active.dispatch.failure or Failure.UNCERTAIN,
-            active.dispatch.reasons or (why,),
-        )
+        failure = active.dispatch.failure or Failure.UNCERTAIN
+        reasons = active.dispatch.reasons or (why,)
         is_drawn = bool(row.sampled)
         staging = self.runner.staging
         if followup := staging.stage(
@@ -153,13 +157,16 @@ class CalibrationActions:
         loop.conclusion.conclude(active, result, Action("accept"))
         return True
 
+    def _wait_for_the_provider(self, rows: int) -> None:
+        text = f"A provider's batch has yet to answer {counted(rows, 'row')}."
+        self.troubles.append(Trouble(text, EXIT_CODES[Status.PENDING]))
+
     def _execute(self, work: Sequence[Work]) -> None:
         if not work or self.is_stopped:
             return
         summary = self.runner.run_part(work)
         if out := summary.at_provider:
-            text = f"A provider's batch has yet to answer {counted(out, 'row')}."
-            self.troubles.append(Trouble(text, EXIT_CODES[Status.PENDING]))
+            self._wait_for_the_provider(out)
         for status in filter(summary.statuses.get, _UNFINISHED):
             reason = summary.reasons.get(status)
             text = f"{summary.statuses[status]:,} {status}: {reason}" if reason else ""

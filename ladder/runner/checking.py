@@ -122,11 +122,9 @@ class Checker:
         )
         context = _Context(active, attempt, self.fallback, self.notifier)
         context.inputs, context.folder, context.changed = inputs, folder, changed
-        context.stop, context.matcher, context.scratch = (
-            self.stop,
-            self.services.matcher,
-            self.scratch,
-        )
+        context.stop = self.stop
+        context.matcher = self.services.matcher
+        context.scratch = self.scratch
         if task.check:
             stored = None if active.row else self.services.store.jobs.row_of(active.chain)
             context.row = stored.data if stored else active.row

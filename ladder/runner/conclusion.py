@@ -28,12 +28,10 @@ class Conclusion:
         by_hand: bool = False,
     ) -> Dispatch | None:
         """Returns the followup, if one was newly staged."""
-        chain, dispatch, failure, reasons = (
-            active.chain,
-            active.dispatch,
-            result.failure,
-            result.reasons,
-        )
+        chain = active.chain
+        dispatch = active.dispatch
+        failure = result.failure
+        reasons = result.reasons
         if failure and dispatch.status in DELIVERED:
             self.delivery.warn_of_withdrawal(active)
         if failure is None:

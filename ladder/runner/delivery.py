@@ -47,7 +47,7 @@ class Delivery:
             return sha256(present) == chain.replaces or present in stored
 
         try:
-            self._services.files.write_answer(path, task.output_root, answer, may_replace)
+            self._services.files.write_answer(path, task.output_root, chain, answer, may_replace)
             chain.replaces = None
         except OSError as error:
             self._fail(

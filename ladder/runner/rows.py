@@ -84,17 +84,16 @@ class Rows:
             return chain.outcome
         given, task = submission.task, chain.redirected(chain.last_run.task)
         is_unapplied = chain.last_run.status == Status.ACCEPTED and not chain.last_run.applied_to
-        # Stored keys were made without `--compare` unless `--agree` used it, so they miss this.
-        judges_other_fields = given.min_confidence is not None and given.compare != task.compare
-        judges_other_fields &= not chain.rechecked
         # A new tag must restrict whatever the chain still sends, even if that is not now.
         has_changed = given.output not in (None, task.output) or task != task.bound_by(given)
-        if chain.stale or has_changed or judges_other_fields or (given.apply and is_unapplied):
+        is_checked_otherwise = not chain.rechecked and _checks_otherwise(given, task)
+        if chain.stale or has_changed or is_checked_otherwise or (given.apply and is_unapplied):
             chain = self._claim(
                 chain, submission, lambda chain, _: not chain.last_run.provider_batch
             )
-            if judges_other_fields and chain.owner == self.owner.id:
+            if is_checked_otherwise and chain.owner == self.owner.id:
                 chain.stale = "checks"
+                chain.last_run.task = chain.last_run.task.changed(cwd=given.cwd)
         last, is_held = chain.last_run, chain.owner == self.owner.id
         active = ActiveDispatch(self.services.registry, chain, last)
         if is_held and chain.stale:
@@ -236,6 +235,14 @@ class Rows:
             warn(f"--effort {given.effort} was not used where the key has run already")
         if submission.mode not in (None, chain.mode):
             warn(f"--mode {submission.mode} was not used where the key has a result already")
+        others = given.without_certainty().checks.items()
+        is_unapplied = any(x not in last.task.checks.get(kind, ()) for kind, y in others for x in y)
+        if is_unapplied and last.status in DELIVERED and not chain.decided_by_operator:
+            warn(
+                f"some answers, such as {last.id}, passed the checks that you gave to `verify` or "
+                "put in a bundle, and not this command's. `ladder verify` with these applies them",
+                about="other checks",
+            )
         if given.extract != last.task.extract and last.status in DELIVERED:
             warn("--extract differs from the key's first run; the answer stays as it was checked")
 
@@ -250,6 +257,13 @@ class Rows:
     def _warn_of_another_registry(self, chain: Chain) -> None:
         if warning := self._another_registry(chain):
             self.notifier.warn_once(warning, about="other registry")
+
+
+def _checks_otherwise(given: Task, stored: Task) -> bool:
+    """Ways in which a check can change that fingerprints, which are stored, have never had."""
+    judges_other_fields = given.min_confidence is not None and given.compare != stored.compare
+    runs_elsewhere = given.check and not given.repo and given.cwd != stored.cwd
+    return bool(judges_other_fields or runs_elsewhere)
 
 
 def _with_new_limits(dispatch: Dispatch, given: Task) -> Task:

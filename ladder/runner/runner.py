@@ -14,7 +14,18 @@ from ladder.errors import AlreadyClaimed, IncompleteRun, KeyTaken, Stopped, Usag
 from ladder.escalation import STRIKES, Failure
 from ladder.jobs.reader import Services
 from ladder.lanes.drivers import Drivers
-from ladder.plans.plan import USUAL, Ask, Check, Decide, Plan, Promote, Reuse, Routine, Rules, Work
+from ladder.plans.plan import (
+    USUAL,
+    Ask,
+    Decide,
+    Plan,
+    Promote,
+    Recheck,
+    Reuse,
+    Routine,
+    Rules,
+    Work,
+)
 from ladder.reports.events import Event, Handle
 from ladder.reports.results import Explanation, Result, explain, result_of
 from ladder.reports.summary import Summary
@@ -55,12 +66,10 @@ class _Finished(NamedTuple):
 
 class Runner:
     def __init__(self, services: Services, drivers: Drivers, plan: Plan, handle: Handle) -> None:
-        registry, store, options, stop = (
-            services.registry,
-            services.store,
-            plan.options,
-            handle.stop,
-        )
+        registry = services.registry
+        store = services.store
+        options = plan.options
+        stop = handle.stop
         self.services, self.drivers, self.plan, self.handle = services, drivers, plan, handle
         self.summary = Summary(plan.size, plan.batch, options.budget, plan.many)
         self.summary.remarks, self.summary.was_batched = plan.remarks, options.provider_batch
@@ -237,7 +246,7 @@ class Runner:
                 return (yield from self.rows.promote(work))
             case Reuse():
                 return self.rows.reuse(work)
-            case Check():
+            case Recheck():
                 return self._check(work)
             case Decide(name, reason, new):
                 with self.holding(name) as active:
@@ -248,7 +257,7 @@ class Runner:
                 started = routine()
                 return started if isinstance(started, Outcome) else (yield from started)
 
-    def _check(self, work: Check) -> Outcome:
+    def _check(self, work: Recheck) -> Outcome:
         try:
             with self.holding(work.id) as active:
                 judge = self.verification
@@ -328,10 +337,8 @@ class Runner:
     def _skip_what_passes_already(self) -> None:
         from ladder.runner.baseline import Baseline
 
-        plan, baseline = (
-            self.plan,
-            Baseline(self.services.registry, self.loop.workspaces, self.loop.checker),
-        )
+        plan = self.plan
+        baseline = Baseline(self.services.registry, self.loop.workspaces, self.loop.checker)
         asks = ((x.submission, plan.data_at(at)) for at, x in plan.work() if isinstance(x, Ask))
         with contextlib.suppress(Stopped):  # no task will start either
             if passing := baseline.already_passing(asks):

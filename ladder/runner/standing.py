@@ -76,10 +76,21 @@ class StandingRun:
         goes_on = self._apply(claim, stream, drawn) and (
             not rest or self._draw_all(claim, stream, rest)
         )
-        actions.settle(claim, [row for row in self._claims.waiting(claim) if row.kept is not None])
+        first = claim.details.get("settled", 0)
+        actions.settle(claim, [x for x in self._claims.waiting(claim, first) if x.kept is not None])
         if goes_on and self._plan.options.auto_climb:
-            actions.promote(self._claims.waiting(claim), "calibrate --auto-climb")
+            actions.promote(self._claims.waiting(claim, first), "calibrate --auto-climb")
+        if goes_on:
+            self._mark_settled(claim, first)
         return goes_on and not actions.is_stopped
+
+    def _mark_settled(self, claim: Claim, first: int) -> None:
+        """So that later nights need not look at the rows before this again."""
+        waiting = self._plan.with_chains(self._claims.waiting(claim, first))
+        unsettled = (row.rank for row, chain in waiting if not chain.staged_dispatch)
+        if (settled := next(unsettled, claim.details.get("drawn", 0))) != first:
+            claim.details["settled"] = settled
+            self._claims.save(claim)
 
     def _draw_all(self, claim: Claim, stream: Stream, rows: list[ClaimRow]) -> bool:
         """From the safest rows to the most doubtful."""
@@ -127,12 +138,15 @@ class StandingRun:
         audits = [row for row in wave if row.sampled]
         self._actions.audit(claim, audits)
         decided = list(takewhile(lambda row: not (row.sampled and row.matched is None), wave))
+        pairs = self._actions.pairs(claim, decided)
         for row in decided:
             row.kept = stream.keeps(_drawn(row), differed=bool(row.sampled and not row.matched))
+            if row.chain_id in pairs:
+                stream.watch(row.risk or 0, differed=not row.matched)
         has_drifted = stream.has_drifted()
         if decided:
             self._save(claim, stream, decided)
-        self.night.pairs += self._actions.pairs(claim, decided)
+        self.night.pairs += pairs.values()
         if has_drifted:
             self._actions.runner.notifier.alert(
                 "drift", _DRIFT.format(batch=claim.batch), decided[-1].dispatch_id

@@ -13,7 +13,7 @@ from ladder.errors import UsageError
 from ladder.escalation import TABLE, Action, Failure, next_action
 from ladder.jobs.reader import Services
 from ladder.jobs.repo_files import RepoFiles
-from ladder.plans.plan import Check
+from ladder.plans.plan import Recheck
 from ladder.runner.active import ActiveDispatch, AttemptResult
 from ladder.runner.checking import Checker
 from ladder.runner.conclusion import Conclusion
@@ -94,7 +94,7 @@ class Verification:
         attempt.reasons = (reason,)
         self._decide(active, AttemptResult(attempt.failure, attempt.reasons, attempt), by_hand=True)
 
-    def recheck(self, active: ActiveDispatch, work: Check) -> AttemptResult | None:
+    def recheck(self, active: ActiveDispatch, work: Recheck) -> AttemptResult | None:
         """If a check cannot run, the earlier verdict stands, and the failure is returned."""
         attempt, task, checks = _answer(active), active.task, work.new
         before = vars(attempt).copy()
@@ -139,7 +139,7 @@ class Verification:
             self._decide(active, result, by_hand=False)
         return None
 
-    def move(self, active: ActiveDispatch, revision: str, work: Check) -> AttemptResult | None:
+    def move(self, active: ActiveDispatch, revision: str, work: Recheck) -> AttemptResult | None:
         """Merge the chain's patch into another tree, and `recheck` it there."""
         from ladder.workspace import merging, repository
 

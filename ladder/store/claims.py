@@ -29,14 +29,17 @@ INSERT INTO claims VALUES ({marks(_CLAIM)})
 ON CONFLICT (id) DO UPDATE SET {", ".join(f"{x} = excluded.{x}" for x in _CLAIM[1:])}
 """
 _OF_THE_DISPATCH = "chain_id = d.chain_id AND dispatch_id = d.id"
+_IS_JUDGED = "EXISTS (SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person')"
 # A row bears the claim out if it was kept, or the reference or a person gave its answer.
 _FATE = f"""
 CASE WHEN r.state = 'decided' THEN 'left_out'
     WHEN NOT {IS_LISTED} THEN 'gone'
     WHEN d.status = 'discarded' THEN 'discarded'
-    WHEN d.status IN ('staged', 'pending', 'unavailable', 'over_budget') OR d.failure
-        = 'interrupted'
-        OR (d.failure = 'unverifiable' AND d.reference) OR c.stale IS NOT NULL THEN 'waiting'
+    WHEN r.kept IS NULL AND :method = 'standing' THEN 'undecided'
+    WHEN r.kept AND d.status = 'staged' AND {_IS_JUDGED} THEN 'exception'
+    WHEN d.status IN ('staged', 'pending', 'unavailable', 'over_budget')
+        OR d.failure = 'interrupted' OR (d.failure = 'unverifiable' AND d.reference)
+        OR c.stale IS NOT NULL THEN 'waiting'
     WHEN d.status IN ('accepted', 'unverified', 'needs_review') THEN CASE
         WHEN EXISTS (SELECT 1 FROM notes WHERE {_OF_THE_DISPATCH} AND kind = 'accepted')
             THEN 'person'
@@ -46,15 +49,14 @@ CASE WHEN r.state = 'decided' THEN 'left_out'
             AND lane = :lane AND coalesce(model = :model, TRUE)) THEN 'answered'
         WHEN d.id = r.dispatch_id THEN 'waiting'
         ELSE 'exception' END
-    WHEN d.id = r.dispatch_id AND NOT c.pruned AND NOT EXISTS (
-        SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person') THEN 'waiting'
+    WHEN d.id = r.dispatch_id AND NOT c.pruned AND NOT {_IS_JUDGED} THEN 'waiting'
     ELSE 'exception' END
 """
 _WITH_DISPATCH = """
 FROM claim_rows AS r JOIN chains AS c ON c.id = r.chain_id
 JOIN dispatches AS d ON d.chain_id = c.id AND d.seq = (
-    SELECT max(seq) FROM dispatches WHERE chain_id = c.id AND coalesce(bundle, 'promoted')
-        = 'promoted')
+    SELECT max(seq) FROM dispatches
+    WHERE chain_id = c.id AND coalesce(bundle, 'promoted') = 'promoted')
 WHERE r.claim_id = :id
 """
 _LISTED_ROWS = f"""
@@ -66,8 +68,7 @@ SELECT r.key, s.question, c.pruned {_LISTED_ROWS}
   AND NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id) ORDER BY r.position
 """
 _UNCOVERED = f"""
-SELECT count(*) {_LISTED_ROWS} AND NOT coalesce(c.covered OR c.pruned, FALSE)
-  AND NOT EXISTS (SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person')
+SELECT count(*) {_LISTED_ROWS} AND NOT coalesce(c.covered OR c.pruned, FALSE) AND NOT {_IS_JUDGED}
 """
 _LABELS = f"""
 SELECT l.id, l.chain_id, l.seq FROM labels AS l CROSS JOIN chains AS c ON c.id = l.chain_id
@@ -107,11 +108,8 @@ class Claims:
         )
 
     def rows(self, claim: Claim, condition: str = "TRUE") -> list[ClaimRow]:
-        query = (
-            f"SELECT {_LISTED} FROM claim_rows AS r WHERE claim_id = ? AND {condition} ORDER BY "
-            "rank"
-        )
-        return [ClaimRow(*row) for row in self._ledger.rows(query, (claim.id,))]
+        query = f"SELECT {_LISTED} FROM claim_rows AS r WHERE claim_id = ? AND {condition}"
+        return [ClaimRow(*row) for row in self._ledger.rows(f"{query} ORDER BY rank", (claim.id,))]
 
     def rows_of(self, chain_ids: Sequence[int]) -> dict[int, ClaimRow]:
         query = f"SELECT {_LISTED} FROM claim_rows AS r WHERE chain_id IN ({marks(chain_ids)})"
@@ -122,23 +120,22 @@ class Claims:
         rows = self.rows(claim, "r.kept IS NULL AND r.state != 'decided'")
         return sorted(rows, key=lambda row: row.rank is None)
 
-    def waiting(self, claim: Claim) -> list[ClaimRow]:
-        query = f"SELECT {_LISTED} {_WITH_DISPATCH} AND {_FATE} = 'waiting' ORDER BY rank"
+    def waiting(self, claim: Claim, first_rank: int = 0) -> list[ClaimRow]:
+        chosen = f"{_WITH_DISPATCH} {_from_rank(first_rank)} AND {_FATE} = 'waiting'"
+        query = f"SELECT {_LISTED} {chosen} ORDER BY rank"
         return [ClaimRow(*row) for row in self._ledger.rows(query, vars(claim))]
 
-    def fates(self, claim: Claim, first_rank: int | None = None) -> Fates:
+    def fates(self, claim: Claim, first_rank: int = 0) -> Fates:
         """Of all its rows, or of those that were not yet drawn when it had drawn so many."""
-        recent = "" if first_rank is None else f"AND coalesce(rank >= {first_rank:d}, TRUE)"
+        recent = _from_rank(first_rank)
         query = f"SELECT {_FATE}, count(*), sum(r.sampled) {_WITH_DISPATCH} {recent} GROUP BY 1"
         found = self._ledger.rows(query, vars(claim))
         return Fates(**{fate: count for fate, count, _ in found}, audited=sum(x[2] for x in found))
 
     def listed(self, chain_ids: Sequence[int]) -> set[int]:
         """Those of the chains whose answers are in `results`."""
-        query = (
-            "SELECT id FROM chains AS c WHERE id IN (SELECT value FROM json_each(?)) AND "
-            f"{IS_LISTED}"
-        )
+        among = "IN (SELECT value FROM json_each(?))"
+        query = f"SELECT id FROM chains AS c WHERE id {among} AND {IS_LISTED}"
         return {chain_id for (chain_id,) in self._ledger.rows(query, (json.dumps(chain_ids),))}
 
     def has_live_rows(self, claim: Claim) -> bool:
@@ -158,10 +155,8 @@ class Claims:
         return self._ledger.rows(_LABELS, vars(claim) | {"after": after, "most": most})[::-1]
 
     def pruned_count(self, batch: str) -> int:
-        query = (
-            "SELECT count(*) FROM labels JOIN chains AS c ON c.id = chain_id WHERE batch = ? AND "
-            "pruned"
-        )
+        labelled = "labels CROSS JOIN chains AS c ON c.id = chain_id"
+        query = f"SELECT count(*) FROM {labelled} WHERE batch = ? AND pruned"
         return int(self._ledger.rows(query, (batch,))[0][0])
 
     def read_learned(self, batch: str) -> bytes:
@@ -188,6 +183,10 @@ class Claims:
             )
 
         self._ledger.write(save)
+
+
+def _from_rank(first: int) -> str:
+    return f"AND (rank >= {first:d} OR rank IS NULL)" if first else ""
 
 
 def _claim(row: Sequence[Any]) -> Claim:

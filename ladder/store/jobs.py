@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from ladder.domain.jobs import Job, Row, Step, placeholder
@@ -26,11 +27,20 @@ IS_LISTED = """
 _WITH_CHAINS = f"FROM job_rows AS r LEFT JOIN chains AS c ON {LIVE_CHAIN} WHERE r.batch = ?"
 _HEAD = "c.id, c.fingerprint, c.question, c.pruned, c.rechecked"
 _ROW = "r.key, r.position, r.data, r.digest, r.fingerprint, r.attached, r.step, r.skipped"
+_details = attrgetter("digest", "fingerprint", "attached", "skipped")
 _LIST = """
-INSERT INTO job_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (batch, key) DO UPDATE SET
+INSERT INTO job_rows (
+    batch, key, position, data, digest, fingerprint, attached, skipped, step, listed_at
+) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (batch, key) DO UPDATE SET
     position = excluded.position, data = excluded.data, digest = excluded.digest,
     fingerprint = excluded.fingerprint, attached = excluded.attached, step = excluded.step,
     skipped = excluded.skipped, listed_at = excluded.listed_at
+"""
+# A row with no key of its own has one that is made from its first digest.
+_IS_LIKE = """
+AND (r.digest IS NULL OR r.key IN (SELECT value FROM json_each(?2))
+    OR r.digest IN (SELECT value FROM json_each(?2))
+    OR substr(r.key, 2, 32) IN (SELECT value FROM json_each(?2)))
 """
 _UNFINISHED = f"""
 SELECT r.key {_WITH_CHAINS} AND r.position IS NOT NULL AND r.skipped IS NULL AND (
@@ -94,16 +104,25 @@ class Jobs:
             hint = f"Batches here: {names}." if names else "None has run; check --state-dir."
             raise UsageError(f"there is no batch {key!r}. {hint}")
 
-    def heads(self, batch: str) -> list[RowHead]:
-        """Those in the input come first, in its order."""
+    def heads(self, batch: str, like: Sequence[str] | None = None) -> list[RowHead]:
+        """Those in the input come first, in its order.
+
+        Given keys and digests, it leaves out the rows that could not be taken for one of those.
+        """
         query = f"""
             SELECT r.key, r.position, r.digest, r.fingerprint, r.data IS NOT NULL, {_HEAD}
-            {_WITH_CHAINS} ORDER BY r.position IS NULL, r.position, r.listed_at DESC
+            {_WITH_CHAINS} {"" if like is None else _IS_LIKE}
+            ORDER BY r.position IS NULL, r.position, r.listed_at DESC
         """
+        values = (batch,) if like is None else (batch, json.dumps(like))
         return [
             RowHead._make((*row[:5], ChainHead._make(row[5:]) if row[5] else None))
-            for row in self._ledger.rows(query, (batch,))
+            for row in self._ledger.rows(query, values)
         ]
+
+    def next_position(self, batch: str) -> int:
+        query = "SELECT coalesce(max(position) + 1, 0) FROM job_rows WHERE batch = ?"
+        return int(self._column(query, batch)[0])
 
     def earlier_chains(self, batch: str) -> dict[str, list[ChainHead]]:
         """By row, those that have been superseded, the newest first."""
@@ -122,8 +141,11 @@ class Jobs:
 
     def struck(self, batch: str) -> set[str]:
         """The rows that were once caught in an outage which they may have caused."""
-        noted = "EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND kind = 'struck')"
-        return set(self._column(f"SELECT r.key {_WITH_CHAINS} AND {noted}", batch))
+        query = """
+            SELECT key FROM notes CROSS JOIN chains AS c ON c.id = chain_id
+            WHERE notes.kind = 'struck' AND batch = ? AND NOT superseded
+        """
+        return set(self._column(query, batch))
 
     def started(self, batch: str) -> int:
         return int(self._column(f"SELECT count(c.id) {_WITH_CHAINS}", batch)[0])
@@ -230,18 +252,7 @@ class Jobs:
                 db.execute("UPDATE job_rows SET position = NULL WHERE batch = ?", (batch,))
             step_id = self._save_step(db, batch, step)
             values = (
-                (
-                    batch,
-                    x.key,
-                    x.position,
-                    hide(x.data or ""),
-                    x.digest,
-                    x.fingerprint,
-                    x.attached,
-                    step_id,
-                    x.skipped,
-                    now,
-                )
+                (batch, x.key, x.position, hide(x.data or ""), *_details(x), step_id, now)
                 for x in rows
             )
             db.executemany(_LIST, values)

@@ -216,6 +216,7 @@ UPDATE cooldowns SET started_at = until - 86400;
 ALTER TABLE strikes ADD COLUMN at REAL NOT NULL DEFAULT 0;
 ALTER TABLE strikes ADD COLUMN in_a_row INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE outputs ADD COLUMN pruned_rows INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE outputs ADD COLUMN chain_id INTEGER;
 
 ALTER TABLE attempts ADD COLUMN field_confidence TEXT;
 ALTER TABLE attempts ADD COLUMN model TEXT;
@@ -294,7 +295,7 @@ DROP TABLE twins;
 CREATE TABLE labels (
     id INTEGER PRIMARY KEY, chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
-    origin TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
+    origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
 CREATE INDEX labels_by_people ON labels (chain_id) WHERE source = 'person';
 INSERT INTO labels (chain_id, seq, dispatch_id, source, text, trusted, at)
@@ -323,16 +324,20 @@ CREATE TABLE claim_rows (
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-CREATE INDEX claim_rows_by_claim ON claim_rows (claim_id);
+CREATE INDEX claim_rows_by_claim ON claim_rows (claim_id, rank);
 INSERT INTO claims
 SELECT NULL, batch, 'sample', tier, lane, NULL, NULL, compare, json_extract(claim, '$[0]'),
     json_extract(claim, '$[1]'), NULL, at, at, json_object('tried', (
         SELECT json_group_array(json_insert(value, '$[2]', json(compare))) FROM json_each(tried)))
-FROM (SELECT *, (SELECT ifnull(max(started_at), 0) FROM calibration_rows AS r JOIN calls USING
-    (chain_id)
-                 WHERE r.batch = calibrations.batch) AS at FROM calibrations);
-INSERT INTO claim_rows (chain_id, claim_id, rank, dispatch_id, attempt, state, sampled, matched,
-    kept)
+FROM (
+    SELECT *, (
+        SELECT ifnull(max(started_at), 0) FROM calibration_rows AS r JOIN calls USING (chain_id)
+        WHERE r.batch = calibrations.batch
+    ) AS at FROM calibrations
+);
+INSERT INTO claim_rows (
+    chain_id, claim_id, rank, dispatch_id, attempt, state, sampled, matched, kept
+)
 SELECT chain_id, claims.id, rank, dispatch_id, attempt, standing, sampled, matched,
     standing = 'passing' AND NOT sampled AND rank < json_extract(claim, '$[4]')
 FROM calibration_rows JOIN calibrations USING (batch) JOIN claims USING (batch);

@@ -26,9 +26,16 @@ FROM calls AS k JOIN chains AS c ON c.id = k.chain_id WHERE k.started_at >= :sin
 _OUTAGES = ", ".join(f"'{name}'" for name, row in TABLE.items() if row.sideways)
 _RAN = f"k.role = 'answer' AND k.outcome NOT IN ({_OUTAGES})"
 _DELIVERED = "(k.accepted OR k.unverified)"
+# A model keeps the credit for an answer that passed and was then drawn for a sample. A task is
+# accepted only if the answer that it has now is.
+_STILL_ACCEPTED = """
+k.accepted AND k.dispatch_id NOT IN (
+    SELECT p.id FROM dispatches AS d JOIN dispatches AS p ON p.id = d.parent_id
+    WHERE d.sampled AND p.status != 'accepted')
+"""
 _GROUPS = f"""
 SELECT {{name}}, count(DISTINCT iif({_RAN}, k.chain_id, NULL)),
-    count(DISTINCT iif(k.accepted, k.chain_id, NULL)), count(*), sum(k.cost),
+    count(DISTINCT iif({{accepted}}, k.chain_id, NULL)), count(*), sum(k.cost),
     count(DISTINCT iif(k.unverified, k.chain_id, NULL)), sum(k.cost * k.unverified)
 {_CALLS} AND c.kind = 'task' GROUP BY 1
 """
@@ -191,10 +198,8 @@ class SpendQueries:
 
     def on_first_dispatches(self, scope: Scope) -> int:
         first = "(SELECT id FROM dispatches WHERE chain_id = c.id AND seq = 0)"
-        query = (
-            f"SELECT coalesce(sum(k.cost), 0) {_CALLS} AND NOT c.superseded AND k.dispatch_id = "
-            f"{first}"
-        )
+        present = f"{_CALLS} AND NOT c.superseded"
+        query = f"SELECT coalesce(sum(k.cost), 0) {present} AND k.dispatch_id = {first}"
         return int(self._ledger.rows(query, scope._asdict())[0][0])
 
     def limits(self, budget: Budget) -> list[Limit]:
@@ -217,11 +222,12 @@ class SpendQueries:
 
 def _figures(db: Db, scope: Scope, by: str) -> Figures:
     def rows(query: str) -> list[Any]:
-        return db.execute(query.format(name=GROUPINGS[by]), scope._asdict()).fetchall()
+        return db.execute(query, scope._asdict()).fetchall()
 
-    groups = [Group._make(row) for row in rows(_GROUPS)]
-    whole = db.execute(_GROUPS.format(name="'total'"), scope._asdict()).fetchone()
-    total = Group._make(whole or ("total", *[0] * 6))
+    accepted = "k.accepted" if by in ("tier", "model") else _STILL_ACCEPTED
+    groups = list(map(Group._make, rows(_GROUPS.format(name=GROUPINGS[by], accepted=accepted))))
+    whole = rows(_GROUPS.format(name="'total'", accepted=_STILL_ACCEPTED))
+    total = Group._make(whole[0] if whole else ("total", *[0] * 6))
     climbs = [Climb._make(row) for row in rows(_CLIMBS)]
     totals, parts = rows(_TOTALS)[0], len(Spend._fields)
     spend, used = Spend._make(totals[:parts]), Tokens._make(totals[parts:])

@@ -215,10 +215,8 @@ class Store:
             call.started_at = time.time()
             limits = db.totals.limits(db, budget, call.started_at)
             if budget.per_chain_usd is not None:
-                cap, estimated = (
-                    budget.per_chain_usd,
-                    sum(x.cost * x.estimated for x in chain.calls),
-                )
+                cap = budget.per_chain_usd
+                estimated = sum(x.cost * x.estimated for x in chain.calls)
                 limits.append(
                     Limit("budget.per_chain_usd", from_usd(cap), chain.cost, 0, estimated)
                 )

@@ -35,7 +35,7 @@ kill -KILL 0
 Cut = Literal["timeout", "stopped", "flood", "watcher"]
 
 
-class Group:
+class ProcessGroup:
     """A child and everything that it starts."""
 
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], **options: Any) -> None:
@@ -99,7 +99,9 @@ def run(
     with tempfile.TemporaryFile() as source:
         source.write(stdin.encode())
         source.seek(0)
-        group = Group(argv, env, cwd=cwd, stdin=source, stdout=subprocess.PIPE, stderr=stderr)
+        group = ProcessGroup(
+            argv, env, cwd=cwd, stdin=source, stdout=subprocess.PIPE, stderr=stderr
+        )
     child, deadline = group.child, time.monotonic() + timeout
     out, err = bytearray(), bytearray()
     cut: Cut | None = None
@@ -149,7 +151,7 @@ class Worker:
 
     def __init__(self, argv: Sequence[str], env: Mapping[str, str]) -> None:
         self._argv, self._env = argv, env
-        self._group: Group | None = None
+        self._group: ProcessGroup | None = None
 
     @property
     def running(self) -> bool:
@@ -168,7 +170,7 @@ class Worker:
         """
         deadline = time.monotonic() + timeout
         pipe = subprocess.PIPE
-        self._group = self._group or Group(
+        self._group = self._group or ProcessGroup(
             self._argv, self._env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
         stdin, stdout = self._group.child.stdin, self._group.child.stdout

@@ -85,12 +85,14 @@ def describe(repo: str, base: str) -> Base | None:
         return None
 
 
-def is_ignored(file: Path) -> bool:
-    try:
-        git(file.parent, "check-ignore", "--quiet", "--", f"./{file.name}")
-    except WorkspaceError:  # it is not ignored, or there is no repository
-        return False
-    return True
+def is_ignored(file: Path, root: Path) -> bool:
+    """By its own repository, or by one around that, up to the `root`."""
+    nested = (x for x in file.parents if (x / ".git").exists() and root in x.parents)
+    for path in (file, *nested):
+        with contextlib.suppress(WorkspaceError):  # it is not ignored, or there is no repository
+            git(path.parent, "check-ignore", "--quiet", "--", f"./{path.name}")
+            return True
+    return False
 
 
 def present_files(repo: str) -> list[str]:

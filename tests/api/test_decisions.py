@@ -67,6 +67,42 @@ def test_a_correction_stays_with_its_twin_when_the_file_is_sorted(ladder, server
     assert len(server.seen) == 2
 
 
+def test_a_correction_does_not_pass_to_a_new_row_with_the_same_text(ladder, server):
+    def twins(*names):
+        return night(ladder, rows=dict.fromkeys(names, "Help"), ids=False).rows
+
+    ladder("verify", twins("ann", "bob")[0]["id"], "--set", "billing")
+    assert [row["answer"] for row in twins("bob", "cat")] == ["bug", "bug"]
+    assert [row["answer"] for row in twins("ann", "bob", "cat")] == ["billing", "bug", "bug"]
+    assert len(server.seen) == 3
+
+
+def test_an_appended_row_that_gains_an_id_is_the_same_row(ladder, server):
+    words = ("{{text}}", "--batch", ladder.batch([{"text": "Help"}]), "--key", "k", "--append")
+    ladder("verify", ladder.json("dispatch", *words)["id"], "--set", "billing")
+    ladder.batch([{"id": "a", "text": "Help"}])
+    ladder("dispatch", *words, "--id-column", "id")
+    assert (answers(ladder), len(server.seen)) == ({"a": "billing"}, 1)
+
+
+@pytest.mark.parametrize(
+    ("runs", "answer"),
+    [
+        ([("Is it {{about}} {{body}}", {"about": "Hi", "body": "Help"})], "billing"),
+        ([("{{text}}", {}), ("{{text}}", {"subject": "Bye"})], "billing"),
+        ([("{{text}}", {}), ("{{subject}} {{text}}", {"subject": "Bye"})], "bug"),
+    ],
+)
+def test_a_correction_is_about_the_text_that_was_shown(ladder, runs, answer):
+    def run(prompt, columns):
+        usual = {} if "body" in columns else {"subject": "Hi", "text": "Help"}
+        rows = ladder.batch([{"id": 1} | usual | columns])
+        return ladder.json("dispatch", prompt, "--batch", rows, "--id-column", "id", "--key", "k")
+
+    ladder("verify", run("{{subject}} {{text}}", {})["id"], "--set", "billing")
+    assert [run(*each) for each in runs][-1]["answer"] == answer
+
+
 def test_a_table_from_before_the_prompt_changed_is_applied(ladder):
     night(ladder)
     ladder("results", "k", "-o", table := ladder.folder / "t.xlsx")

@@ -145,12 +145,21 @@ def test_a_run_that_is_cut_short_goes_on_with_the_same_coins(nights, ladder, tro
     first = nights.calibrate("-j", 1, "--budget", 0.05 if trouble == "budget" else 9, code=code)
     coins, covered = nights.coins(), sum(row["covered"] for row in nights.results())
     assert first["status"] == "incomplete" and 0 < covered < 100
-    assert first["standing"]["claim"].startswith("Once the reference has answered")
+    assert first["standing"]["claim"].startswith(f"Once `calibrate` has decided {100 - covered} ")
+    assert first["staged"] <= ladder.json("queue")["count"]
     nights.server.on("large", script)
     ladder("lanes", "--clear")
     assert nights.calibrate("--auto-climb", code=0)["status"] == "certified"
     assert coins <= nights.coins() and all(row["covered"] for row in nights.results())
     assert nights.asked().total() - len(nights.asked()) == (trouble == "outage")
+
+
+def test_audits_that_were_discarded_are_no_sign_of_drift(nights, ladder):
+    nights.arrive(60)
+    nights.calibrate("--budget", 0, code=6)
+    ladder("discard", "--all")
+    ran = ladder(*nights.calibration("--budget", 0), code=None)
+    assert "agreement" not in ran.out and "far more often" not in ran.err and not nights.asked()
 
 
 def test_unfinished_rows_are_left_for_a_later_run(nights):
@@ -165,6 +174,7 @@ def test_a_nights_audits_go_in_one_provider_batch(nights, ladder, server):
     service = use_batches(ladder, server)
     first = nights.calibrate("--provider-batch", code=3)
     assert (first["status"], len(service.batches), len(nights.coins())) == ("incomplete", 1, 120)
+    assert nights.calibrate("--provider-batch", code=3)["staged"] == ladder.json("queue")["count"]
     service.end()
     found = nights.calibrate("--provider-batch")
     assert (found["status"], len(service.batches)) == ("certified", 1)
@@ -275,6 +285,13 @@ def test_min_confidence_judges_the_whole_answer_unless_fields_are_named(extract)
     rows = extract(2, "--min-confidence", 0.8, "--compare", "team", code=4)
     assert [row["status"] for row in rows] == ["unmet", "accepted"]
     assert {row["status"] for row in extract(2, "--min-confidence", 0.8, code=4)} == {"unmet"}
+
+
+def test_a_misspelt_field_does_not_end_the_claim(extract, nights, ladder):
+    extract(5)
+    nights.calibrate("--compare", "team", "--auto-climb")
+    assert "'team'" in ladder(*nights.calibration("--compare", "tema"), code=2).err
+    assert nights.calibrate()["standing"]["rows"] == 5
 
 
 def test_free_text_is_pointed_out_first_and_can_be_left_out_of_a_sample_later(extract, ladder):

@@ -115,8 +115,12 @@ def throughput(ladder, last, url):
     row("2,000 tasks, with a schema", with_schema, theirs, "a bare loop")
 
 
+def letter(number):
+    return {"id": number, "text": f"Letter {number} is about order {number % 97}"}
+
+
 def tickets(ladder, numbers, *more):
-    rows = ladder.batch({"id": n, "text": f"Letter {n} is about order {n % 97}"} for n in numbers)
+    rows = ladder.batch(map(letter, numbers))
     given = ("--batch", rows, "--id-column", "id", "--key", "k", "-j", 32, *more)
     return measure(ladder, "dispatch", "Which city? {{text}}", *given, "--schema", CITY)[0]
 
@@ -134,20 +138,25 @@ def large_job(ladder, name, targets=(None, None)):
 
 
 def a_year_of_nights(ladder):
-    """In this process, so that starting Python does not hide any growth."""
+    """Five nights around each are run as cron would, and the others in this process."""
+
+    def by_commands(numbers):
+        calibrate = ("calibrate", "k", "--match", 0.9, "--standing")
+        later = (calibrate, ("promote", "--all", "--batch", "k"))
+        first = tickets(ladder, numbers, "--append")
+        return first + sum(measure(ladder, *x, "--budget", 9, code=None)[0] for x in later)
+
+    seconds = {}
     with Ladder(ladder.registry, ladder.state) as opened:
-
-        def night(first):
-            started, numbers = time.perf_counter(), range(first, first + 100)
-            rows = [{"id": n, "text": f"Letter {n} is about order {n % 97}"} for n in numbers]
-            job = {"key": "k", "id_column": "id", "append": True, "schema": CITY}
-            opened.batch(rows, "Which city? {{text}}", **job)
-            opened.calibrate("k", match=0.9, standing=True, budget=1000)
-            opened.promote(all=True, batch="k", budget=1000)
-            return time.perf_counter() - started
-
-        seconds = [night(100 * number) for number in range(367)]
-    row("the 365th night of 100 rows", median(seconds[362:]), median(seconds[7:12]), "the 10th", 2)
+        for night in range(1, 368):
+            numbers = range(100 * night, 100 * night + 100)
+            if min(abs(night - 10), abs(night - 365)) <= 2:
+                seconds.setdefault(night > 100, []).append(by_commands(numbers))
+                continue
+            job = {"key": "k", "id_column": "id", "append": True, "schema": CITY, "keep": False}
+            opened.batch(map(letter, numbers), "Which city? {{text}}", **job)
+            opened.calibrate("k", match=0.9, standing=True, budget=9, auto_climb=True)
+    row("the 365th night of 100 rows", median(seconds[True]), median(seconds[False]), "the 10th", 2)
 
 
 def large_inputs(ladder):

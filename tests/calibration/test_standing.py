@@ -79,6 +79,13 @@ def test_steady_rows_raise_no_alarm_and_save_money():
     assert run.alarms == [] and run.saving > 0.6 and not run.was_ever_false
 
 
+def test_a_model_that_is_bad_from_the_start_has_not_drifted():
+    chance = random.Random(0)
+    for _ in range(20):
+        rows = [Recorded(Signals(doubt_of(0.99)), chance.random() < 0.3) for _ in range(200)]
+        assert simulate(rows, TARGET, chance).alarms == []
+
+
 def taught():
     ranker, words = Ranker(), {"billing": "refund my invoice", "bug": "the app crashed"}
     for n in range(40):

@@ -41,6 +41,10 @@ def test_a_column_that_only_the_check_reads_is_checked_again_and_not_bought_agai
     [
         ("Refund of -500.00", 500, False),
         ("Refund of -500.00", -500, True),
+        ("Balance: -EUR 500.00", 500, False),
+        ("Total -R$500", 500, False),
+        ("Total 12 500,00 EUR", 500, False),
+        ("Total 12 500,00 EUR", 12500, True),
         ("Pages 400-500", 500, True),
         ("It costs $5", "€5", False),
         ("It costs $5", "$5", True),
@@ -69,6 +73,23 @@ def test_a_new_check_runs_on_calibrated_rows_too(ladder, server):
     ladder("calibrate", "k", "--match", 0.5, "--budget", 1)
     rows = ladder.rows("verify", "--batch", "k", "--check", "false", code=4)
     assert "accepted" not in {row["status"] for row in rows}
+    assert ladder.json("report")["total"]["accepted"] == 0
+
+
+def test_a_command_that_now_runs_in_another_folder_is_run_again(ladder, server):
+    rows = ladder.batch([{"id": 1}])
+    for folder, script, code in (("a", "true", 0), ("b", "false", 3)):
+        words = ("dispatch", "Row {{id}}", "--batch", rows, "--key", "k", "--check", "sh check.sh")
+        ladder(*words, code=code, cwd=ladder.write(f"{folder}/check.sh", script).parent)
+    assert len(server.seen) == 1
+
+
+def test_a_rerun_says_when_a_person_has_changed_the_checks(ladder):
+    ladder.batch([{"id": 1}])
+    words = ("dispatch", "Row {{id}}", *ROWS, "--equals", "Lyon", "-q")
+    ladder(*words, code=3)
+    ladder("verify", "--batch", "k", "--equals", "Paris")
+    assert "not this command's" in ladder(*words).err
 
 
 @pytest.mark.parametrize("column", ["How satisfied were you " * 5 + "overall?", "% done"])

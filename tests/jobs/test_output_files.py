@@ -67,6 +67,31 @@ def test_an_input_is_not_its_own_output(ladder, server, flag):
     assert read(ladder, name).strip() == "Paris"
 
 
+@pytest.mark.parametrize("command", ["sh check.sh", "true && ./check.sh"])
+def test_a_checks_script_is_an_input(ladder, command):
+    ladder.write("check.sh", "true").chmod(0o755)
+    ladder("dispatch", "Go", "--check", command, "-o", "check.sh", code=2)
+    assert read(ladder, "check.sh") == "true"
+
+
+def test_a_row_does_not_replace_the_file_of_one_from_another_night(ladder, server):
+    server.on("small", "Monday", "Tuesday")
+    for day in ("mon", "tue"):
+        ladder.write(f"{day}/inv.txt", day)
+        words = ("--each", day, "-o", "out/{{stem}}.md", "--append", "--key", "k")
+        said = ladder("dispatch", "Read", *words, "-q").err
+    assert "has the answer of another row" in said
+    assert (read(ladder, "out/inv.md"), read(ladder, "out/inv.new.md")) == ("Monday", "Tuesday")
+
+
+def test_the_last_copy_of_a_pruned_correction_stays(ladder):
+    ladder.batch([{"id": "a", "text": "Go"}])
+    ladder("verify", ladder.json(*ROWS, "-o", "{{id}}.txt")["id"], "--set", "My own words")
+    ladder("prune", "--older-than", "0d")
+    ladder(*ROWS, "-o", "{{id}}.txt", "--system", "Be brief.")
+    assert (read(ladder, "a.txt"), read(ladder, "a.new.txt")) == ("My own words", "Paris")
+
+
 def test_the_registry_is_never_an_output(ladder, server):
     before = ladder.registry.read_text()
     ladder("dispatch", "Go", "-o", ladder.registry, "--overwrite", code=2)

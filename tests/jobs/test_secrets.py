@@ -1,5 +1,6 @@
 """A secret is never sent, printed or kept by accident."""
 
+import base64
 import json
 
 import pytest
@@ -9,7 +10,7 @@ from ladder.api.delegation import OFFERED
 from tests.support.operator import KEY
 from tests.support.options import text_options
 
-MARK = "hunter2hunter2hunter2"
+MARK = "hunter2" * 6
 PRIVATE_KEY = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{MARK}\n-----END OPENSSH PRIVATE KEY-----\n"
 SECRETS = {
     "app/.env": f"PASSWORD={MARK}",
@@ -18,6 +19,10 @@ SECRETS = {
     "app/.ssh/known": MARK,
     "app/deploy.txt": PRIVATE_KEY,
     "app/server.pem": PRIVATE_KEY,
+    "app/prod.env.bak": MARK,
+    "app/.env~": MARK,
+    "app/id_rsa copy": MARK,
+    "app/quoted.md": "".join(f"> {line}<br>\n" for line in PRIVATE_KEY.splitlines()),
 }
 
 
@@ -107,6 +112,21 @@ def test_mcp_names_the_file_and_the_flag_that_allows_it(api, ladder, server, pro
     assert server.seen == []
     api.delegation(budget=1, allow_file=name).delegate("Sum up", files=[name])
     assert MARK in sent(server)
+
+
+@pytest.mark.parametrize("before", ["", "x", "xx"])
+def test_a_private_key_is_known_in_base64(ladder, server, before):
+    ladder.write("mail/1.eml", base64.b64encode((before + PRIVATE_KEY).encode()))
+    assert "private key" in ladder("dispatch", "Sum up", "--each", "mail").err
+    assert server.seen == []
+
+
+def test_mcp_refuses_a_file_of_an_ignored_clone(api, ladder, git):
+    ladder.write(".gitignore", "build/\n")
+    ladder.write("build/x.txt", MARK)
+    git("init", "-q", "build")
+    with pytest.raises(LadderError, match="git ignores it"):
+        api.delegation(budget=1).delegate("Sum up", files=["build/x.txt"])
 
 
 def test_mcp_sends_the_template_of_an_env_file(api, server, project):

@@ -19,6 +19,11 @@ def test_batch_kills(ladder, server):
     assert ": 0 of" in trials.batch_kills(ladder, server, 4)
 
 
+@pytest.mark.slow
+def test_nightly_kills(ladder, server):
+    assert "coins was lost or drawn twice" in trials.nightly_kills(ladder, server, 6)
+
+
 def test_a_crowded_budget(ladder, server):
     assert trials.crowded_budget(ladder, server, 8).endswith("$0.00406 billed")
 

@@ -10,8 +10,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests.stress.histories import dry_runs_agree, random_history
 from tests.stress.mixtures import random_commands
 from tests.support.batch_service import use_batches
+from tests.support.nights import Nights
 from tests.support.operator import SMALL, Operator, finish
 from tests.support.server import Answer, Server
 
@@ -116,6 +118,29 @@ def provider_batch_kills(ladder, server, kills, seed=0):
     )
 
 
+def nightly_kills(ladder, server, kills, seed=0):
+    """Each night's `calibrate` is killed until it finishes, and the coins are read after each."""
+    nights, chance, landed, coins = Nights(ladder, server), random.Random(seed), 0, set()
+    while landed < kills:
+        nights.arrive(60)
+        code = None
+        while code != 0:
+            code = killed(ladder, nights.calibration("--auto-climb", "-j", 2), chance, 0.4).code
+            landed += code != 0
+            before, coins = coins, nights.coins()
+            assert before <= coins, "a coin was lost, or drawn again"
+    rows, (claim,) = nights.results(), nights.claims()
+    assert len(rows) == len(coins) == claim["rows"] and all(row["covered"] for row in rows)
+    query = "SELECT key, coin < chance FROM claim_rows JOIN chains ON id = chain_id"
+    drawn = {int(key) for key, is_drawn in ladder.sql(query) if is_drawn}
+    sent_up = {int(row["key"]) for row in rows if row["tier"] == "heavy"}
+    assert drawn <= sent_up == nights.asked().keys() and claim["state"] == "holds"
+    return (
+        f"{landed} kills during {len(rows) // 60} nights: none of {len(coins)} coins was lost or "
+        f"drawn twice, and the reference answered all {len(drawn)} rows that they picked"
+    )
+
+
 def random_kills(ladder, server, kills, seed=0):
     ladder.configure(policy={"max_total_attempts": 1000, "cost_ceiling_multiple": None})
     server.on("small", "Lyon")
@@ -177,6 +202,9 @@ if __name__ == "__main__":
         (first_use, 8, 200),
         (crowded_budget, 32),
         (random_commands, 500),
+        (random_history, 200),
+        (dry_runs_agree, 200),
+        (nightly_kills, 1000),
         (random_kills, 300),
         (batch_kills, 1000),
         (provider_batch_kills, 300),
@@ -185,4 +213,6 @@ if __name__ == "__main__":
         if sys.argv[1:] and trial.__name__ not in sys.argv:
             continue
         with Server() as server, tempfile.TemporaryDirectory() as home:
-            print(trial(Operator(Path(home), server.url), server, *size), flush=True)
+            # Racers and victims are always real processes.
+            ladder = Operator(Path(home), server.url, in_process=trial is not first_use)
+            print(trial(ladder, server, *size), flush=True)

@@ -44,6 +44,7 @@ def simulate(rows, target, coins, gate=Gate):
                     continue
                 spent += row.top_cost
                 if drawn.is_audited:
+                    stream.watch(risk, row.differs)
                     ranker.model.learn(features, row.differs)
                 else:
                     staged.append((features, row.differs))

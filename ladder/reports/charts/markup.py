@@ -1,19 +1,14 @@
 """Elements whose text and attributes are always escaped, so that a name stays a name."""
 
-import html
 import re
 from collections.abc import Iterable
+
+from markupsafe import Markup, escape
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
 GRID, INK = "#dddddd", "#333333"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f]")
-
-
-class Markup(str):
-    """Text that has been escaped already."""
-
-    __slots__ = ()
 
 
 def tag(name: str, *children: object, **attributes: object) -> Markup:
@@ -62,4 +57,4 @@ def legend(x: float, y: float, entries: Iterable[tuple[str, str]]) -> list[Marku
 
 
 def _escaped(value: object) -> str:
-    return html.escape(f"{value:.1f}" if isinstance(value, float) else _NOT_XML.sub("", str(value)))
+    return escape(f"{value:.1f}" if isinstance(value, float) else _NOT_XML.sub("", str(value)))

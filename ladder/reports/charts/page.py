@@ -4,10 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
 from ladder.domain.money import dollars
 from ladder.domain.records import Chain, shown_key
 from ladder.provider_registry.registry import Registry
-from ladder.reports.charts.markup import COLOURS, Markup, box, legend, rule, svg, tag, text
+from ladder.reports.charts.markup import COLOURS, box, legend, rule, svg, tag, text
 from ladder.reports.spend import HEADERS, Report
 from ladder.store.store import Store
 from ladder.support.redact import Secrets
@@ -30,23 +33,13 @@ _END_OF = {
     **dict.fromkeys(("staged", "needs_review"), "waiting"),
     "unmet": "gave up",
 }
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: white;
-       max-width: 820px; margin: 2rem auto; padding: 0 1rem }
-h1 { font-size: 1.5rem } h2 { font-size: 1.1rem; margin-top: 2.2rem }
-.cards { display: flex; flex-wrap: wrap; gap: 1rem }
-.cards div { flex: 1 1 12rem; border: 1px solid #ddd; border-radius: 6px; padding: .7rem 1rem }
-.cards b { display: block; font-size: 1.7rem } .cards small { color: #555 }
-.words td, .words th { text-align: left; vertical-align: top; overflow-wrap: anywhere }
-.words td:has(.dot) { white-space: nowrap }
-.dot { display: inline-block; width: .7em; height: .7em; margin-right: .4em }
-.scroll { overflow-x: auto }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .6rem; border-bottom: 1px solid #ddd; text-align: right }
-th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere; min-width: 6rem }
-"""
 TITLE = "<title>ladder report</title>"
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_TEMPLATES = Environment(
+    loader=PackageLoader("ladder.reports", "charts"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def page(report: Report, store: Store, registry: Registry) -> str:
@@ -59,31 +52,14 @@ def page(report: Report, store: Store, registry: Registry) -> str:
     ]
     samples = [_sample(chain, secrets) for chain in store.chains(store.spend.samples(scope))]
     tokens = [f"{count:,}" for count in (used.input, used.cached, used.output, used.cache_hits)]
-    climb_headers = ("climb", "cause", "staged", "promoted", "waiting")
-    sections = [
-        (f"By {report.by}", _table((report.by, *HEADERS), report.rows)),
-        ("Spend by day (UTC)", any(cost for *_, cost in days) and _spend(days, order)),
-        ("The flow up the ladder", ends and _flow(ends, order)),
-        ("Climbs and their causes", report.climbs and _table(climb_headers, report.climbs)),
-        ("Tokens", _table(("in", "of those, cached", "out", "calls with a cache hit"), [tokens])),
-        ("The commonest rejections", rejections and _table(("reason", "answers"), rejections)),
-        ("Sample rows", samples and _table(("task", "status", "answer"), samples, "words")),
-    ]
-    cards = (
-        tag("div", name, tag("b", x), tag("small", more)) for name, x, more in report.headlines
-    )
-    body = [
-        tag("h1", report.title),
-        tag("div", *cards, class_="cards"),
-        tag("ul", *(tag("li", line) for line in report.remarks)),
-    ]
-    for heading, content in sections:
-        body += [tag("h2", heading), content if isinstance(content, Markup) else tag("p", "None.")]
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        f"{TITLE}<style>{_STYLE}</style></head>{tag('body', *body)}</html>\n"
+    return _TEMPLATES.get_template("report.html").render(
+        report=report,
+        headers=list(HEADERS),
+        spend_chart=any(cost for *_, cost in days) and _spend(days, order),
+        flow_chart=ends and _flow(ends, order),
+        tokens=tokens,
+        rejections=rejections,
+        samples=samples,
     )
 
 
@@ -97,12 +73,6 @@ def _sample(chain: Chain, secrets: Secrets) -> tuple[str, str, str]:
         tag("span", dot, f"{dispatch.status} on {dispatch.tier}"),
         secrets.excerpt(dispatch.task.answer_in(answer.text), _LONGEST_SAMPLE) if answer else "",
     )
-
-
-def _table(headers: Iterable[str], rows: Iterable[Iterable[str]], style: str = "") -> Markup:
-    head = tag("tr", *(tag("th", header) for header in headers))
-    body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
-    return tag("div", tag("table", head, *body), class_=f"scroll {style}")
 
 
 def _ranked(names: Iterable[str], order: Sequence[str]) -> list[str]:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from markupsafe import Markup
+
 from ladder.domain.money import PER_USD, dollars
-from ladder.reports.charts.markup import COLOURS, Markup, legend, rule, svg, tag, text
+from ladder.reports.charts.markup import COLOURS, legend, rule, svg, tag, text
 from ladder.routing.outcomes import Score
 
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 900, 560, 64, 870, 50, 505
