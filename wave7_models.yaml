@@ -26,9 +26,9 @@ providers:
         max_tokens: 384000
         context_window: 1000000
         price_source: &deepseek-prices >-
-          genai-prices 0.4.0 and LiteLLM 1.114.2, and undated copies of
+          genai-prices 0.4.1, and undated copies of
           https://api-docs.deepseek.com/quick_start/pricing
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
         scores: {code_generation: 6.5, code_review: 6, refactoring: 6.5, documentation: 7.5,
                  debugging: 6, design: 5.5, translation: 7.5, general: 7.5}
         scores_source: model-labelled estimate
@@ -42,7 +42,7 @@ providers:
         max_tokens: 384000
         context_window: 1000000
         price_source: *deepseek-prices
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
         scores: {code_generation: 7.5, code_review: 6.5, refactoring: 7.5, documentation: 8,
                  debugging: 7, design: 6.5, translation: 8, general: 8}
         scores_source: model-labelled estimate
@@ -54,9 +54,10 @@ providers:
     extra_headers: {anthropic-version: "2026-10-21"}
     batch_api: {discount: 0.5}
     models:
-      sonnet-5-5:
-        api_name: claude-sonnet-5-5
+      sonnet-5-6: &sonnet
+        api_name: claude-sonnet-5-6
         accepts: [image, pdf]
+        supports_json_schema: true
         thinks: true
         efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 2
@@ -67,14 +68,15 @@ providers:
         supports_temperature: false
         max_tokens: 128000
         context_window: 1000000
-        price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
-        price_checked_at: 2026-12-25
+        price_source: &tables genai-prices 0.4.1, not the vendor's own page
+        price_checked_at: 2026-12-30
         scores: {code_generation: 8.5, code_review: 8, refactoring: 8.5, documentation: 8.5,
                  debugging: 8, design: 8, translation: 8.5, general: 8.5}
         scores_source: model-labelled estimate
-      opus-5-5:
-        api_name: claude-opus-5-5
+      opus-5-6: &opus
+        api_name: claude-opus-5-6
         accepts: [image, pdf]
+        supports_json_schema: true
         thinks: true
         efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 4
@@ -86,13 +88,14 @@ providers:
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
         scores: {code_generation: 9, code_review: 9, refactoring: 9, documentation: 9,
                  debugging: 9, design: 9, translation: 9, general: 9}
         scores_source: model-labelled estimate
       fable-5-2:
         api_name: claude-fable-5-2
         accepts: [image, pdf]
+        supports_json_schema: true
         thinks: true
         efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 8
@@ -104,7 +107,10 @@ providers:
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
+      # On no tier. They cost the same, and work that was sent to them can still be collected.
+      sonnet-5-5: {<<: *sonnet, api_name: claude-sonnet-5-5}
+      opus-5-5: {<<: *opus, api_name: claude-opus-5-5}
 
   moonshot:
     protocol: openai
@@ -121,7 +127,7 @@ providers:
         context_window: 1048576
         supports_temperature: false
         price_source: *tables
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
 
   openai:
     protocol: openai
@@ -147,7 +153,7 @@ providers:
         supports_json_schema: true
         supports_temperature: false
         price_source: *tables
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
 
 routing:
   tier_map:
@@ -160,12 +166,12 @@ routing:
         - {provider: moonshot, model: kimi-k3, last_resort: true}
         - {provider: openai, model: gpt-5.5, last_resort: true}
     tier-low: {provider: deepseek, model: deepseek-v4-pro, fallback: *other-vendors}
-    tier-mid: {provider: anthropic, model: sonnet-5-5}
+    tier-mid: {provider: anthropic, model: sonnet-5-6}
     kimi-k3:
       provider: moonshot
       model: kimi-k3
       fallback: [{provider: openai, model: gpt-5.5}]
-    tier-high: {provider: anthropic, model: opus-5-5}
+    tier-high: {provider: anthropic, model: opus-5-6}
     gpt-5.5: {provider: openai, model: gpt-5.5}
     fable-5: {provider: anthropic, model: fable-5-2}
   # kimi-k3 and gpt-5.5 stand in during outages. No climb starts or lands on them.

@@ -1,4 +1,4 @@
-# Three Claude models on one key, under the default limits.
+# Three Claude models on one key.
 # Prices are US dollars per million tokens. None has been checked against a bill.
 # Scores are model-labelled estimates out of 10, used only by --auto-route.
 
@@ -13,6 +13,7 @@ providers:
       haiku-5-5:
         api_name: claude-haiku-5-5
         accepts: [image, pdf]
+        supports_json_schema: true
         thinks: true
         efforts: [none, low, medium, high, xhigh, max]
         cost_input_per_mtok: 0.10
@@ -28,16 +29,17 @@ providers:
           cost_cache_write_1h_per_mtok: 1
           cost_output_per_mtok: 2.50
         supports_temperature: false
-        max_tokens: 64000
+        max_tokens: 128000
         context_window: 1000000
-        price_source: &tables genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
-        price_checked_at: 2026-12-25
+        price_source: &tables genai-prices 0.4.1, not the vendor's own page
+        price_checked_at: 2026-12-30
         scores: {code_generation: 7, code_review: 6, refactoring: 6.5, documentation: 7.5,
                  debugging: 6, design: 5.5, translation: 7.5, general: 7.5}
         scores_source: model-labelled estimate
-      sonnet-5-5:
-        api_name: claude-sonnet-5-5
+      sonnet-5-6: &sonnet
+        api_name: claude-sonnet-5-6
         accepts: [image, pdf]
+        supports_json_schema: true
         thinks: true
         efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 2
@@ -49,13 +51,14 @@ providers:
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
         scores: {code_generation: 8.5, code_review: 8, refactoring: 8.5, documentation: 8.5,
                  debugging: 8, design: 8, translation: 8.5, general: 8.5}
         scores_source: model-labelled estimate
-      opus-5-5:
-        api_name: claude-opus-5-5
+      opus-5-6: &opus
+        api_name: claude-opus-5-6
         accepts: [image, pdf]
+        supports_json_schema: true
         thinks: true
         efforts: [low, medium, high, xhigh, max]
         cost_input_per_mtok: 4
@@ -67,22 +70,28 @@ providers:
         max_tokens: 128000
         context_window: 1000000
         price_source: *tables
-        price_checked_at: 2026-12-25
+        price_checked_at: 2026-12-30
         scores: {code_generation: 9, code_review: 9, refactoring: 9, documentation: 9,
                  debugging: 9, design: 9, translation: 9, general: 9}
         scores_source: model-labelled estimate
+      # On no tier. They cost the same, and work that was sent to them can still be collected.
+      sonnet-5-5: {<<: *sonnet, api_name: claude-sonnet-5-5}
+      opus-5-5: {<<: *opus, api_name: claude-opus-5-5}
 
 routing:
   # The ratios weigh attempts against the cost ceiling. Money is counted at the prices above.
   tier_map:
     fast: {provider: anthropic, model: haiku-5-5, cost_ratio: 1}
-    medium: {provider: anthropic, model: sonnet-5-5, cost_ratio: 5}
-    heavy: {provider: anthropic, model: opus-5-5, cost_ratio: 20}
+    medium: {provider: anthropic, model: sonnet-5-6, cost_ratio: 5}
+    heavy: {provider: anthropic, model: opus-5-6, cost_ratio: 20}
   escalation_order: [fast, medium, heavy]
   grader: medium
 
+# Enough for two attempts on every rung.
 policy:
   stop_after_rejections: 25
+  max_total_attempts: 6
+  cost_ceiling_multiple: 55
 
 # Beside each mode: where a run of rejections goes.
 modes:

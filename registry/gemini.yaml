@@ -13,6 +13,7 @@ providers:
         cost_input_per_mtok: 0.30
         cost_cached_input_per_mtok: 0.03
         cost_output_per_mtok: 2.50
+        efforts: [minimal, low, medium, high]
         <<: &shared
           accepts: [image]
           thinks: true
@@ -20,8 +21,8 @@ providers:
           supports_json_schema: true
           max_tokens: 65536
           context_window: 1048576
-          price_source: genai-prices 0.4.0 and LiteLLM 1.114.2, not the vendor's own page
-          price_checked_at: 2026-12-26
+          price_source: genai-prices 0.4.1, not the vendor's own page
+          price_checked_at: 2026-12-30
       gemini-4-hydrogen:
         cost_input_per_mtok: 1.50
         cost_cached_input_per_mtok: 0.075

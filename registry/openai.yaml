@@ -30,8 +30,8 @@ providers:
           supports_json_schema: true
           max_tokens: 128000
           context_window: 922000
-          price_source: genai-prices 0.4.0, not the vendor's own page
-          price_checked_at: 2026-12-26
+          price_source: genai-prices 0.4.1, not the vendor's own page
+          price_checked_at: 2026-12-30
       gpt-6.2-sol:
         cost_input_per_mtok: 2
         cost_cached_input_per_mtok: 0.10

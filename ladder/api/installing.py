@@ -13,6 +13,7 @@ from ladder.provider_registry import warnings
 from ladder.provider_registry.load import FILE_NAME, load, ready_made, user_registry
 from ladder.provider_registry.registry import Registry
 from ladder.reports.data import Data
+from ladder.routing.clouds import NEEDS
 from ladder.support.data_files import suggestion
 from ladder.support.files import file_id, write_atomically
 
@@ -44,7 +45,9 @@ def validated(registry: Registry, mode: str | None) -> Validation:
 def ready_made_text(name: str | None) -> str:
     choices, name = ready_made(), name or FILE_NAME
     if (source := choices.get(name.removesuffix(".yaml"))) is None:
-        raise UsageError(f"there is no ready-made ladder {name!r}. {suggestion(name, choices)}")
+        raise UsageError(
+            f"there is no ready-made ladder {name!r}. {suggestion(name, [*choices, *NEEDS])}"
+        )
     return source.read_text(encoding="utf-8")
 
 

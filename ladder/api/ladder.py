@@ -261,6 +261,10 @@ class Ladder:
             CommandBudget(budget), jobs, auto_climb, provider_batch, False, stop_after_rejections
         )
         services, chosen = self._resources.services(overwrite), BundleFilter(batch, class_, to)
+        out = {each.batch for each in services.store.provider_batches.open(batch)}
+        for name in sorted(out) if all and provider_batch else ():  # to make room for the next wave
+            for remark in self._collect_first(services, name or None, jobs):
+                services.progress.note(remark)
         plan = PromotionPlan(
             services,
             options,
@@ -273,10 +277,10 @@ class Ladder:
         for warning in plan.warnings():
             services.progress.warn(warning)
         if not plan.size:
-            out = "; `ladder collect` fetches what is out" * bool(
-                services.store.provider_batches.open(batch)
+            is_out = bool(services.store.provider_batches.open(batch))
+            services.progress.note(
+                "nothing is staged" + "; `ladder collect` fetches what is out" * is_out
             )
-            services.progress.note(f"nothing is staged{out}")
             return []
         quote = f"{plan.description}, {_quote(services, plan)}"
         if ids is None and budget is None:
@@ -797,10 +801,9 @@ class Ladder:
     ) -> list["LaneState"]:
         """Whether each lane, or those of one provider or model, can run.
 
-        `clear` ends cooldowns. `probe` makes one tiny, recorded call to each, cooling or not.
+        `clear` ends cooldowns. `probe` makes tiny, recorded calls to each, cooling or not.
         """
-        from ladder.plans.trial import probe_plan
-        from ladder.reports.lanes import LaneState, Probe
+        from ladder.reports.lanes import LaneState
 
         options, services = RunOptions(CommandBudget(budget)), self._resources.services()
         registry, store = services.registry, services.store
@@ -814,10 +817,11 @@ class Ladder:
         lifted = store.lane_health.clear(lanes if clear else probed) if clear or probed else 0
         if clear:
             services.progress.note(f"lifted {counted(lifted, 'cooldown')}")
+        probes = {}
         if probed:
-            self._resources.run(services, probe_plan(options, probed))
-        results = ((probed[at], x) for at, x in self._resources.handle.results.items())
-        probes = {lane: Probe.of(lane, x, store.find(x.id or "").chain) for lane, x in results}
+            from ladder.api import probing
+
+            probes = probing.probed(self._resources, services, options, probed)
         return [LaneState.of(lane, registry, store, probes.get(lane)) for lane in lanes]
 
     # Keeping the ladder
@@ -846,24 +850,39 @@ class Ladder:
         key_env: str | None = None,
         protocol: str | None = None,
         price: str | Sequence[str] | None = None,
+        resource: str | None = None,
+        region: str | None = None,
+        project: str | None = None,
+        workspace: str | None = None,
+        ask: Callable[[str], str] | None = None,
         force: bool = False,
     ) -> "Installed":
         """Write a registry to the user's config folder.
 
-        It is the ready-made ladder `name`, or one for the `models` at `base_url`, cheapest first.
+        It is the ready-made ladder `name`, or one for the `models`, cheapest first, at `base_url`
+        or on the cloud `name`. `ask` is given a question for each thing that a cloud still needs.
         Each `price` is a text such as "MODEL=0.3,1.2", in dollars per million tokens in and out.
         """
         from ladder.api.installing import install, ready_made_text
+        from ladder.routing import clouds
+        from ladder.routing.new_registry import at_address, registry_text
 
-        progress = self._resources.handle.events
-        if base_url and models and not name:
-            from ladder.routing.new_registry import registry_text
-
+        progress, prices = self._resources.handle.events, as_list(price or ())
+        place = {"resource": resource, "region": region, "project": project, "workspace": workspace}
+        if name in clouds.NEEDS and not (base_url or protocol):
+            host = clouds.Cloud(name or "", place, key_env, ask)
             text = registry_text(
-                base_url, models, key_env, protocol, as_list(price or ()), progress.warn
+                host.provider_of, models or host.ask_for_models(), prices, progress.warn
             )
-        elif base_url or models or key_env or protocol or price:
-            raise UsageError("give either a ready-made ladder's NAME, or --base-url and --models.")
+        elif base_url and models and not (name or any(place.values())):
+            text = registry_text(
+                at_address(base_url, key_env, protocol), models, prices, progress.warn
+            )
+        elif base_url or models or key_env or protocol or price or any(place.values()):
+            raise UsageError(
+                "give a ready-made ladder's NAME, a cloud's NAME and its options, or --base-url "
+                "and --models."
+            )
         else:
             text = ready_made_text(name)
         return install(text, force, progress)

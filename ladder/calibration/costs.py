@@ -37,7 +37,7 @@ def against(lane: Lane, spend: SpendQueries, scope: Scope) -> Comparison:
     billed, expected = sum(x.cost for x in own), sum(listed(x, x.output) for x in own)
     output = sum(x.output for x in own) / sum(x.tasks for x in own) if own else None
     others = sum(
-        listed(x, x.output if output is None else output * x.tasks)
+        listed(x, (output or pricing.likely_output(lane, None, x.output / x.tasks)) * x.tasks)
         for x in groups
         if not x.by_the_lane
     )

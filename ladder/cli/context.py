@@ -81,6 +81,11 @@ class Context:
         """Asks a person about a quote. None if there is no terminal to ask at."""
         return self._confirm if terminal.is_interactive() else None
 
+    @property
+    def ask(self) -> Callable[[str], str] | None:
+        """Asks a person for a line of text. None if there is no terminal to ask at."""
+        return (lambda question: self._read(f"{question}: ")) if terminal.is_interactive() else None
+
     def _on_event(self, event: "Event") -> None:
         if event.kind == "working":
             self.show_progress()
@@ -103,6 +108,9 @@ class Context:
             self.on_run_event(event)
 
     def _confirm(self, quote: str) -> bool:
+        return self._read(f"{quote}. Go ahead? [y/N] ").lower() in ("y", "yes")
+
+    def _read(self, prompt: str) -> str:
         self.hide_progress()
-        print(terminal.escaped(f"{quote}. Go ahead? [y/N] "), end="", file=sys.stderr, flush=True)
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        print(terminal.escaped(prompt), end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip()

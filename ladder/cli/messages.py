@@ -90,7 +90,7 @@ def summary(context: Context, tally: "Summary") -> None:
     lines += (
         f"patch for {name}: {shorten(', '.join(files), 200)}" for name, files in tally.patches
     )
-    lines += [*tally.remarks, *_next_for_many(context, tally)]
+    lines += [*tally.remarks, *tally.budget_advice, *_next_for_many(context, tally)]
     if batch:
         lines.append(f"results: {context.command('results', batch)}")
     (context.notice if tally.is_news else context.info)("\n".join(lines))

@@ -27,6 +27,8 @@ class RemoteBatch:
     sent_at: float = field(default_factory=time.time)
     file_id: str | None = None
     remote_id: str | None = None
+    tokens: int = 0  # of its prompts, roughly
+    was_too_large: bool = False  # the provider's queue had no room for it
 
     @property
     def name(self) -> str:

@@ -150,6 +150,7 @@ class Dispatch:
     sampled: bool = False  # such a climb that was drawn at random, and not for any doubt
     shelved: bool = False  # its bundle was dropped only because its row changed
     provider_batch: str | None = None  # the token of the one that its call is out in
+    lane_settings: str | None = None  # `Lane.settings` of the lane that called its request bad
     overruled: bool = False  # a person accepted its answer over the checks
     applied_to: str | None = None  # the checkout that has its patch
     branch: str | None = None

@@ -54,10 +54,12 @@ def require_able(task: Task, registry: Registry, tier: str) -> None:
         return
     lane = registry.first_lane(registry.tiers[tier], task)
     if not lane.gives_logprobs(task.effort):
-        effort = f" at --effort {task.effort}" if lane.model.supports_logprobs else ""
+        why = "has no `supports_logprobs: true`. `ladder lanes --probe` finds out if it gives them"
+        if lane.model.supports_logprobs:
+            why = f"gives none at --effort {task.effort}. Lower that"
         raise UsageError(
-            f"--min-confidence needs logprobs, and {lane.name} on {tier} gives none{effort}. Start "
-            "on a model with `supports_logprobs: true`, or use --agree 2."
+            f"--min-confidence needs logprobs, and {lane.name} on {tier} {why}, or you can use "
+            "--agree 2."
         )
 
 

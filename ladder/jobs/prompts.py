@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ladder.checks.text import EXPECTED, GOT
@@ -55,6 +56,15 @@ def request(
         short_cap=labels.output_cap(task.choices) if task.choices and not task.max_tokens else None,
         effort=task.effort,
     )
+
+
+def first_request(
+    task: Task, policy: Policy, reasons: Sequence[str] = (), folder: Path | None = None
+) -> Request:
+    """As `request`, but a label gets a small output cap, so that little money is held for it."""
+    usual, fields = request(task, policy, reasons, folder), task.fields
+    is_label = task.choices or (fields and len(task.label_fields) == len(fields))
+    return replace(usual, is_label=True) if is_label and not task.max_tokens else usual
 
 
 def _text_of(task: Task, for_agent: bool = False) -> str:

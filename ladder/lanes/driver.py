@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ladder.domain.progress import Progress
+from ladder.escalation import Failure
 from ladder.lanes.messages import Reply
 from ladder.lanes.request import Request
+from ladder.provider_registry.credentials import Key
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Policy
 from ladder.support.redact import Secrets
@@ -21,6 +23,11 @@ class CallContext(NamedTuple):
     scratch: Callable[[], Path]  # makes, and gives, a folder that is removed after the run
     state: Path  # the folder of the ledger that records the call
     show: Callable[[str], None] | None = None  # takes the answer in pieces, as it is written
+
+
+def no_key(key: Key) -> Reply:
+    """It starts no cooldown, so the lane works again as soon as the operator has logged in."""
+    return Reply(Failure.AUTH_REJECTED, reason=key.problem or "", scope="request")
 
 
 class Driver(ABC):

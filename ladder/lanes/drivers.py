@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ladder.escalation import Failure
 from ladder.lanes import pricing, silent_cuts
-from ladder.lanes.driver import CallContext, Driver
+from ladder.lanes.driver import CallContext, Driver, no_key
 from ladder.lanes.messages import Reply
 from ladder.lanes.reasoning import without_reasoning
 from ladder.lanes.request import Request
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_ANSWER_CHARACTERS = 8 * MB
 _DRIVERS = {
     "openai": ("ladder.lanes.http.openai", "OpenAIDriver"),
+    "responses": ("ladder.lanes.http.responses", "ResponsesDriver"),
     "anthropic": ("ladder.lanes.http.anthropic", "AnthropicDriver"),
     "local": ("ladder.lanes.local", "LocalDriver"),
     "command": ("ladder.lanes.agents.driver", "CommandDriver"),
@@ -71,7 +72,9 @@ class Drivers:
     def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
         if context.stop.requested:
             return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
-        return self.normalize_reply(lane, request, self.of(lane).send(lane, request, context))
+        key = lane.credential.current(self._secrets, context.stop, request.timeout)
+        reply = no_key(key) if key.problem else self.of(lane).send(lane, request, context)
+        return self.normalize_reply(lane, request, reply)
 
     def batch_service(self, lane: Lane, stop: Stop) -> "BatchService":
         from ladder.lanes.http.anthropic_batches import AnthropicBatches

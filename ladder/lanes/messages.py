@@ -30,6 +30,7 @@ class Reply(NamedTuple):
     retry_after: float | None = None
     # What a failure is about: a state that may pass, a lasting one of this model, or this request.
     scope: Literal["passing", "lasting", "request"] = "passing"
+    model: str | None = None  # the one that answered, if a gateway says that it was another
     tool_calls: int = 0
     warnings: tuple[str, ...] = ()
     tokens: tuple[Token, ...] = ()  # if logprobs came back

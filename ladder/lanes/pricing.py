@@ -9,9 +9,10 @@ from ladder.domain.money import MAX_USD, PER_USD, from_usd
 from ladder.lanes.messages import Reply, Usage
 from ladder.lanes.request import Request
 from ladder.provider_registry.registry import Lane
-from ladder.provider_registry.schema import Day, Model, OffPeak, Prices
+from ladder.provider_registry.schema import Day, Level, Model, OffPeak, Prices
 
-_BYTES_PER_TOKEN = 4
+THINKING_TOKENS = 200  # before a short answer
+_BYTES_PER_TOKEN, _TOKENS_PER_PAGE = 4, 1200
 
 
 class Rates(NamedTuple):
@@ -47,6 +48,16 @@ class Charge(NamedTuple):
 
 def likely_tokens(size: int) -> int:
     return math.ceil(size / _BYTES_PER_TOKEN)
+
+
+def likely_input(size: int, pages: int) -> int:
+    return likely_tokens(size) + pages * _TOKENS_PER_PAGE
+
+
+def likely_output(lane: Lane, effort: Level | None, elsewhere: float) -> float:
+    """Going by what another lane wrote for such a task, which may not have thought first."""
+    adds_thinking = lane.thinks(effort) and elsewhere < THINKING_TOKENS / 4
+    return elsewhere + THINKING_TOKENS * adds_thinking
 
 
 def output_cap(lane: Lane, wanted: int) -> int:

@@ -22,10 +22,13 @@ _CODES = {
         authentication_failed organization_on_hold account_deactivated organization_deactivated
         organization_restricted unsupported_country_region_territory login_required""",
     Failure.CONTEXT_OVERFLOW: """context_length_exceeded exceed_context_size_error
-        context_window_exceeded string_above_max_length request_too_large 1261""",
+        context_window_exceeded string_above_max_length request_too_large
+        too_many_prompt_tokens 1261""",
+    Failure.MODEL_ERROR: "tool_use_failed json_validate_failed",
     Failure.REFUSED: """content_filter content_policy_violation responsibleaipolicyviolation
         moderation_blocked data_inspection_failed prohibited_content cyber_policy 1301
-        content_filtered safety_violation""",
+        content_filtered safety_violation invalid_prompt bio_policy
+        misalignment_policy_violation""",
     Failure.LANE_DOWN: """overloaded_error server_is_overloaded model_decommissioned
         model_not_found model_deprecated deploymentnotfound capacity_exceeded no_route
         model_not_available model_not_supported model_not_allowed model_access_denied
@@ -58,7 +61,11 @@ _PHRASES = (
         r"(guardrail|safety|content filter|moderation)|limited access to this content"
         r"|(unsafe|sensitive|inappropriate|prohibited|harmful) content|safety.check.type",
     ),
-    (Failure.MODEL_ERROR, r"token repeat limit"),
+    (Failure.MODEL_ERROR, r"token repeat limit|failed to parse input"),
+    (
+        Failure.BAD_REQUEST,
+        r"schema conversion failed|pattern must start with|(parse|initialize) (grammar|samplers)",
+    ),
     (Failure.LANE_DOWN, _CLOSED_MODEL),
     (
         Failure.CREDIT_EXHAUSTED,
@@ -70,7 +77,7 @@ _PHRASES = (
         r"|(reached|hit|exceeded) (your|its|the) (\S+ ){0,3}(usage|spend(ing)?|session|weekly) "
         r"(limit|cap)|(usage|spend(ing)?) (limit|cap) (has been |was )?(reached|exceeded)"
         r"|you.ve hit your limit|exhausted your (daily quota|capacity)|billing hard limit"
-        r"|budget has been exceeded|used all available credits",
+        r"|budget has been exceeded|crossed (spend within )?budget|used all available credits",
     ),
     (
         Failure.AUTH_REJECTED,
@@ -162,6 +169,8 @@ def read_error(error: Any, status: int | None = None) -> Reply:
     layers = [error]
     if isinstance(raw := dig(error, "metadata", "raw"), str):  # a gateway quoting its upstream
         layers.append(error_in(parse_json(raw)) or raw)
+    if upstream := dig(error, "provider_specific_fields"):  # as LiteLLM does
+        layers.append(error_in(upstream) or upstream)
     codes = [code for layer in layers for code in _codes(layer)]
     message = "; ".join(filter(None, map(_message, layers)))[:_MESSAGE_SIZE]
     status = status or _status(error, codes)

@@ -17,6 +17,11 @@ HOLDS_A_KEY = (
     "prompt, the row or the file"
 )
 
+# In recorded replies of thinking models, the longest short answer took 752 tokens.
+LABEL_CAP = 1024
+_HIGH_EFFORTS = ("high", "xhigh", "max")
+_LEAST_FOR_RESPONSES = 16
+
 # Chat templates wrap each message in a few tokens of their own.
 _TEMPLATE_TOKENS = 32
 _TOKENS_PER_TURN = 8
@@ -45,6 +50,7 @@ class Request:
     examples: tuple[Example, ...] = ()
     logprobs: bool = False
     short_cap: int | None = None  # enough for a model that does not think first
+    is_label: bool = False  # so a model that thinks first needs only `LABEL_CAP`
     effort: Level | None = None
     shared: CachePrefix | None = None
 
@@ -52,6 +58,10 @@ class Request:
         """Without what the lane's model would refuse. Fitting it again changes nothing."""
         model, thinks = lane.model, lane.is_made_to_think(self.effort)
         short_cap = self.short_cap if model.thinks is False and not thinks else None
+        is_brief = lane.thinks(self.effort) and lane.effort_for(self.effort) not in _HIGH_EFFORTS
+        short_cap = LABEL_CAP if self.is_label and is_brief else short_cap
+        if short_cap and lane.provider.protocol == "responses":
+            short_cap = max(short_cap, _LEAST_FOR_RESPONSES)
         takes_temperature = lane.takes_temperature and not (thinks and model.effort == "none")
         request = self._with(
             prompt=(lane.is_agent and self.agent_prompt) or self.prompt,
@@ -67,6 +77,11 @@ class Request:
         if window := model.context_window:
             return request._with(max_tokens=min(request.max_tokens, request._room_in(window)))
         return request
+
+    def has_the_label_cap(self, lane: Lane) -> bool:
+        """If its answer is then cut off, it is asked once more with the usual cap."""
+        usual = self._with(is_label=False)
+        return self.is_label and self.fitted(lane).max_tokens < usual.fitted(lane).max_tokens
 
     def _with(self, **fields: Any) -> "Request":
         changed = {name: x for name, x in fields.items() if x != getattr(self, name)}

@@ -10,6 +10,7 @@ from ladder.domain import transitions
 from ladder.domain.jobs import Job, Row, Submission, placeholder
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
+from ladder.escalation import Failure
 from ladder.jobs.reader import JobReader, Services
 from ladder.jobs.repo_files import Pins
 from ladder.plans import quotes
@@ -21,13 +22,23 @@ if TYPE_CHECKING:
     from ladder.jobs.batch import Batch
 
 
-def work_for(submission: Submission, chain: Chain | None, options: RunOptions) -> Ask | Reuse:
+def work_for(
+    submission: Submission, chain: Chain | None, options: RunOptions, registry: Registry
+) -> Ask | Reuse:
     """The one rule for whether a task is paid for. A key never promotes."""
-    if chain and chain.last_run.id and not transitions.can_resume(chain, options.retry_halted):
+    retry_halted = _retries_halted(chain, options, registry)
+    if chain and chain.last_run.id and not transitions.can_resume(chain, retry_halted):
         return Reuse(chain, submission)
-    return Ask(
-        submission, chain if chain and chain.id else None, Rules(batched=options.provider_batch)
-    )
+    started, rules = chain if chain and chain.id else None, Rules(batched=options.provider_batch)
+    return Ask(submission, started, rules, retry_halted=retry_halted)
+
+
+def _retries_halted(chain: Chain | None, options: RunOptions, registry: Registry) -> bool:
+    """A request that was called bad may be good now that its lane or its key has changed."""
+    if not chain or chain.last_run.failure != Failure.BAD_REQUEST or options.retry_halted:
+        return options.retry_halted
+    then = chain.last_run.lane_settings
+    return then is not None and all(lane.settings != then for lane in registry.lanes.values())
 
 
 def require_same_work(chain: Chain, submission: Submission) -> None:
@@ -80,7 +91,7 @@ class TaskPlan(Plan):
             require_possible(ask, services.registry, baseline)
 
     def work(self) -> Iterable[tuple[int, Work]]:
-        return [(0, work_for(self._submission, self._chain, self.options))]
+        return [(0, work_for(self._submission, self._chain, self.options, self._services.registry))]
 
     def pin(self) -> None:
         (pins := Pins()).want(self._submission.task)
@@ -132,7 +143,7 @@ class BatchPlan(Plan):
             if why := self._skipped.get(submission.key) or self._why_skipped(place):
                 yield place, Reuse(placeholder(self.batch, submission.key, why))
                 continue
-            work = work_for(submission, chain, self.options)
+            work = work_for(submission, chain, self.options, self._services.registry)
             if isinstance(work, Ask) and left is not None:
                 work = (
                     work
@@ -203,12 +214,12 @@ class BatchPlan(Plan):
 
     def _unfinished_earlier_rows(self, reader: JobReader) -> Iterator[tuple[Submission, Chain]]:
         """Each is asked as it was when it was listed, whatever the prompt is now."""
-        jobs, retry_halted = self._services.store.jobs, self.options.retry_halted
+        jobs, registry = self._services.store.jobs, self._services.registry
         keys = [key for key in jobs.unfinished(self.batch) if key not in self.changes.given_keys]
         to_rebuild: defaultdict[int | None, list[Row]] = defaultdict(list)
         chains: dict[str | None, Chain] = {}
         for row, chain in jobs.with_chains(self.batch, keys):
-            last = chain.last_run
+            last, retry_halted = chain.last_run, _retries_halted(chain, self.options, registry)
             if not chain.id or chain.stale == "checks":
                 to_rebuild[row.step].append(row)
                 chains[row.key] = chain

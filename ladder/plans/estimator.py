@@ -33,9 +33,8 @@ if TYPE_CHECKING:
     from ladder.store.listings import StagedRow
 
 _OPEN_ENDED_TOKENS = 500  # a few paragraphs
-_THINKING_TOKENS = 300
+_VERDICT_TOKENS = 300
 _TOKENS_PER_FIELD, _FIELDS_PER_LIST = 12, 10
-_TOKENS_PER_PAGE = 1200
 _ROWS_LOOKED_AT, _BUNDLES_LOOKED_AT = 200, 20
 
 
@@ -151,7 +150,7 @@ class CostEstimator:
         if task.agree:
             cost += _price(lane, tokens, self._output(task, lane)) * (task.agree - 1)
         if task.rubric and grader:
-            cost += _price(tiers[grader].primary, tokens + _OPEN_ENDED_TOKENS, _THINKING_TOKENS)
+            cost += _price(tiers[grader].primary, tokens + _OPEN_ENDED_TOKENS, _VERDICT_TOKENS)
         return cost
 
     def _at_full_price(self, task: Task, tier: Tier, batch: str) -> int:
@@ -160,7 +159,7 @@ class CostEstimator:
             return 0
         request = self._request(task, lane)
         if (batch, tier.name) not in self._histories:
-            self._histories[batch, tier.name] = self._history(batch, tier) if batch else None
+            self._histories[batch, tier.name] = self._history(batch, tier, task) if batch else None
         if (history := self._histories[batch, tier.name]) and history.input_ratio:
             self.basis = f"going by {counted(history.rows, 'row')} that the batch has run"
             return round(
@@ -178,13 +177,12 @@ class CostEstimator:
 
     def _output(self, task: Task, lane: Lane) -> float:
         if (by_form := _by_form(task)) is not None:
-            thinks = lane.model.thinks and lane.effort_for(task.effort) != "none"
-            return by_form + _THINKING_TOKENS * bool(thinks)
+            return by_form + pricing.THINKING_TOKENS * lane.thinks(task.effort)
         if (alike := (lane.name, task.task_class)) not in self._usual:
             self._usual[alike] = self._store.evidence.usual_output(*alike)
         return self._usual[alike] or _OPEN_ENDED_TOKENS
 
-    def _history(self, batch: str, tier: Tier) -> _UsageHistory | None:
+    def _history(self, batch: str, tier: Tier, task: Task) -> _UsageHistory | None:
         """If none of its rows has run on this tier, the tokens of another are taken."""
         here: list[tuple[int, Call, int]] = []
         elsewhere: list[tuple[int, Call, int]] = []
@@ -203,10 +201,11 @@ class CostEstimator:
         if not (rows := here or elsewhere):
             return None
         listed = sum(_price(tier.primary, x.input_tokens, x.output_tokens) for _, x, _ in rows)
+        output = fmean(call.output_tokens for _, call, _ in rows)
         return _UsageHistory(
             len(rows),
             sum(call.input_tokens for _, call, _ in rows) / sum(guess for guess, _, _ in rows),
-            fmean(call.output_tokens for _, call, _ in rows),
+            output if here else pricing.likely_output(tier.primary, task.effort, output),
             sum(cost for *_, cost in rows) / listed if here and listed else 1,
         )
 
@@ -218,7 +217,7 @@ def _price(lane: Lane, tokens_in: float, tokens_out: float) -> int:
 
 def _input(request: Request) -> int:
     pages = sum(original.pages for original in request.originals)
-    return pricing.likely_tokens(request.size) + pages * _TOKENS_PER_PAGE
+    return pricing.likely_input(request.size, pages)
 
 
 def _by_form(task: Task) -> int | None:

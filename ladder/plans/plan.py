@@ -82,6 +82,7 @@ class Ask(NamedTuple):
     rules: Rules = USUAL
     row: str | None = None  # its columns, for a row that is in no stored job
     answer: str | None = None  # work that was done elsewhere, so that only its checks are paid for
+    retry_halted: bool = False
 
     @property
     def tier(self) -> str:

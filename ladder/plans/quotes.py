@@ -67,13 +67,20 @@ def of_attempt(
     request = prompts.request(task, policy)
     answer = PlannedCall(tier, request, prompts.MAX_FEEDBACK_BYTES if feedback else 0)
     inputs = CheckInputs(task, registry, policy, request, tier)
-    return _on_every_lane(inputs, answer) + (of_checks(registry, policy, task, tier) or 0)
+    worst = _on_every_lane(inputs, answer) + (of_checks(registry, policy, task, tier) or 0)
+    first = prompts.first_request(task, policy)
+    cut_off = (
+        worst_case(lane, first.fitted(lane), answer.more_input)
+        for lane in tier.lanes
+        if first.has_the_label_cap(lane)
+    )
+    return worst + sum(cut_off)
 
 
 def of_batched(policy: Policy, task: Task, tier: Tier, reasons: Sequence[str]) -> int:
     """Through a provider's batch: one call, on the primary, at its discount."""
     lane = tier.primary.in_batches
-    request = prompts.request(task, policy, reasons).fitted(lane)
+    request = prompts.first_request(task, policy, reasons).fitted(lane)
     return 0 if lane.cannot_read(task.files) else worst_case(lane, request)
 
 

@@ -2,24 +2,62 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from ladder.domain.jobs import Submission
 from ladder.errors import UsageError
 from ladder.jobs.batch import Batch
-from ladder.jobs.fields import task_of
+from ladder.jobs.fields import Reader, task_of
 from ladder.jobs.reader import Services
 from ladder.plans.plan import Ask, Plan, Rules, RunOptions, Work
 from ladder.provider_registry.registry import Lane, Registry
+from ladder.provider_registry.schema import HTTP_PROTOCOLS
 from ladder.support.data_files import suggestion
 
 _PROBE = {"prompt": "Reply with the word OK.", "max_tokens": 16, "task_class": "general"}
 
 
-def probe_plan(options: RunOptions, lanes: Sequence[Lane]) -> Plan:
+class Trying(NamedTuple):
+    """A probe of a lane, or of an ability that the registry says nothing of."""
+
+    lane: Lane
+    ability: str | None = None
+
+
+# What a task must have for its request to use each.
+_ABILITIES: dict[str, dict[str, Any]] = {
+    "supports_logprobs": {"min_confidence": 0},
+    "supports_json_schema": {
+        "max_tokens": 64,
+        "schema": {
+            "type": "object",
+            "properties": {"word": {"type": "string", "enum": ["OK"]}},
+            "required": ["word"],
+            "additionalProperties": False,
+        },
+    },
+}
+
+
+def abilities_to_try(lane: Lane) -> list[Trying]:
+    protocol = lane.provider.protocol
+    unknown = [x for x in _ABILITIES if x not in lane.model.model_fields_set]
+    possible = (x for x in unknown if (protocol, x) != ("anthropic", "supports_logprobs"))
+    return [Trying(lane, ability) for ability in possible] if protocol in HTTP_PROTOCOLS else []
+
+
+def probe_plan(options: RunOptions, probes: Sequence[Trying]) -> Plan:
     """Probes skip checks and review rules."""
-    probe = Submission(task_of(_PROBE), "probe", kind="probe")
-    rules = (Rules(lane, on_ladder=False, checks="none", waits=False) for lane in lanes)
-    return Plan(options, [Ask(probe, rules=each) for each in rules])
+    return Plan(options, [_probe(*each) for each in probes])
+
+
+def _probe(lane: Lane, ability: str | None) -> Ask:
+    if ability:
+        lane = replace(lane, model=lane.model.model_copy(update={ability: True}))
+    task = task_of(Reader().flags(_PROBE | _ABILITIES.get(ability or "", {})))
+    rules = Rules(lane, on_ladder=False, checks="none", waits=False)
+    return Ask(Submission(task, "probe", kind="probe"), rules=rules)
 
 
 class TrialPlan(Plan):
@@ -68,7 +106,9 @@ class TrialPlan(Plan):
                 raise UsageError(f"{name}: {why}. Choose the lanes with --lane.")
             task = self._on(lane, submission).task
             if task.min_confidence is not None and not lane.gives_logprobs(task.effort):
-                raise UsageError(f"{lane.name} gives no logprobs. Choose the lanes with --lane.")
+                raise UsageError(
+                    f"{lane.name} has no supports_logprobs. Choose the lanes with --lane."
+                )
 
 
 def lanes_named(registry: Registry, names: Iterable[str]) -> list[Lane]:

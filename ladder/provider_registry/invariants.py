@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from decimal import Decimal
 from itertools import pairwise
 
-from ladder.provider_registry.schema import LEVELS, LaneName, RegistryFile
+from ladder.provider_registry.schema import HTTP_PROTOCOLS, LEVELS, LaneName, RegistryFile
 from ladder.support.data_files import Place, suggestion
 
 Fault = tuple[Place, str]
@@ -45,13 +45,16 @@ class Invariants:
         return any(place[:size] in self._dropped for size in range(len(place) + 1))
 
     def _providers(self) -> Iterator[Fault]:
-        needs = {"openai": "base_url", "anthropic": "base_url", "command": "command"}
+        needs = dict.fromkeys(HTTP_PROTOCOLS, "base_url") | {"command": "command"}
         for name, provider in self._file.providers.items():
             key = needs.get(provider.protocol or "")
             if key and not getattr(provider, key) and not self._gone("providers", name, key):
                 yield ("providers", name, key), f"is required with protocol {provider.protocol}."
-            if provider.batch_api and provider.protocol not in ("openai", "anthropic"):
-                yield ("providers", name, "batch_api"), "needs protocol openai or anthropic."
+            if provider.batch_api and provider.protocol not in HTTP_PROTOCOLS:
+                fault = "needs protocol openai, responses or anthropic."
+                yield ("providers", name, "batch_api"), fault
+            if provider.api_key_command and provider.api_key_file:
+                yield ("providers", name, "api_key_command"), "cannot go with api_key_file."
 
     def _lane(self, place: Place, lane: LaneName) -> Iterator[Fault]:
         providers = self._file.providers

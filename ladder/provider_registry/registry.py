@@ -13,8 +13,10 @@ from ladder.domain.attachments import Attachment, Kind
 from ladder.domain.task import Task
 from ladder.errors import UsageError
 from ladder.escalation import ClimbLimits
+from ladder.provider_registry.credentials import Credential, Key, secret_variables, with_variables
 from ladder.provider_registry.invariants import tier_costs
 from ladder.provider_registry.schema import (
+    HTTP_PROTOCOLS,
     LEVELS,
     Constraint,
     Level,
@@ -24,18 +26,9 @@ from ladder.provider_registry.schema import (
     RegistryFile,
 )
 from ladder.support.data_files import Document, suggestion
-from ladder.support.files import MB, read_text
-from ladder.support.redact import Secrets, names_a_secret
+from ladder.support.redact import Secrets
 
-_CARRIED = {"openai": ("image", "pdf"), "anthropic": ("image", "pdf"), "local": ("image",)}
-
-
-class Key(NamedTuple):
-    value: str = ""
-    problem: str | None = None
-
-    def __repr__(self) -> str:
-        return f"Key(problem={self.problem!r})"
+_CARRIED = {**dict.fromkeys(HTTP_PROTOCOLS, ("image", "pdf")), "local": ("image",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +37,7 @@ class Lane:
     model_name: str
     provider: Provider
     model: Model
-    key: Key
+    credential: Credential
     folder: Path  # the registry's own; its relative paths start here
     batched: bool = False  # its calls go through the provider's batch service
     discount: Decimal = Decimal(0)  # the share of the price that this takes off
@@ -105,14 +98,26 @@ class Lane:
         lost = self.model.effort == "none" and self.is_made_to_think(asked)
         return self.model.supports_logprobs and not lost
 
+    def thinks(self, asked: Level | None) -> bool:
+        """As far as the registry says."""
+        at_this_effort = self.model.thinks and self.effort_for(asked) != "none"
+        return bool(at_this_effort or self.is_made_to_think(asked))
+
+    @property
+    def key(self) -> Key:
+        return self.credential.first
+
     @property
     def key_source(self) -> str:
-        return self.provider.api_key_env or f"the key in {self.provider.api_key_file}"
+        file = self.provider.api_key_file
+        return self.provider.api_key_env or (f"the key in {file}" if file else "its key")
 
     @cached_property
     def account(self) -> str:
         """A digest of the key and the address. A cooldown ends when either is changed."""
-        identity = repr((self.provider.base_url, self.provider.command, self.key.value))
+        # The tokens that one command prints are all the same account.
+        key = self.provider.api_key_command if self.credential.is_from_command else self.key.value
+        identity = repr((self.provider.base_url, self.provider.command, key))
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     @cached_property
@@ -161,7 +166,7 @@ class Registry:
         entries = file.routing.entry_tiers or self.order
         self.entry_tiers = tuple(name for name in self.order if name in entries)
         providers = file.providers.values()
-        logins = [name for x in providers for name in x.pass_env if names_a_secret(name)]
+        logins = [name for x in providers for name in secret_variables(x)]
         keys = [x.key.value for x in self.lanes.values()] + [os.environ.get(x, "") for x in logins]
         # Local servers take a dummy key, which is often their own name. A name is no secret.
         names = " ".join((*self.lanes, *self.tiers))
@@ -171,8 +176,9 @@ class Registry:
         )
 
     def _lanes(self) -> Iterator[Lane]:
-        for provider_name, provider in self.file.providers.items():
-            key = _read_key(provider, self.path.parent)
+        for provider_name, written in self.file.providers.items():
+            provider, problem = with_variables(written)
+            key = Credential(provider, self.path.parent, problem)
             for model_name, model in provider.models.items():
                 yield Lane(provider_name, model_name, provider, model, key, self.path.parent)
 
@@ -261,22 +267,3 @@ class Registry:
 def _binds(rule: Constraint, task: Task) -> bool:
     tagged = rule.tag is None or rule.tag in task.tags
     return tagged and rule.task_class in (None, task.task_class)
-
-
-def _read_key(provider: Provider, folder: Path) -> Key:
-    """The variable wins over the file, so that a shell can override what cron uses."""
-    source = provider.api_key_env
-    value = os.environ.get(source, "").strip() if source else ""
-    if not value and provider.api_key_file:
-        path = folder / os.path.expanduser(provider.api_key_file)
-        try:
-            source, value = str(path), read_text(path, MB).strip()
-        except UsageError as error:
-            return Key(problem=f"{source} is not set, and {error}" if source else str(error))
-    if source and not value:
-        return Key(
-            problem=f"{source} is not set" if source.isidentifier() else f"{source} is empty"
-        )
-    if not (value.isascii() and value.isprintable()) or " " in value:
-        return Key(ascii(value), f"{source} should hold the key alone, on one line")
-    return Key(value)

@@ -1,4 +1,4 @@
-"""The shape of a registry file. ClimbLimits that span several places are in `invariants`."""
+"""The shape of a registry file. Rules that span several places are in `invariants`."""
 
 import re
 from datetime import date
@@ -27,9 +27,16 @@ Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Level = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 Score = Annotated[float, Field(ge=0, le=10)]
+HTTP_PROTOCOLS = ("openai", "responses", "anthropic")
+VARIABLE = r"\$\{([A-Za-z_]\w*)\}"
 
 
 def _url(text: str) -> str:
+    """One with a variable in it is checked once that is filled in."""
+    return text if re.search(VARIABLE, text) else checked_url(text)
+
+
+def checked_url(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("should be a URL that starts with http:// or https://.")
@@ -45,7 +52,7 @@ def _variable(text: str) -> str:
     return text
 
 
-def _header(text: str) -> str:
+def checked_header(text: str) -> str:
     if not (text.isascii() and text.isprintable() and text == text.strip()):
         raise ValueError("should be one line of plain ASCII, as it goes into an HTTP header.")
     return text
@@ -76,7 +83,7 @@ def _body(fields: dict[str, object]) -> dict[str, object]:
     return fields
 
 
-_Header = Annotated[str, AfterValidator(_header)]
+_Header = Annotated[str, AfterValidator(checked_header)]
 _Body = Annotated[FreeForm, AfterValidator(_body)]
 
 
@@ -139,13 +146,16 @@ class BatchApi(Lenient):
     discount: Annotated[Decimal, Field(ge=0, lt=1)]
     max_requests: Count | None = None
     max_bytes: Count | None = None
+    max_queued_tokens: Annotated[int, Field(ge=1, le=10**15)] | None = None
 
 
 class Provider(Lenient):
-    protocol: Literal["openai", "anthropic", "local", "command"] | None = None
+    protocol: Literal["openai", "responses", "anthropic", "local", "command"] | None = None
     enabled: bool = True
     api_key_env: Annotated[str, AfterValidator(_variable)] = ""
     api_key_file: str | None = None
+    api_key_command: str | None = None
+    api_key_ttl_s: Seconds = 1800
     max_concurrency: Count | None = None
     models: dict[str, Model] = Field(default_factory=dict)
 

@@ -19,6 +19,7 @@ _LOWEST_PRICE, _HIGHEST_PRICE = Decimal("0.004"), 1000
 # What each protocol adds to base_url, and the endings that would then be doubled.
 _ADDED_PATHS: dict[str, tuple[str, tuple[str, ...]]] = {
     "openai": ("/chat/completions", ("/chat/completions", "/completions", "/responses")),
+    "responses": ("/responses", ("/chat/completions", "/responses")),
     "anthropic": ("/v1/messages", ("/v1/messages", "/v1")),
 }
 
@@ -45,7 +46,7 @@ def warnings(registry: Registry, policy: Policy, today: date) -> list[str]:
 def no_protocol(lane: Lane) -> str:
     return (
         f"its provider has no protocol. Set providers.{lane.provider_name}.protocol to openai, "
-        "anthropic, local or command"
+        "responses, anthropic, local or command"
     )
 
 

@@ -2,11 +2,13 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ladder.domain.money import to_usd
 from ladder.domain.records import Chain, Status
 from ladder.escalation import Failure
 from ladder.lanes.drivers import unavailable_reason
+from ladder.lanes.messages import parse_json
 from ladder.provider_registry.registry import Lane, Registry
 from ladder.reports.data import Data
 from ladder.reports.queue import OutAtProvider, out_at_providers
@@ -33,6 +35,18 @@ class Probe(Data):
     remedy: str | None
     seconds: float
     cost_usd: float
+    to_add: dict[str, int] = field(default_factory=dict)  # to the model, in the registry
+
+    def learn(self, ability: str, chain: Chain) -> None:
+        """From a call that tried it. One that had to be sent again was refused the first time."""
+        self.cost_usd += to_usd(chain.cost)
+        answer = chain.attempts[-1] if chain.attempts and len(chain.calls) == 1 else None
+        if ability == "supports_logprobs":
+            works = answer and answer.confidence is not None
+        else:
+            works = answer and parse_json(answer.text or "") == {"word": "OK"}
+        if works:
+            self.to_add[ability] = True
 
     @classmethod
     def of(cls, lane: Lane, result: Result, chain: Chain) -> "Probe":

@@ -1,5 +1,6 @@
 """How the tasks of one command have ended so far."""
 
+import math
 import re
 import sys
 import threading
@@ -8,10 +9,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ladder.domain.budgets import CommandBudget
+from ladder.domain.money import PER_USD, dollars
 from ladder.domain.records import Outcome, Status, shown_key
 from ladder.escalation import REJECTIONS, TABLE, goes_sideways
 from ladder.reports.results import EXIT_CODES
 from ladder.store.store import stamp
+from ladder.support.plural import counted
 
 WAITING = (Status.STAGED, Status.NEEDS_REVIEW, Status.PENDING)
 _COMMAND_WITH_OUTPUT = re.compile(r"(?s)the check `.*` (?:exited|could not run) .*?:\n")
@@ -42,6 +45,7 @@ class Summary:
         self.stamps: dict[int, str] = {}  # by chain
         self.is_recheck = self.was_batched = False
         self.remarks: list[str] = []  # the operation's own
+        self._held_back = self._held_back_likely = self._room_needed = 0
         self._rejections: Counter[str] = Counter()
         self._rows: dict[int, _Row] = {}
         self._batches: set[str] = set()
@@ -65,6 +69,27 @@ class Summary:
                     self.patches.append((shown_key(chain.key) or dispatch.id, answer.changed_files))
             self._batches.add(outcome.chain.batch)
             self._put(outcome)
+
+    def hold_back(self, likely: int, reservation: int, is_batched: bool) -> None:
+        """A provider's batch holds every reservation at once. Live calls can take turns."""
+        with self._lock:
+            self._held_back += 1
+            self._held_back_likely += likely
+            room = self._room_needed
+            self._room_needed = (
+                room + reservation - likely if is_batched else max(room, reservation)
+            )
+
+    @property
+    def budget_advice(self) -> list[str]:
+        if not self._held_back:
+            return []
+        likely, rows = self._held_back_likely, counted(self._held_back, "row")
+        needed = math.ceil((likely + self._room_needed) * 100 / PER_USD) / 100
+        return [
+            f"the {rows} that did not fit will likely cost {dollars(likely)}. To send them all, a "
+            f"run needs about ${needed:,.2f} of room in --budget and in the registry's budgets"
+        ]
 
     def update(self, outcome: Outcome) -> None:
         """For a task that has been added, and that another run has changed since."""

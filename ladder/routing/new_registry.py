@@ -12,40 +12,54 @@ from pydantic import ValidationError
 
 from ladder.domain.fields import explain
 from ladder.errors import UsageError
-from ladder.provider_registry.schema import Provider, RegistryFile
+from ladder.provider_registry.load import load, ready_made
+from ladder.provider_registry.schema import HTTP_PROTOCOLS, Provider, RegistryFile
 from ladder.routing import drift
 from ladder.support.data_files import suggestion
 
 _HEADER = "# Prices are US dollars per million tokens. `ladder lanes --probe` tries each model.\n"
 # ladder adds these itself, and providers' pages often show them.
-_PATHS = {"openai": "/chat/completions", "anthropic": "(/v1)?(/messages)?"}
+_PATHS = {
+    "openai": "/chat/completions",
+    "responses": "/responses",
+    "anthropic": "(/v1)?(/messages)?",
+}
+_WANTS_COMPLETION_TOKENS = re.compile(r"(^|[./])(gpt-([5-9]|\d\d)|o\d)")
+_ONLY_BY_RESPONSES = re.compile(r"(^|[./])gpt-.*-(pro|codex)")
+# What a ready-made ladder knows of a model that holds wherever it is served.
+_ABILITIES = (
+    *("thinks", "effort", "efforts", "accepts", "max_tokens", "context_window"),
+    *("supports_temperature", "supports_logprobs", "supports_json_schema"),
+)
+# Given a model's name, gives the name and the entry of the provider that serves it.
+Host = Callable[[str], tuple[str, dict[str, Any]]]
 _PRICE = re.compile(r"(.+)=\s*\$?(\d*\.?\d+)\s*,\s*\$?(\d*\.?\d+)\s*")
 
 
 def registry_text(
-    base_url: str,
-    models: str | Sequence[str],
-    key_env: str | None,
-    protocol: str | None,
-    prices: Sequence[str],
-    warn: Callable[[str], None],
+    host: Host, models: str | Sequence[str], prices: Sequence[str], warn: Callable[[str], None]
 ) -> str:
-    names = [x.strip() for x in (models.split(",") if isinstance(models, str) else models)]
-    if not all(names) or len(set(names)) < len(names):
+    """Each of `models` is a name, or `DEPLOYMENT=MODEL` where the server has its own name."""
+    listed = [x.partition("=") for x in (models.split(",") if isinstance(models, str) else models)]
+    known_as = {name.strip(): model.strip() or name.strip() for name, _, model in listed}
+    names = list(known_as)
+    if not all(names) or len(names) < len(listed):
         raise UsageError("--models should name each model once, cheapest first, such as A,B,C.")
-    provider = _provider(base_url.strip(), key_env, protocol)
-    given, url = _given(prices, names), provider["base_url"]
-    entries = {name: given.get(name) or _looked_up(name, url, warn) for name in names}
+    given, entries = _given(prices, names), {}
+    providers: dict[str, dict[str, Any]] = {}
+    tiers: dict[str, dict[str, Any]] = {}
+    for at, (name, model) in enumerate(known_as.items(), start=1):
+        own, provider = _suited_to(model, *host(model))
+        entries[name] = given.get(name) or _looked_up(name, model, provider["base_url"], warn)
+        provider = providers[own] = provider | providers.get(own, {})
+        provider["models"] = provider.pop("models", {}) | {name: entries[name] | _abilities(model)}
+        tiers[f"tier-{at}"] = {"provider": own, "model": name}
     if unknown := [name for name in names if not entries[name]]:
         raise UsageError(
             f"genai-prices has no price for {', '.join(unknown)}, and a guess would make every "
             f"budget wrong. Add --price {unknown[0]}=IN,OUT in dollars per million tokens; 0,0 is "
-            "free."
+            f"free. If it is your name for a known model, write {unknown[0]}=MODEL in --models."
         )
-    own = _provider_name(url)
-    tiers: dict[str, dict[str, Any]] = {
-        f"tier-{at}": {"provider": own, "model": name} for at, name in enumerate(names, start=1)
-    }
     costs = [entries[name]["cost_output_per_mtok"] for name in names]
     if costs != sorted(costs):
         raise UsageError(f"--models should be cheapest first, but their output prices are {costs}.")
@@ -54,7 +68,7 @@ def registry_text(
             name: x | {"cost_ratio": at} for at, (name, x) in enumerate(tiers.items(), start=1)
         }
     data = {
-        "providers": {own: provider | {"models": entries}},
+        "providers": providers,
         "routing": {"tier_map": tiers, "escalation_order": list(tiers), "grader": list(tiers)[-1]},
         "policy": {
             "stop_after_rejections": 25,
@@ -69,6 +83,33 @@ def registry_text(
         first = invalid.errors()[0]
         raise UsageError(f"{first['loc'][-1]} {explain(first)}") from None
     return _HEADER + yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
+
+
+def at_address(url: str, key_env: str | None, protocol: str | None) -> Host:
+    provider = _provider(url.strip(), key_env, protocol)
+    return lambda model: (_provider_name(provider["base_url"]), provider)
+
+
+def _suited_to(model: str, name: str, provider: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    if provider["protocol"] == "openai" and _ONLY_BY_RESPONSES.search(model):
+        return f"{name}-responses", provider | {"protocol": "responses"}
+    if provider["protocol"] == "openai" and _WANTS_COMPLETION_TOKENS.search(model):
+        return name, provider | {"max_tokens_field": "max_completion_tokens"}
+    return name, provider
+
+
+def _without_vendor(model: str) -> str:
+    return re.sub(r"^(\w+/|([a-z]+\.)+)", "", model)
+
+
+def _abilities(model: str) -> dict[str, Any]:
+    for path in ready_made().values():
+        for lane in load(path).lanes.values():
+            if lane.provider.protocol in HTTP_PROTOCOLS and lane.api_name == _without_vendor(model):
+                return lane.model.model_dump(
+                    mode="json", include=set(_ABILITIES), exclude_unset=True
+                )
+    return {}
 
 
 def _provider(url: str, key_env: str | None, protocol: str | None) -> dict[str, Any]:
@@ -108,9 +149,9 @@ def _given(prices: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, A
     return given
 
 
-def _looked_up(name: str, url: str, warn: Callable[[str], None]) -> dict[str, Any]:
-    at_this_host = drift.listed(name, url=url)
-    if not (model := at_this_host or drift.listed(name)):
+def _looked_up(name: str, known_as: str, url: str, warn: Callable[[str], None]) -> dict[str, Any]:
+    at_this_host = drift.listed(known_as, url=url)
+    if not (model := at_this_host or drift.listed(_without_vendor(known_as))):
         return {}
     rates = drift.peak_rates(model, datetime.now(UTC))
     if not {"cost_input_per_mtok", "cost_output_per_mtok"} <= rates.keys():

@@ -22,6 +22,7 @@ class AttemptResult(NamedTuple):
     reasons: tuple[str, ...]
     attempt: Attempt | None = None
     refusal: Refusal | None = None  # a call did not fit a budget, so there is no verdict
+    needs_more_room: bool = False  # a label was cut off at its small cap, which is nobody's fault
 
 
 class ActiveDispatch:

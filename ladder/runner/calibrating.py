@@ -167,6 +167,7 @@ class CalibrationActions:
         summary = self.runner.run_part(work)
         if out := summary.at_provider:
             self._wait_for_the_provider(out)
+        self.troubles += (Trouble(x, EXIT_CODES[Status.OVER_BUDGET]) for x in summary.budget_advice)
         for status in filter(summary.statuses.get, _UNFINISHED):
             reason = summary.reasons.get(status)
             text = f"{summary.statuses[status]:,} {status}: {reason}" if reason else ""

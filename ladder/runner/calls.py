@@ -56,6 +56,7 @@ class Calls:
 
     def __post_init__(self) -> None:
         self.cache_prefixes, self._warm_up = CachePrefixes(), WarmUp(self.stop)
+        self.refused: dict[str, int] = {}  # by dispatch, the reservation that did not fit
 
     def send(self, target: CallTarget, lane: Lane, request: Request) -> Reply | Refusal | Cooldown:
         """The call is added to the job's chain, unless a budget or a cooldown keeps it back.
@@ -80,7 +81,11 @@ class Calls:
             sent = self._warm_up.call(
                 lane, request, partial(self._live, active, call, lane, request)
             )
-        return _blaming_the_cap(sent, lane, request) if isinstance(sent, Refusal) else sent
+        if not isinstance(sent, Refusal):
+            self.refused.pop(active.dispatch.id, None)
+            return sent
+        self.refused[active.dispatch.id] = call.reserved
+        return _blaming_the_cap(sent, lane, request)
 
     def receive(self, active: ActiveDispatch, lane: Lane, request: Request, reply: Reply) -> Reply:
         """Settle the call that an earlier run put into a provider's batch."""

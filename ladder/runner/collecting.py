@@ -18,7 +18,7 @@ from ladder.lanes.http.batch_service import BatchFault, BatchService, BatchState
 from ladder.lanes.messages import Reply
 from ladder.plans.plan import Rules
 from ladder.provider_registry.registry import Lane
-from ladder.provider_registry.schema import PRICE_KEYS, Model
+from ladder.provider_registry.schema import HTTP_PROTOCOLS, PRICE_KEYS, Model
 from ladder.runner.active import ActiveDispatch
 from ladder.runner.loop import AttemptLoop, Steps
 from ladder.runner.submitting import clean_up
@@ -70,7 +70,13 @@ class Collector:
 
     def download(self, remote: RemoteBatch, state: BatchState) -> None:
         self._notifier.progress.working(f"fetching the results of {remote.name}")
-        path = self._owner.scratch() / remote.token
+        path, remote.was_too_large = self._owner.scratch() / remote.token, state.was_too_large
+        if state.was_too_large:
+            self._records.save(remote)
+            self._notifier.warn_once(
+                f"{remote.name} was too large for the provider's queue. Its rows go again in waves "
+                "of half the size"
+            )
         results = BatchResults(self._service(remote), remote, state, path)
         self._results[remote.token] = results
         if results.fault:
@@ -169,7 +175,7 @@ class Collector:
 
     def _lane(self, remote: RemoteBatch) -> Lane:
         lane = self._registry.lanes.get(remote.lane)
-        if not lane or lane.provider.protocol not in ("openai", "anthropic"):
+        if not lane or lane.provider.protocol not in HTTP_PROTOCOLS:
             problem = f"{self._registry.path} has no such lane. Give the --registry that sent it"
             raise BatchFault(Reply(Failure.TOOL_MISSING, reason=problem), status=404)
         if lane.key.problem:

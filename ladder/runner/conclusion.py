@@ -57,6 +57,10 @@ class Conclusion:
         limit = result.refusal.name
         self.notifier.alert("over_budget", result.reasons[-1], active.dispatch.id, limit)
 
+    def left_for_a_rerun(self, active: ActiveDispatch, result: AttemptResult) -> None:
+        reasons = (*result.reasons, "the next run asks again, with the usual cap")
+        transitions.end(active.chain, active.dispatch, Status.UNAVAILABLE, result.failure, reasons)
+
     def interrupted(self, active: ActiveDispatch) -> None:
         reasons = ("ladder was stopped",)
         transitions.end(active.chain, active.dispatch, Status.HALTED, Failure.INTERRUPTED, reasons)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ladder.domain.budgets import Refusal
@@ -45,6 +45,7 @@ class Fallback:
     notifier: Notifier
     stop: Stop
     plan: Plan
+    _refused_schemas: set[tuple[str, str]] = field(default_factory=set)  # each with its lane
 
     def ask(
         self, target: CallTarget, request: Request, after_failure: Callable[[], None] = lambda: None
@@ -125,7 +126,7 @@ class Fallback:
         backoff = Backoff(longest, longest * (_BATCH_WAIT_FACTOR if many and not rest else 1))
         answers = self.concurrency.answers(lane)
         while True:
-            reply = self.calls.send(target, lane, request)
+            reply = self._send(target, lane, request)
             if isinstance(reply, Cooldown):
                 cooling = _cooling(reply)
                 worth_waiting = many and cooling.failure == Failure.RATE_LIMITED
@@ -153,6 +154,21 @@ class Fallback:
                     self.concurrency.throttled(lane, reply.retry_after or 0)
             self.notifier.progress.working(f"{target.tier.name}: waiting for {lane.name}")
             self.stop.sleep(wait)
+
+    def _send(self, target: CallTarget, lane: Lane, request: Request) -> Reply | Refusal | Cooldown:
+        """A server that refuses a native schema is asked again, with it only in the prompt."""
+        if not (request.schema and lane.model.supports_json_schema):
+            return self.calls.send(target, lane, request)
+        native = (lane.name, repr(request.schema))
+        if native not in self._refused_schemas:
+            reply = self.calls.send(target, lane, request)
+            if not (isinstance(reply, Reply) and reply.failure == Failure.BAD_REQUEST):
+                return reply
+        reply = self.calls.send(target, lane, replace(request, schema=None))
+        if isinstance(reply, Reply) and not reply.failure:
+            self._refused_schemas.add(native)
+            self.notifier.note_once(f"{lane.name} refused the schema, so only the prompt has it")
+        return reply
 
     def _report(self, active: ActiveDispatch, lane: Lane, reply: Reply) -> str:
         reason = f"{lane.name}: {reply.failure}: {reply.reason}"

@@ -10,6 +10,7 @@ from ladder.domain.records import Attempt, Dispatch
 from ladder.errors import Deferred, Stopped, WorkspaceError
 from ladder.escalation import STRIKES, Failure
 from ladder.jobs import prompts
+from ladder.lanes.request import LABEL_CAP
 from ladder.runner.active import ActiveDispatch, AttemptResult
 from ladder.runner.breaker import CircuitBreaker
 from ladder.runner.calls import CallTarget
@@ -60,7 +61,12 @@ class AttemptLoop:
             if open_call(chain):  # its workspace failed, so its result waits for the next collect
                 raise WorkspaceError("; ".join(result.reasons))
             while not result.refusal:
-                if not (yield from self._was_the_lanes_fault(active, result)):
+                if result.needs_more_room and active.reply:  # `collect` buys nothing
+                    self.conclusion.left_for_a_rerun(active, result)
+                    return None
+                if not (
+                    result.needs_more_room or (yield from self._was_the_lanes_fault(active, result))
+                ):
                     in_run = sum(each.counts for each in chain.attempts) - counted_before
                     action = active.next_action(result.failure, in_run)
                     if action.kind != "retry":
@@ -97,19 +103,28 @@ class AttemptLoop:
         assert tier
         number = len(chain.attempts_of(dispatch)) + 1
         feedback = prompts.latest_reasons(chain, dispatch)
-        request = prompts.request(task, active.policy, feedback, tree.folder if tree else None)
+        was_cut = any(x.failure == Failure.TRUNCATED for x in chain.attempts_of(dispatch))
+        build = prompts.request if was_cut else prompts.first_request
+        request = build(task, active.policy, feedback, tree.folder if tree else None)
         # A lane that broke off may have left half an edit, which the next must not inherit.
         undo_edits = tree.reset if tree else lambda: None
         target = CallTarget(active, tier, number)
         reply, lane, reasons, refusal = self.fallback.ask(target, request, undo_edits)
         if refusal:
             return AttemptResult(None, reasons, refusal=refusal)
+        if lane and reply.failure == Failure.TRUNCATED and request.has_the_label_cap(lane):
+            reasons = (f"the answer did not fit the {LABEL_CAP:,} tokens that a label first gets",)
+            cut = Attempt(dispatch.id, number, None, failure=reply.failure, reasons=reasons)
+            chain.attempts.append(cut)
+            return AttemptResult(cut.failure, reasons, cut, needs_more_room=True)
+        if lane and reply.failure == Failure.BAD_REQUEST and not lane.batched:
+            dispatch.lane_settings = lane.settings
         counts = lane and reply.failure != Failure.INTERRUPTED
         attempt = Attempt(dispatch.id, number, str(tier.cost) if counts else None)
         attempt.failure, attempt.reasons = reply.failure, reasons
         chain.attempts.append(attempt)
         if lane:
-            attempt.lane, attempt.model = lane.name, lane.api_name
+            attempt.lane, attempt.model = lane.name, reply.model or lane.api_name
             attempt.text = reply.text if reply.text.strip() else None
             if reply.tokens and not reply.failure:
                 spelt = task.block_in(reply.text)

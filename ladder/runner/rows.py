@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ladder.domain import transitions
@@ -11,6 +12,7 @@ from ladder.domain.records import DELIVERED, Attempt, Chain, Dispatch, Outcome, 
 from ladder.domain.task import BLANK, Task
 from ladder.errors import AlreadyClaimed, KeyTaken, UsageError
 from ladder.escalation import Failure
+from ladder.jobs import prompts
 from ladder.jobs.reader import Services
 from ladder.plans import quotes
 from ladder.plans.dispatch import require_possible, require_same_work, work_for
@@ -23,6 +25,7 @@ from ladder.runner.notifications import Notifier
 from ladder.store.owners import Owner
 
 if TYPE_CHECKING:
+    from ladder.runner.submitting import Submitter
     from ladder.runner.verification import Verification
 
 # The fields that a second run may change. The others are the work itself.
@@ -46,14 +49,15 @@ class Rows:
     brake: RejectionBrake
     notifier: Notifier
     verification: Callable[[], "Verification"]
+    submitter: "Submitter | None"
 
     def ask(self, work: Ask) -> Steps[Outcome]:
         submission, batch = work.submission, self.plan.batch
-        if self.brake.holds_back():
+        if self._must_wait(submission.task, work.tier, work.rules):
             return self.reuse(Reuse(work.chain or placeholder(batch, submission.key), submission))
         if work.chain:
             require_possible(work, self.services.registry, baseline=False)
-            chain = self._claim(work.chain, submission, self._resume)
+            chain = self._claim(work.chain, submission, partial(self._resume, work.retry_halted))
             if chain.owner != self.owner.id:
                 return self.reuse(Reuse(chain, submission))
             self._warn_of_unused_options(chain, submission)
@@ -75,7 +79,7 @@ class Rows:
         elif not chain or chain.fingerprint != submission.task.fingerprint:
             # That run has a newer input, so the row is its to answer.
             return (chain or placeholder(self.plan.batch, submission.key)).outcome
-        work = work_for(submission, chain, self.plan.options)
+        work = work_for(submission, chain, self.plan.options, self.services.registry)
         return (yield from self.ask(work)) if isinstance(work, Ask) else self.reuse(work)
 
     def reuse(self, work: Reuse) -> Outcome:
@@ -117,7 +121,7 @@ class Rows:
             self._open(chain, followup, bundle.task, work.approval)
 
         try:
-            if self.brake.holds_back():
+            if self._must_wait(bundle.task, bundle.tier, work.rules):
                 return store.find(bundle.id).chain.outcome
             # Read again, since the file may have been edited while earlier bundles ran.
             name = str(bundle.path) if bundle.path.exists() else bundle.id
@@ -206,8 +210,18 @@ class Rows:
 
         return self.services.store.claim_if(chain, self.owner, admit)
 
-    def _resume(self, chain: Chain, submission: Submission) -> bool:
-        retry_halted, dispatch = self.plan.options.retry_halted, chain.last_run
+    def _must_wait(self, task: Task, tier: str, rules: Rules) -> bool:
+        """For a later run: every task so far was rejected, or the provider's queue is full."""
+        registry = self.services.registry
+        if self.brake.holds_back():
+            return True
+        if not (rules.batched and self.submitter and tier in registry.tiers):
+            return False
+        request = prompts.request(task, registry.file.policy)
+        return not self.submitter.has_room(registry.tiers[tier].primary, request)
+
+    def _resume(self, retry_halted: bool, chain: Chain, submission: Submission) -> bool:
+        dispatch = chain.last_run
         if not transitions.can_resume(chain, retry_halted):
             return False
         if dispatch.status == Status.HALTED and dispatch.failure != Failure.UNVERIFIABLE:

@@ -46,6 +46,7 @@ from ladder.runner.workspaces import Workspaces
 from ladder.support.spool import Spool
 
 if TYPE_CHECKING:
+    from ladder.plans.estimator import CostEstimator
     from ladder.runner.landing import Landing
     from ladder.runner.verification import Verification
 
@@ -121,6 +122,7 @@ class Runner:
             brake,
             notifier,
             lambda: self.verification,
+            self._submitter,
         )
 
     # Few runs need these two, so they are imported when they are first used.
@@ -300,9 +302,25 @@ class Runner:
         self.notifier.flush()
         reused = max([chain.created_at, *(note.at for note in chain.notes)]) < self._began
         self.summary.add(outcome, reused)
+        self._count_if_held_back(chain)
         explained = not self.summary.many or outcome.status == Status.UNMET
         explanation = explain(outcome, registry, reused) if explained else None
         return _Finished(place, chain.id, self._result(outcome), explanation, has_bundle, saving)
+
+    def _count_if_held_back(self, chain: Chain) -> None:
+        dispatch, tiers = chain.dispatches[-1], self.services.registry.tiers
+        if (needed := self._calls.refused.pop(dispatch.id, None)) and dispatch.tier in tiers:
+            batched = self.plan.options.provider_batch
+            likely = self._estimator.likely(
+                dispatch.task, tiers[dispatch.tier], chain.batch, batched
+            )
+            self.summary.hold_back(min(likely, needed), needed, batched)
+
+    @cached_property
+    def _estimator(self) -> "CostEstimator":
+        from ladder.plans.estimator import CostEstimator
+
+        return CostEstimator(self.services.registry, self.services.store)
 
     def _after_the_other_run(self, work: Work, chain: Chain) -> Steps[Outcome]:
         """Waits for a row that another run has, so that this run can report all of its rows."""

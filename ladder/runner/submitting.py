@@ -4,6 +4,7 @@ Every step is in the ledger before it is taken, so `collecting.py` can tell how 
 """
 
 import json
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from ladder.domain.provider_batches import RemoteBatch
 from ladder.domain.records import new_id
 from ladder.errors import Deferred, Stopped
 from ladder.escalation import Failure, goes_sideways
+from ladder.lanes import pricing
 from ladder.lanes.drivers import Drivers
 from ladder.lanes.http.batch_service import BatchFault, BatchService, id_in
 from ladder.lanes.request import Request
@@ -64,6 +66,25 @@ class Submitter:
         self._lock = threading.Lock()
         self._drafts: list[_Draft] = []
         self._services: dict[Lane, BatchService] = {}
+        self._queues: dict[str, tuple[int, float]] = {}  # by lane: its tokens, and its limit
+
+    def has_room(self, lane: Lane, request: Request) -> bool:
+        """Whether the provider's queue takes this too. An empty queue takes any one request."""
+        assert lane.provider.batch_api
+        with self._lock:
+            if lane.name not in self._queues:
+                out, learned = self._records.queue(lane.name)
+                limits = filter(None, (learned, lane.provider.batch_api.max_queued_tokens))
+                self._queues[lane.name] = out, min(limits, default=math.inf)
+            (queued, limit), tokens = self._queues[lane.name], _tokens(request.fitted(lane))
+            if fits := not queued or queued + tokens <= limit:
+                self._queues[lane.name] = queued + tokens, limit
+        if not fits:
+            self._notifier.note_once(
+                f"{lane.name} takes about {limit:,} tokens at a time, so some rows wait. The same "
+                "command collects what is ready, and sends the next wave"
+            )
+        return fits
 
     def add(
         self,
@@ -93,11 +114,12 @@ class Submitter:
         with self._lock:
             draft.file.write(line.replace(blank.encode(), own.encode(), 1) + b"\n")
             draft.remote.requests += 1
+            draft.remote.tokens += _tokens(request)
             draft.held, draft.first = draft.held + cost, draft.first or dispatch.id
         raise Deferred
 
     def send_all(self) -> None:
-
+        self._queues.clear()
         while self._drafts:
             (draft := self._drafts.pop(0)).file.close()
             if self._stop.requested or not draft.remote.requests:
@@ -162,6 +184,7 @@ class Submitter:
             )
             self._notifier.alert("provider_batch", message, draft.first, remote.token)
             return
+        remote.was_too_large = fault.was_too_large
         # Whatever was wrong with the whole batch is no one task's fault.
         failure = str(fault.failure) if goes_sideways(fault.failure) else Failure.LANE_DOWN
         self._take_back(draft, failure, reason := f"{remote.lane} did not take the batch: {why}")
@@ -171,6 +194,11 @@ class Submitter:
     def _take_back(self, draft: _Draft, failure: str, reason: str) -> None:
         self._records.take_back(draft.remote, failure, reason)
         self._budget.hold(-draft.held)
+
+
+def _tokens(request: Request) -> int:
+    pages = sum(original.pages for original in request.originals)
+    return pricing.likely_input(request.size, pages)
 
 
 def clean_up(records: ProviderBatches, service: "BatchService", remote: RemoteBatch) -> str | None:

@@ -1,6 +1,7 @@
 """The record of each batch that was handed to a provider. Whoever owns one may change its rows."""
 
 import contextlib
+import time
 from collections.abc import Callable
 from dataclasses import astuple
 from pathlib import Path
@@ -17,6 +18,12 @@ from ladder.support import locks
 
 NEVER_SENT = "ladder stopped before the provider had its batch, so nothing was billed"
 _PAGE = 500
+# An account's limit grows with its use, so a refusal is not remembered for ever.
+_REMEMBERED_S = 30 * 86_400
+_LEAST_REFUSED = """
+SELECT min(tokens) FROM provider_batches
+WHERE lane = ? AND was_too_large AND tokens > 0 AND sent_at > ?
+"""
 _OPEN = """
 SELECT * FROM provider_batches WHERE stage != 'done' AND (?1 IS NULL OR ?1 IN (batch, token))
 ORDER BY sent_at
@@ -39,6 +46,12 @@ class ProviderBatches:
     def open(self, name: str | None = None) -> list[RemoteBatch]:
         """Those that are not done. `name` is a batch's key, or one's token."""
         return [RemoteBatch(*row) for row in self._ledger.rows(_OPEN, (name,))]
+
+    def queue(self, lane: str) -> tuple[int, int | None]:
+        """The tokens that are out at a lane, and half of the least that it has lately refused."""
+        out = (x.tokens for x in self.open() if x.lane == lane and x.stage in ("sending", "out"))
+        ((refused,),) = self._ledger.rows(_LEAST_REFUSED, (lane, time.time() - _REMEMBERED_S))
+        return sum(out), refused and max(1, refused // 2)
 
     def remote_ids(self) -> set[str]:
         return {name for (name,) in self._ledger.rows("SELECT remote_id FROM provider_batches")}

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import threading
 from collections.abc import Iterable
 from functools import cache
 
@@ -57,13 +58,21 @@ class Secrets:
 
     def __init__(self, values: Iterable[str] = (), variables: Iterable[str] = ()) -> None:
         self._variables = {*variables, *GIT_LOCATIONS}
-        # Only someone who has the key can write its marker, so a model cannot ask for it back.
-        self._markers = {
-            value: f"[key withheld {hashlib.sha256(value.encode()).hexdigest()[:16]}]"
-            for value in sorted(set(values), key=len, reverse=True)
-            if len(value) >= _SHORTEST_KEY
-        }
-        self._keys = [value for value in self._markers if value.lower() not in _DUMMY_KEYS]
+        self._markers: dict[str, str] = {}
+        self._keys: list[str] = []
+        self._lock = threading.Lock()
+        self.add(*values)
+
+    def add(self, *values: str) -> None:
+        """Other threads may be reading, so the collections are replaced and never changed."""
+        with self._lock:
+            # Only someone who has the key can write its marker, so a model cannot ask for it back.
+            self._markers = {
+                value: f"[key withheld {hashlib.sha256(value.encode()).hexdigest()[:16]}]"
+                for value in sorted({*self._markers, *values}, key=len, reverse=True)
+                if len(value) >= _SHORTEST_KEY
+            }
+            self._keys = [value for value in self._markers if value.lower() not in _DUMMY_KEYS]
 
     def has_a_real_key(self, text: str) -> bool:
         return any(value in text for value in self._keys)

@@ -54,6 +54,17 @@ def test_the_anthropic_sdk_drives_the_server(ladder, server):
         assert results["a"].message.content[0].text == "Paris"
 
 
+def test_the_openai_sdk_reads_the_servers_responses(server):
+    import openai
+
+    options = {"base_url": f"{server.url}/v1", "_strict_response_validation": True}
+    with openai.OpenAI(api_key=KEY, **options) as client:
+        asked = {"model": "small", "input": HELLO["messages"]}
+        assert client.responses.create(**asked).output_text == "Paris"
+        *pieces, last = client.responses.create(**asked, stream=True)
+    assert "".join(each.delta for each in pieces) == last.response.output_text == "Paris"
+
+
 def read_whole(value):
     """Pydantic validates an `Iterable` only as it is read, and drops the keys it does not know."""
     if isinstance(value, dict):
@@ -61,7 +72,7 @@ def read_whole(value):
     return list(map(read_whole, value)) if isinstance(value, list | Iterator) else value
 
 
-@pytest.mark.parametrize("protocol", ["openai", "anthropic"])
+@pytest.mark.parametrize("protocol", ["openai", "responses", "anthropic"])
 def test_our_requests_have_the_sdks_types(ladder, server, protocol):
     service = use_batches(ladder, server, protocol)
     abilities = dict.fromkeys(("supports_json_schema", "supports_logprobs"), True)
@@ -83,13 +94,16 @@ def test_our_requests_have_the_sdks_types(ladder, server, protocol):
         code=3,
     )
     ladder(*words, "--effort", "none", "--choices", "a,b", code=3)
-    if protocol == "openai":
+    if protocol != "anthropic":
         from openai.types import BatchCreateParams
         from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+        from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 
+        shape = CompletionCreateParamsNonStreaming
+        shape = ResponseCreateParamsNonStreaming if protocol == "responses" else shape
         sent = [(BatchCreateParams, x.order) for x in service.batches.values()]
         bodies = (x.requests[0]["body"] for x in service.batches.values())
-        sent += [(CompletionCreateParamsNonStreaming, body) for body in bodies]
+        sent += [(shape, body) for body in bodies]
     else:
         from anthropic.types.messages.batch_create_params import Request
 

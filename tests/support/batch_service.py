@@ -33,7 +33,7 @@ class Batch:
 
 def use_batches(ladder, server, protocol="openai", **limits):
     """Gives every `acme` model a batch service, in this protocol."""
-    url = f"{server.url}/v1" if protocol == "openai" else server.url
+    url = f"{server.url}/v1" if protocol != "anthropic" else server.url
     provider = {"protocol": protocol, "base_url": url, "batch_api": {"discount": 0.5} | limits}
     ladder.configure(providers={"acme": provider})
     server.batches = BatchService(server)
@@ -46,7 +46,8 @@ class BatchService:
         self.before_replying = lambda: None
         self.batches, self.files, self.ends_at_once, self.page = {}, {}, False, 100
         self.mangle = lambda lines: lines  # applied to each file of results
-        self._faults = []
+        self._faults, self.deleted = [], set()
+        self.most_requests = None  # a larger batch fails as too large for the queue
 
     def fail(self, request, reply=None, *, acts=False):
         """The next such request gets this reply, or none at all. With `acts` it is still done."""
@@ -93,6 +94,11 @@ class BatchService:
             case ["POST", "batches", name, "cancel"]:
                 self._end(self.batches[name], "cancelled", run=1)
                 return self._record(self.batches[name])
+            case ["DELETE", "batches", name] if self.batches[name].ending:
+                self.deleted.add(name)
+                return {"id": name, "type": "message_batch_deleted"}
+            case ["DELETE", "batches", _]:
+                return error(400, "It has not ended")
             case ["GET", "batches", name, "results"] if self.batches[name].ending:
                 return Raw(200, self._lines(self.batches[name].results))
         return error(404, "No such object")
@@ -118,6 +124,8 @@ class BatchService:
         batch = Batch(f"batch_{next(_NUMBERS)}", requests, order if is_openai else None)
         self.batches[batch.id] = batch
         record = self._record(batch)
+        if self.most_requests and len(requests) > self.most_requests:
+            self._end(batch, "failed", None)
         if self.ends_at_once:
             self._end(batch, "completed", None)
         return record
@@ -126,7 +134,7 @@ class BatchService:
         if batch.ending:
             return
         result = self._openai_result if batch.order else self._anthropic_result
-        path = "/v1/chat/completions" if batch.order else "/v1/messages"
+        path = batch.order["endpoint"] if batch.order else "/v1/messages"
         good, bad = [], []
         for at, request in enumerate(batch.requests if ending != "failed" else ()):
             seen = Seen(path, {}, request.get("body") or request["params"])

@@ -21,7 +21,7 @@ class Seen:
 
     @property
     def prompt(self):
-        content = self.body["messages"][-1]["content"]
+        content = (self.body.get("messages") or self.body["input"])[-1]["content"]
         return content if isinstance(content, str) else "".join(x.get("text", "") for x in content)
 
 
@@ -46,8 +46,8 @@ class Answer:
     cache: tuple = ()  # of the tokens in: those read from the cache, and those written to it
 
     def raw(self, seen):
-        shape = self._anthropic if seen.path.endswith("/messages") else self._openai
-        whole, events = shape(seen)
+        shapes = {"messages": self._anthropic, "responses": self._responses}
+        whole, events = shapes.get(seen.path.rpartition("/")[2], self._openai)(seen)
         if not seen.body.get("stream"):
             return Raw(200, json.dumps(whole))
         return Raw(200, "".join(events), {"content-type": "text/event-stream"})
@@ -77,6 +77,43 @@ class Answer:
                 chunk["choices"][0]["logprobs"] = {"content": [token]}
         events = [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks]
         return whole | {"usage": usage}, [*events, "data: [DONE]\n\n"]
+
+    def _responses(self, seen):
+        tokens = []
+        if self.confidence is not None and seen.body.get("include"):
+            token = {"token": self.text, "bytes": [*self.text.encode()], "top_logprobs": []}
+            tokens = [token | {"logprob": math.log(self.confidence)}]
+        part = {"type": "output_text", "text": self.text, "annotations": [], "logprobs": tokens}
+        status = "incomplete" if self.truncated else "completed"
+        message = {"id": "msg", "type": "message", "role": "assistant", "status": status}
+        cache = dict(
+            zip(("cached_tokens", "cache_write_tokens"), self.cache or (0, 0), strict=True)
+        )
+        usage = dict(zip(("input_tokens", "output_tokens"), self.tokens, strict=True))
+        usage |= {"total_tokens": sum(self.tokens), "input_tokens_details": cache}
+        whole = {
+            "id": "resp",
+            "object": "response",
+            "created_at": 0,
+            "model": seen.model,
+            "parallel_tool_calls": False,
+            "tool_choice": "auto",
+            "tools": [],
+            "status": status,
+            "incomplete_details": {"reason": "max_output_tokens"} if self.truncated else None,
+            "output": [
+                {"id": "thought", "type": "reasoning", "summary": []},
+                message | {"content": [part]},
+            ],
+            "usage": usage | {"output_tokens_details": {"reasoning_tokens": 0}},
+        }
+        place = {"item_id": "msg", "output_index": 1, "content_index": 0, "logprobs": []}
+        events = [
+            *({"type": "response.output_text.delta", "delta": x} | place for x in self._halves()),
+            {"type": f"response.{status}", "response": whole},
+        ]
+        numbered = (each | {"sequence_number": at} for at, each in enumerate(events))
+        return whole, [f"event: {x['type']}\ndata: {json.dumps(x)}\n\n" for x in numbered]
 
     def _anthropic(self, seen):
         stop = {"stop_reason": "max_tokens" if self.truncated else "end_turn"}
@@ -141,6 +178,8 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen, self._scripts, self._lock = [], {}, threading.Lock()
+        self.turn = threading.Lock()  # for scripts that keep count
+        self.pages = {}  # by path, the JSON that a GET is given
         self.batches = None  # a `BatchService`, for the tests that have one
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -183,6 +222,9 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         if "/batches" in self.path or "/files" in self.path:
             reply = self.server.batches.handle(self.command, self.path, headers, body)
+        elif self.command == "GET":
+            page = self.server.pages.get(self.path)
+            reply = Raw(200, json.dumps(page)) if page else error(404)
         else:
             reply = self.server.reply_to(Seen(self.path, headers, json.loads(body)))
         if reply is None:

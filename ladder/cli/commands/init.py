@@ -6,9 +6,11 @@ import typer
 from ladder.cli.context import Context
 from ladder.cli.options import option
 from ladder.provider_registry.load import ready_made
+from ladder.routing.clouds import NEEDS
 
 EXAMPLE = "ladder init anthropic"
 _own = partial(option, panel="For a provider that is not ready-made")
+_cloud = partial(option, panel="For a cloud, with --models")
 
 
 def command(
@@ -16,17 +18,25 @@ def command(
     name: Annotated[
         str | None,
         typer.Argument(
-            metavar="NAME", help=f"One of: {', '.join(ready_made())}.", show_default=False
+            metavar="NAME",
+            help=f"One of: {', '.join([*ready_made(), *NEEDS])}.",
+            show_default=False,
         ),
     ] = None,
     base_url: Annotated[str | None, _own(value="URL", help="Its API's address.")] = None,
     models: Annotated[str | None, _own(value="A,B,C", help="The climb, cheapest first.")] = None,
     key_env: Annotated[str | None, _own(value="NAME", help="The variable with the key.")] = None,
-    protocol: Annotated[str | None, _own(value="P", help="`openai`, or `anthropic`.")] = None,
+    protocol: Annotated[
+        str | None, _own(value="P", help="`openai`, `responses` or `anthropic`.")
+    ] = None,
     price: Annotated[
         list[str] | None,
         _own(value="MODEL=IN,OUT", help="Dollars per million tokens; repeatable."),
     ] = None,
+    resource: Annotated[str | None, _cloud(value="NAME", help="On Azure.")] = None,
+    region: Annotated[str | None, _cloud(value="NAME", help="On Bedrock or Vertex.")] = None,
+    project: Annotated[str | None, _cloud(value="ID", help="On Vertex.")] = None,
+    workspace: Annotated[str | None, _cloud(value="ID", help="For Claude on Vertex.")] = None,
     force: Annotated[bool, option("--force", help="Replace yours, and keep a copy.")] = False,
 ) -> None:
     """Write a registry to your config folder, and say what it still needs."""
@@ -37,8 +47,13 @@ def command(
         key_env=key_env,
         protocol=protocol,
         price=price,
+        resource=resource,
+        region=region,
+        project=project,
+        workspace=workspace,
+        ask=context.ask,
         force=force,
     )
     if context.json:
         context.print_json(installed.to_dict())
-    context.info("next: ladder validate-ladder, or for one tiny call to each: ladder lanes --probe")
+    context.info("next: ladder validate-ladder, or to try each model: ladder lanes --probe")

@@ -1,7 +1,9 @@
+import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ladder.cli import terminal
 from ladder.cli.context import Context
 from ladder.cli.options import Budget, option
 from ladder.cli.running import Watch
@@ -22,7 +24,9 @@ def command(
         typer.Argument(metavar="NAME", help="Only this provider or lane.", show_default=False),
     ] = None,
     clear: Annotated[bool, option("--clear", help="Lift the cooldowns.")] = False,
-    probe: Annotated[bool, option("--probe", help="Make one tiny call to each.")] = False,
+    probe: Annotated[
+        bool, option("--probe", help="Make tiny calls, to see what each can do.")
+    ] = False,
     budget: Budget = None,
 ) -> int:
     """Show whether each lane can run, and why not."""
@@ -36,9 +40,18 @@ def command(
         rows = [(each.lane, layout.status(each.state), _cause(each)) for each in states]
         out = (str(batch) for each in states for batch in each.at_provider)
         layout.show(layout.table(("lane", "state", "cause*"), rows), *out)
+        if lines := [line for each in states for line in _lines_to_add(each)]:
+            terminal.write(terminal.escaped("\n".join(["", *lines, ""])))
     failures = {each.probe.failure_class for each in states if each.probe and not each.probe.ok}
     status = Status.OVER_BUDGET if Status.OVER_BUDGET in failures else Status.UNAVAILABLE
     return watch.stop_code or (EXIT_CODES[status] if failures else 0)
+
+
+def _lines_to_add(state: "LaneState") -> list[str]:
+    if not (state.probe and state.probe.to_add):
+        return []
+    heading = f"# Add to the registry, under providers.{state.provider}.models.{state.model}:"
+    return [heading, *(f"{key}: {json.dumps(x)}" for key, x in state.probe.to_add.items())]
 
 
 def _cause(state: "LaneState") -> str:

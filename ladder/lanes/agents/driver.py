@@ -127,7 +127,7 @@ def _argv(lane: Lane, prompt_file: Path, effort: str | None) -> list[str]:
 def _own_variables(lane: Lane) -> dict[str, str]:
     provider = lane.provider
     passed = {name: os.environ[name] for name in provider.pass_env if name in os.environ}
-    key = {provider.api_key_env: lane.key.value} if provider.api_key_env else {}
+    key = {provider.api_key_env: lane.credential.latest.value} if provider.api_key_env else {}
     return passed | provider.env | key
 
 

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 from ladder.domain.attachments import Attachment
 from ladder.escalation import Failure
-from ladder.lanes.http.anthropic_schema import accepted_subset
 from ladder.lanes.http.completion import Completion
 from ladder.lanes.http.driver import HttpDriver
-from ladder.lanes.messages import Reply, Usage, count, dig, reported_cost, text_of
+from ladder.lanes.http.gateways import dearer_rates
+from ladder.lanes.http.native_schemas import accepted_subset
+from ladder.lanes.messages import Reply, Usage, count, dig, items, reported_cost, text_of
 from ladder.lanes.provider_errors import error_in
 from ladder.lanes.request import Request
 from ladder.lanes.turns import CACHE_MARKS, Part, encoded, turns
@@ -32,7 +33,7 @@ class AnthropicDriver(HttpDriver):
     # The header and version that compatible servers accept most widely. A provider can set either.
     AUTH_HEADER = "x-api-key"
     HEADERS: ClassVar[Mapping[str, str]] = {"anthropic-version": "2023-06-01"}
-    LAST_EVENT = b"event: message_stop"
+    LAST_EVENT = b"\nevent: message_stop"
     IMAGE_TOKENS = 4800
 
     def fields(self, lane: Lane, request: Request) -> dict[str, Any]:
@@ -89,6 +90,8 @@ def _part_for(file: Attachment) -> Part:
 
 def read_usage(usage: Any) -> Usage | None:
     """`input_tokens` leaves out the cache's reads and writes."""
+    if passes := list(filter(None, map(read_usage, items(dig(usage, "iterations"))))):
+        return Usage(*map(sum, zip(*passes, strict=True)))  # the totals count only the last
     cached = count(usage, "cache_read_input_tokens")
     written = count(usage, "cache_creation_input_tokens")
     hour = count(usage, "cache_creation", "ephemeral_1h_input_tokens")
@@ -99,6 +102,7 @@ def read_usage(usage: Any) -> Usage | None:
 
 def _reply(done: Completion, usage: Any) -> Reply:
     done.usage, done.cost_usd = read_usage(usage), reported_cost(usage)
+    done.warnings = dearer_rates(usage)
     reply = done.reply(_ENDINGS)
     # A refusal before any output is usually not billed, but the reply does not say whether it was.
     unsure = reply.failure == Failure.REFUSED and not reply.text and reply.cost_usd is None

@@ -38,16 +38,22 @@ class AnthropicBatches(BatchService):
     def create(self, remote: RemoteBatch, lines: Path, about_to: Callable[[], None]) -> Any:
         size = lines.stat().st_size - 1  # without the last line's end
 
-        def content() -> Iterator[bytes]:
-            yield _OPENING
-            with lines.open("rb") as file:
-                while chunk := file.read(min(MB, size - file.tell())):
-                    yield chunk.replace(b"\n", b",")
-            about_to()  # until its last bytes have gone, the request can create nothing
-            yield _CLOSING
+        class Content:
+            """No generator, since it is read again if the key has to be renewed."""
+
+            def __iter__(self) -> Iterator[bytes]:
+                yield _OPENING
+                with lines.open("rb") as file:
+                    while chunk := file.read(min(MB, size - file.tell())):
+                        yield chunk.replace(b"\n", b",")
+                about_to()  # until its last bytes have gone, the request can create nothing
+                yield _CLOSING
 
         length = {"content-length": str(len(_OPENING) + size + len(_CLOSING))}
-        return self._json("POST", self._url(self.BATCHES), content=content(), headers=length)
+        return self._json("POST", self._url(self.BATCHES), content=Content(), headers=length)
+
+    def clean_up(self, remote: RemoteBatch) -> None:
+        self._delete(self.BATCHES, remote.remote_id)
 
     def find(self, remote: RemoteBatch, known: Set[str]) -> str | None:
         looked_at, running = time.time(), []

@@ -18,6 +18,7 @@ from ladder.support.stop import Stop
 # When looking for a lost batch, allow for a provider's clock that differs from ours.
 CLOCK_SLACK_S = 3600
 _REQUEST_S, _TRANSFER_S = 60, 3600
+QUEUE_IS_FULL = "token_limit_exceeded"
 
 
 class BatchFault(Exception):
@@ -26,6 +27,7 @@ class BatchFault(Exception):
     def __init__(self, reply: Reply, *, refused: bool = False, status: int | None = None) -> None:
         super().__init__(reply.reason)
         self.failure, self.refused, self.status = reply.failure, refused, status
+        self.was_too_large = False
 
     @property
     def may_pass(self) -> bool:
@@ -38,6 +40,7 @@ class BatchState(NamedTuple):
     billed: int | None  # how many of them succeeded, if the provider says
     results: list[str]  # their URLs
     error: str = ""  # why requests that have no result were not run
+    was_too_large: bool = False  # for the provider's queue
 
 
 class BatchService(ABC):
@@ -75,9 +78,9 @@ class BatchService(ABC):
     def read(self, result: Any) -> Reply | None:
         """None if the line cannot be understood."""
 
+    @abstractmethod
     def clean_up(self, remote: RemoteBatch) -> None:
         """Delete what was uploaded, and what came of it."""
-        return
 
     @property
     def limits(self) -> tuple[int, int]:
@@ -95,6 +98,14 @@ class BatchService(ABC):
 
     def download(self, url: str, file: IO[bytes]) -> None:
         self._request("GET", url, Receiver(file=file))
+
+    def _delete(self, path: str, name: str | None) -> None:
+        try:
+            if name:
+                self._request("DELETE", self._url(path, name), Receiver())
+        except BatchFault as fault:
+            if fault.status != 404:
+                raise
 
     def _url(self, path: str, *names: object, **query: object) -> str:
         """`names` come from the provider, so they are kept from leading elsewhere."""
@@ -121,12 +132,9 @@ class BatchService(ABC):
         return data
 
     def _request(self, method: str, url: str, receiver: Receiver, **parts: Any) -> str:
-        headers = self._driver.headers(self._lane) | parts.pop("headers", {})
-        if "files" in parts:
-            del headers["content-type"]  # httpx writes it, with the form's boundary
         timeout = _TRANSFER_S if parts or receiver.file else _REQUEST_S
-        exchange = self._driver.transport.send(
-            method, url, timeout, self._stop, receiver, headers=headers, **parts
+        exchange = self._driver.exchange(
+            self._lane, method, url, timeout, self._stop, receiver, **parts
         )
         status, text = exchange.status, exchange.body.decode("utf-8-sig", errors="replace")
         if status is None and not exchange.sent:
@@ -134,7 +142,9 @@ class BatchService(ABC):
         if status and status >= 300:
             reply = self._driver.read_response(status, text, exchange.headers)
             reply = with_url(reply, url) if status == 404 else reply
-            raise BatchFault(reply, refused=status < 500 and status != 408, status=status)
+            fault = BatchFault(reply, refused=status < 500 and status != 408, status=status)
+            fault.was_too_large = QUEUE_IS_FULL in text
+            raise fault
         if exchange.cut:
             why = exchange.error or exchange.cut
             raise BatchFault(Reply(Failure.LANE_DOWN, reason=f"the reply was cut off ({why})"))

@@ -36,6 +36,8 @@ class Completion:
     usage: Usage | None = None
     cost_usd: float | None = None
     tokens: list[Token] = field(default_factory=list)
+    called_a_tool: bool = False
+    warnings: tuple[str, ...] = ()  # that the registry's prices may be too low for it
 
     def parsed(self, events: Iterable[str]) -> Iterator[Any]:
         for event in events:
@@ -52,6 +54,7 @@ class Completion:
             cost_usd=self.cost_usd,
             reasoning_size=self.reasoning_size,
             tokens=tuple(self.tokens),
+            warnings=self.warnings if self.cost_usd is None else (),
         )
         wrote = self.text or self.reasoning_size
         started = wrote or self.usage or not self.error
@@ -59,7 +62,9 @@ class Completion:
         return reply.but(unreported="seen") if started and not (whole and counted) else reply
 
     def _outcome(self, endings: Mapping[str, Failure | None]) -> Reply:
-        if self.error:
+        ending = (self.finish or "").partition(":")[0].lower()
+        # An error that follows a cut at the output cap only says so again.
+        if self.error and endings.get(ending) != Failure.TRUNCATED:
             return with_evidence(read_error(self.error), json.dumps(self.error, ensure_ascii=False))
         if self.refusal:
             return Reply(Failure.REFUSED, reason=f"the model refused: {self.refusal}")
@@ -69,10 +74,11 @@ class Completion:
             return Reply(Failure.LANE_DOWN, reason="the stream was cut off before its end")
         if self.damaged:
             return Reply(Failure.LANE_DOWN, reason="an event of the stream was not valid JSON")
-        ending = (self.finish or "").partition(":")[0].lower()
         if ending and (failure := endings.get(ending, Failure.UNKNOWN)):
             reason = f"{_EXPLANATIONS[failure]} ({self.finish}): {self.explanation}"
             return Reply(failure, reason=reason.removesuffix(": "))
+        if self.called_a_tool:
+            return Reply(Failure.MODEL_ERROR, reason="the model stopped to call a tool")
         if not self.text.strip():
             return Reply(Failure.EMPTY_COMPLETION, reason="the model finished with no text")
         return Reply()

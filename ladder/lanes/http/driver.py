@@ -7,19 +7,24 @@ from typing import Any, ClassVar
 from urllib.parse import urlencode, urlsplit
 
 from ladder.escalation import Failure
-from ladder.lanes.driver import CallContext, Driver
+from ladder.lanes.driver import CallContext, Driver, no_key
 from ladder.lanes.http.completion import LOOPING
 from ladder.lanes.http.exchange import MAX_REPLY_BYTES, Exchange, Receiver, server_sent_events
-from ladder.lanes.messages import Reply, parse_json
+from ladder.lanes.http.gateways import through_litellm
+from ladder.lanes.messages import Reply, count, dig, items, parse_json
 from ladder.lanes.provider_errors import error_in, read_error, with_evidence
 from ladder.lanes.request import Request
+from ladder.provider_registry.credentials import Key
 from ladder.provider_registry.registry import Lane
 from ladder.support.files import MB
 from ladder.support.redact import Secrets
+from ladder.support.stop import Stop
 from ladder.support.version import VERSION
 
 # A gateway that gave up waiting says nothing of what the model behind it went on to bill.
 _GATEWAY_TIMEOUTS = (504, 524)
+_LOOKUP_S = 10
+_WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_input_tokens")
 
 
 class HttpDriver(Driver):
@@ -27,6 +32,7 @@ class HttpDriver(Driver):
     AUTH_HEADER: ClassVar[str]
     HEADERS: ClassVar[Mapping[str, str]] = {}
     LAST_EVENT: ClassVar[bytes]
+    CAP_FIELD: ClassVar[str | None] = None  # if the protocol has only one name for the output cap
 
     def __init__(self, secrets: Secrets) -> None:
         from ladder.lanes.http.transport import Transport  # quoting a call needs no httpx
@@ -51,21 +57,62 @@ class HttpDriver(Driver):
 
     def send(self, lane: Lane, request: Request, context: CallContext) -> Reply:
         url = url_of(lane, self.PATH)
-        exchange = self.transport.send(
-            "POST",
-            url,
-            request.timeout,
-            context.stop,
-            Receiver(self.LAST_EVENT, self._watcher(context.show) if context.show else None),
-            headers=self.headers(lane),
-            content=json.dumps(self.body(lane, request), ensure_ascii=False).encode(),
+        receiver = Receiver(self.LAST_EVENT, self._watcher(context.show) if context.show else None)
+        content = json.dumps(self.body(lane, request), ensure_ascii=False).encode()
+        exchange = self.exchange(
+            lane, "POST", url, request.timeout, context.stop, receiver, content=content
         )
-        reply = self._reply_to(request, exchange, url)
+        reply = through_litellm(lane, self._reply_to(request, exchange, url), exchange.headers)
         if reply.failure and exchange.status == 404:
             reply = with_url(reply, url)
         if reply.failure and exchange.proxy:
             reply = reply.but(reason=f"{reply.reason} (through the proxy {exchange.proxy})")
         return reply
+
+    def exchange(
+        self,
+        lane: Lane,
+        method: str,
+        url: str,
+        timeout: float,
+        stop: Stop,
+        receiver: Receiver,
+        **parts: Any,
+    ) -> Exchange:
+        """After a 401, which is never billed, it is sent once more if a new key can be had."""
+        own = parts.pop("headers", {})
+
+        def send(key: Key) -> Exchange:
+            if key.problem:
+                return Exchange("no key", key.problem)
+            headers = self._headers(lane, key) | own
+            if "files" in parts:
+                del headers["content-type"]  # httpx writes it, with the form's boundary
+            return self.transport.send(
+                method, url, timeout, stop, receiver, headers=headers, **parts
+            )
+
+        exchange = send(key := lane.credential.current(self._secrets, stop, timeout))
+        if exchange.status != 401:
+            return exchange
+        renewed = lane.credential.renewed(key, self._secrets, stop, timeout)
+        return exchange if renewed == key else send(renewed)
+
+    def context_window(self, lane: Lane, stop: Stop) -> int | None:
+        """From the server's list of models, or else from the settings that llama.cpp shows."""
+
+        def fetched(url: str) -> Any:
+            exchange = self.exchange(lane, "GET", url, _LOOKUP_S, stop, Receiver())
+            return parse_json(exchange.body.decode(errors="replace"))
+
+        listed = items(dig(fetched(url_of(lane, "/models")), "data"))
+        entry = next((x for x in listed if dig(x, "id") == lane.api_name), None)
+        if window := max(count(entry, name) for name in _WINDOW_FIELDS):
+            return window
+        if any(dig(each, "owned_by") == "llamacpp" for each in listed):
+            settings = fetched(url_of(lane, "/props").replace("/v1/props", "/props"))
+            window = count(settings, "default_generation_settings", "n_ctx")
+        return window or None
 
     def _watcher(self, show: Callable[[str], None]) -> Callable[[bytes], None]:
         unended = bytearray()
@@ -109,9 +156,9 @@ class HttpDriver(Driver):
             ours = body.get(name, value)
             both_mappings = isinstance(ours, dict) and isinstance(value, dict)
             body[name] = value | ours if both_mappings else ours
-        return body | {provider.max_tokens_field: request.max_tokens}
+        return body | {self.CAP_FIELD or provider.max_tokens_field: request.max_tokens}
 
-    def headers(self, lane: Lane) -> dict[str, str]:
+    def _headers(self, lane: Lane, key: Key) -> dict[str, str]:
         headers = {
             "content-type": "application/json",
             # Uncompressed, so that the limit on a reply's size bounds memory.
@@ -119,10 +166,10 @@ class HttpDriver(Driver):
             "user-agent": f"ladder/{VERSION}",
             **self.HEADERS,
         }
-        if key := lane.key.value:
+        if value := key.value:
             name = (lane.provider.auth_header or self.AUTH_HEADER).lower()
             bearer = name in ("authorization", "bearer")
-            headers["authorization" if bearer else name] = f"Bearer {key}" if bearer else key
+            headers["authorization" if bearer else name] = f"Bearer {value}" if bearer else value
         return headers | {name.lower(): x for name, x in lane.provider.extra_headers.items()}
 
     def read_response(self, status: int, text: str, headers: Mapping[str, str]) -> Reply:
@@ -162,6 +209,8 @@ def with_url(reply: Reply, url: str) -> Reply:
 def never_sent(exchange: Exchange, url: str) -> Reply:
     if exchange.cut == "stopped":
         return Reply(Failure.INTERRUPTED, reason="ladder was stopped before the call was sent")
+    if exchange.cut == "no key":
+        return no_key(Key(problem=exchange.error))
     if exchange.cut == "misconfigured":  # the lane is not at fault, so it is not waited for
         return Reply(Failure.LANE_DOWN, reason=exchange.error, scope="request")
     why = "no connection in time" if exchange.cut == "timeout" else exchange.error

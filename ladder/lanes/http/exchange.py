@@ -11,13 +11,13 @@ from ladder.support.files import MB
 # A stream wraps every token in a few hundred bytes of JSON.
 MAX_REPLY_BYTES = 64 * MB
 _DATA_LINE = re.compile(r"(?m)^data: ?(.*)$")
-Cut = Literal["timeout", "stopped", "flood", "broken", "misconfigured"]
+Cut = Literal["timeout", "stopped", "flood", "broken", "misconfigured", "no key"]
 
 
 class Receiver(NamedTuple):
     """What is done with a reply's body as it arrives."""
 
-    last_event: bytes = b""  # after this, the server is not waited for
+    last_event: bytes = b""  # a regex, after which the server is not waited for
     watch: Callable[[bytes], None] | None = None
     file: IO[bytes] | None = None  # takes a body of any size, in place of `Exchange.body`
 

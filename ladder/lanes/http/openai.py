@@ -10,6 +10,8 @@ from ladder.domain.confidence import Token
 from ladder.escalation import Failure
 from ladder.lanes.http.completion import Completion
 from ladder.lanes.http.driver import HttpDriver
+from ladder.lanes.http.gateways import dearer_rates
+from ladder.lanes.http.native_schemas import plain_types
 from ladder.lanes.messages import Reply, Usage, count, dig, items, number, reported_cost, text_of
 from ladder.lanes.provider_errors import error_in
 from ladder.lanes.request import Request
@@ -39,11 +41,11 @@ _EFFORT_FIELDS = {"openrouter.ai": "reasoning", "api.deepseek.com": "thinking"}
 class OpenAIDriver(HttpDriver):
     PATH = "/chat/completions"
     AUTH_HEADER = "Authorization"
-    LAST_EVENT = b"data: [DONE]"
+    LAST_EVENT = rb"\ndata: \[DONE\]"
     IMAGE_TOKENS = 3000  # with `detail: high`, which shrinks a larger image
 
     def fields(self, lane: Lane, request: Request) -> dict[str, Any]:
-        marks = _cache_marks(lane)
+        marks = cache_marks(lane)
         fields: dict[str, Any] = {"messages": turns(request, part_for, CACHE_MARKS.get(marks))}
         if marks == "breakpoint":  # or a prompt that is sent once would pay to be cached
             fields["prompt_cache_options"] = {"mode": "explicit"}
@@ -58,7 +60,11 @@ class OpenAIDriver(HttpDriver):
             fields["stream_options"] = {"include_usage": True}
         if request.schema:
             # Not `strict`, which rejects most hand-written schemas. The answer is checked anyway.
-            schema = {"name": "answer", "schema": request.schema}
+            is_gemini = "gemini" in lane.api_name
+            schema = {
+                "name": "answer",
+                "schema": plain_types(request.schema) if is_gemini else request.schema,
+            }
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         return fields
 
@@ -86,7 +92,7 @@ def _host(lane: Lane) -> str:
     return urlsplit(lane.provider.base_url or "").hostname or ""
 
 
-def _cache_marks(lane: Lane) -> str:
+def cache_marks(lane: Lane) -> str:
     """A model that charges no more to write its cache also does so unasked."""
     model = lane.model
     if model.cache_marks:
@@ -118,7 +124,8 @@ def _join(done: Completion, chunks: Iterable[Any], part: str) -> Reply:
         choice = dig(chunk, "choices", 0)
         message = dig(choice, part)
         pieces.append(text_of(dig(message, "content")))
-        done.tokens += filter(None, map(_token, items(dig(choice, "logprobs", "content"))))
+        done.tokens += tokens_in(dig(choice, "logprobs", "content"))
+        done.called_a_tool |= bool(dig(message, "tool_calls"))
         thinking = dig(message, "reasoning_content") or dig(message, "reasoning")
         done.reasoning_size += len(text_of(thinking))
         done.refusal += text_of(dig(message, "refusal"))
@@ -127,12 +134,16 @@ def _join(done: Completion, chunks: Iterable[Any], part: str) -> Reply:
         # Usage can repeat on every chunk, so the last one stands and none is added up.
         places = (dig(chunk, "x_groq", "usage"), dig(choice, "usage"), dig(chunk, "usage"))
         for usage in filter(None, places):
-            done.usage = _usage(usage) or done.usage
+            done.usage, done.warnings = _usage(usage) or done.usage, dearer_rates(chunk)
             if (cost := reported_cost(usage)) is not None:
                 done.cost_usd = cost + _upstream_cost(usage)
     done.text = "".join(pieces)
     done.complete |= done.finish is not None
     return done.reply(_ENDINGS)
+
+
+def tokens_in(logprobs: Any) -> list[Token]:
+    return list(filter(None, map(_token, items(logprobs))))
 
 
 def _token(entry: Any) -> Token | None:
@@ -167,6 +178,7 @@ def _usage(usage: Any) -> Usage | None:
         count(usage, "prompt_tokens_details", "cached_tokens")
         or count(usage, "prompt_cache_hit_tokens")
         or count(usage, "cached_tokens")
+        or count(usage, "num_cached_tokens")
     )
     if cached > prompt:  # some gateways count only the fresh tokens, as Anthropic does
         prompt += cached

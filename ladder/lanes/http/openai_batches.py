@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ladder.domain.provider_batches import RemoteBatch
-from ladder.lanes.http.batch_service import BatchFault, BatchService, BatchState, id_in, not_run
-from ladder.lanes.http.exchange import Receiver
+from ladder.lanes.http.batch_service import (
+    QUEUE_IS_FULL,
+    BatchFault,
+    BatchService,
+    BatchState,
+    id_in,
+    not_run,
+)
 from ladder.lanes.messages import Reply, count, dig, items, number, text_of
 from ladder.lanes.provider_errors import read_error, with_evidence
 from ladder.support.files import MB
 
-_ENDPOINT = "/v1/chat/completions"
 _ENDS = ("completed", "failed", "expired", "cancelled")
 _NOT_RUN = ("batch_expired", "batch_cancelled", "batch_canceled")
 _RESULT_FILES = ("output_file_id", "error_file_id")
@@ -22,8 +27,12 @@ _RESULT_FILES = ("output_file_id", "error_file_id")
 class OpenAIBatches(BatchService):
     MAX_REQUESTS, MAX_BYTES, BATCHES = 50_000, 200 * MB, "/batches"
 
+    @property
+    def _endpoint(self) -> str:
+        return f"/v1{self._driver.PATH}"
+
     def entry(self, custom_id: str, body: dict[str, Any]) -> dict[str, Any]:
-        return {"custom_id": custom_id, "method": "POST", "url": _ENDPOINT, "body": body}
+        return {"custom_id": custom_id, "method": "POST", "url": self._endpoint, "body": body}
 
     def create(self, remote: RemoteBatch, lines: Path, about_to: Callable[[], None]) -> Any:
         with lines.open("rb") as file:
@@ -33,7 +42,7 @@ class OpenAIBatches(BatchService):
         about_to()
         order = {
             "input_file_id": remote.file_id,
-            "endpoint": _ENDPOINT,
+            "endpoint": self._endpoint,
             "completion_window": "24h",
             "metadata": {"ladder": remote.token},
         }
@@ -43,7 +52,7 @@ class OpenAIBatches(BatchService):
         if found := self._look_for(remote):
             return found
         # Our request may still be on its way. With its file gone, it can start no work.
-        self._delete(remote.file_id)
+        self._delete("/files", remote.file_id)
         return self._look_for(remote)
 
     def state(self, remote: RemoteBatch) -> BatchState:
@@ -59,6 +68,7 @@ class OpenAIBatches(BatchService):
             completed if counted else None,
             [self._url("/files", name, "content") for name in files],
             f"the batch ended as {status}: {'; '.join(islice(errors, 3))}".rstrip(": "),
+            QUEUE_IS_FULL in str(record.get("errors")),
         )
 
     def succeeded(self, result: Any) -> bool:
@@ -85,7 +95,7 @@ class OpenAIBatches(BatchService):
             if fault.may_pass or fault.status == 401:
                 raise
         for name in names:
-            self._delete(name)
+            self._delete("/files", name)
 
     def _record(self, remote: RemoteBatch) -> dict[str, Any]:
         return self._json("GET", self._url(self.BATCHES, remote.remote_id))
@@ -96,14 +106,6 @@ class OpenAIBatches(BatchService):
             if marked or dig(record, "input_file_id") == remote.file_id:
                 return id_in(record)
         return None
-
-    def _delete(self, file_id: str | None) -> None:
-        try:
-            if file_id:
-                self._request("DELETE", self._url("/files", file_id), Receiver())
-        except BatchFault as fault:
-            if fault.status != 404:
-                raise
 
 
 def _file_name(remote: RemoteBatch) -> str:

@@ -6,6 +6,7 @@ watchdog thread shuts the socket down at the deadline, which ends a read whereve
 
 import contextlib
 import os
+import re
 import socket
 import ssl
 import threading
@@ -166,7 +167,9 @@ def _receive(connection: _Connection, request: httpx.Request, receiver: Receiver
             if len(exchange.body) > MAX_REPLY_BYTES:
                 exchange.cut = "flood"
                 break
-            if receiver.last_event and b"\n" + receiver.last_event in exchange.body[-100:]:
+            if receiver.last_event and re.search(
+                receiver.last_event, exchange.body[-len(chunk) - 100 :]
+            ):
                 # Some servers hold the connection open after their last event.
                 soon = time.monotonic() + _AFTER_LAST_EVENT_S
                 connection.deadline = min(connection.deadline, soon)

@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'dfqw32excsyy',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'a38p3p7r76cs',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'a38p3p7r76cs',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'yzx3gudha3ts',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'yzx3gudha3ts',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'vd426nuh66vv',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'vd426nuh66vv',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'s84ruwccddp7',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'uekgxgujhqac',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(11,0,'h87553hbw9mr',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'w9qrh9cmc4b6',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(10,0,'pxhm8e65jcn7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(14,0,'fzeyrhdpe4rn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'anmvtptphnc9',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(12,0,'mfbs9mfcwvj3',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,0,'xsjc2hxtask2',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(8,0,'yuw5pvszysh3',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,1,'ut79u8nuqzk2',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(12,1,'kwvxqarn7myw',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'vdac7v48gwjf',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'hjw8epwgsz9r',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'hjw8epwgsz9r',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'sbqdw93js7ha',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'sbqdw93js7ha',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'vr2qcdwx9zfh',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'vr2qcdwx9zfh',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'cgxt5rmukkzn',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'k6aeedegcveq',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(9,0,'b8dvwhwhwark',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'mq6gqhyysyg7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'ubwahya4p327',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'zs7zb2s6g8du',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(7,0,'cq3v46rpuzg7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(12,0,'ns2ashn35zfp',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,0,'mv3hb3e7b3ga',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(14,0,'d48vmf4e4dvp',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,1,'kpby9bm6ccr7',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(7,1,'snaedxjfkynm',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -43,27 +43,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'dfqw32excsyy',1,'answer','fast','acme','small',0,2057000,1.79859108913718724253e+09,'answered',120000,0,100,0,10,0,1.11311674118041992187e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(2,0,'a38p3p7r76cs',1,'answer','fast','acme','small',0,2060000,1.79859108926526713376e+09,'answered',120000,0,100,0,10,0,2.8913021087646484375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,1,'a38p3p7r76cs',2,'answer','fast','acme','small',0,2211000,1.79859108928108429913e+09,'answered',120000,0,100,0,10,0,2.542972564697265625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,2,'uekgxgujhqac',1,'answer','medium','acme','middle',0,11055000,1.79859108996080327034e+09,'answered',600000,0,100,0,10,0,1.00285768508911132812e-01,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
-INSERT INTO "calls" VALUES(3,0,'yzx3gudha3ts',1,'answer','fast','acme','small',0,2060000,1.79859108929194450379e+09,'answered',120000,0,100,0,10,0,2.868175506591796875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(3,1,'yzx3gudha3ts',2,'answer','fast','acme','small',0,2211000,1.79859108930759859085e+09,'answered',120000,0,100,0,10,0,2.5589466094970703125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,0,'vd426nuh66vv',1,'answer','fast','acme','small',0,2060000,1.79859108931837773318e+09,'answered',120000,0,100,0,10,0,2.7596950531005859375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,1,'vd426nuh66vv',2,'answer','fast','acme','small',0,2211000,1.79859108933222174649e+09,'answered',120000,0,100,0,10,0,2.1741390228271484375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,0,'s84ruwccddp7',1,'answer','fast','acme','small',0,2059000,1.79859108934191703793e+09,'lane_down',0,0,0,0,0,0,1.2004852294921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,1,'s84ruwccddp7',1,'answer','fast','other','mini',1,3059000,1.79859108936432552337e+09,'answered',130000,0,100,0,10,0,3.5159587860107421875e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
-INSERT INTO "calls" VALUES(7,0,'anmvtptphnc9',1,'answer','fast','acme','small',0,2107000,1.79859109473475861553e+09,'answered',120000,0,100,0,10,0,1.18006229400634765625e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(7,1,'ut79u8nuqzk2',1,'answer','heavy','acme','large',0,42140000,1.79859109540620589256e+09,'answered',2400000,0,100,0,10,0,1.02974414825439453125e-01,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(8,0,'yuw5pvszysh3',1,'answer','fast','acme','small',0,2107000,1.79859109473946785929e+09,'answered',120000,0,100,0,10,0,1.23064756393432617187e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(9,0,'xsjc2hxtask2',1,'answer','fast','acme','small',0,2107000,1.7985910947420558929e+09,'answered',120000,0,100,0,10,0,1.07416391372680664062e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(10,0,'pxhm8e65jcn7',1,'answer','fast','acme','small',0,2107000,1.79859109474315881729e+09,'answered',120000,0,100,0,10,0,0.0982053279876709,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(11,0,'h87553hbw9mr',1,'answer','fast','acme','small',0,2107000,1.79859109475165367128e+09,'answered',120000,0,100,0,10,0,9.83183383941650390625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(12,0,'mfbs9mfcwvj3',1,'answer','fast','acme','small',0,2107000,1.79859109475211501128e+09,'answered',120000,0,100,0,10,0,1.05572223663330078125e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(12,1,'kwvxqarn7myw',1,'answer','heavy','acme','large',0,42140000,1.79859109540555524827e+09,'answered',2400000,0,100,0,10,0,1.052875518798828125e-01,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(13,0,'w9qrh9cmc4b6',1,'answer','fast','acme','small',0,2107000,1.79859109475297427173e+09,'answered',120000,0,100,0,10,0,9.67342853546142578125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(14,0,'fzeyrhdpe4rn',1,'answer','fast','acme','small',0,2107000,1.79859109475357747077e+09,'answered',120000,0,100,0,10,0,9.92047786712646484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(15,0,'hhatwp6wdr9h',1,'answer','fast','acme','small',0,1018500,1.7985910961890275478e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
+INSERT INTO "calls" VALUES(1,0,'vdac7v48gwjf',1,'answer','fast','acme','small',0,2057000,1798591832.19368,'answered',120000,0,100,0,10,0,0.0841207504272461,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(2,0,'hjw8epwgsz9r',1,'answer','fast','acme','small',0,2060000,1.79859183228854942323e+09,'answered',120000,0,100,0,10,0,1.9245147705078125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,1,'hjw8epwgsz9r',2,'answer','fast','acme','small',0,2211000,1.79859183230864500997e+09,'answered',120000,0,100,0,10,0,3.0686855316162109375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,2,'k6aeedegcveq',1,'answer','medium','acme','middle',0,11055000,1.79859183289836978909e+09,'answered',600000,0,100,0,10,0,8.567047119140625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
+INSERT INTO "calls" VALUES(3,0,'sbqdw93js7ha',1,'answer','fast','acme','small',0,2060000,1.79859183232014846801e+09,'answered',120000,0,100,0,10,0,1.9400119781494140625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(3,1,'sbqdw93js7ha',2,'answer','fast','acme','small',0,2211000,1.79859183233657813076e+09,'answered',120000,0,100,0,10,0,3.82709503173828125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,0,'vr2qcdwx9zfh',1,'answer','fast','acme','small',0,2060000,1.79859183235035133361e+09,'answered',120000,0,100,0,10,0,3.8421154022216796875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,1,'vr2qcdwx9zfh',2,'answer','fast','acme','small',0,2211000,1.79859183236381340023e+09,'answered',120000,0,100,0,10,0,1.001739501953125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,0,'cgxt5rmukkzn',1,'answer','fast','acme','small',0,2059000,1.79859183238148522378e+09,'lane_down',0,0,0,0,0,0,7.44915008544921875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,1,'cgxt5rmukkzn',1,'answer','fast','other','mini',1,3059000,1.79859183240836644174e+09,'answered',130000,0,100,0,10,0,2.801418304443359375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
+INSERT INTO "calls" VALUES(7,0,'cq3v46rpuzg7',1,'answer','fast','acme','small',0,2107000,1.79859183700649380684e+09,'answered',120000,0,100,0,10,0,1.24758958816528320312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(7,1,'snaedxjfkynm',1,'answer','heavy','acme','large',0,42140000,1.79859183769676446917e+09,'answered',2400000,0,100,0,10,0,8.65116119384765625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(8,0,'zs7zb2s6g8du',1,'answer','fast','acme','small',0,2107000,1.79859183701161527636e+09,'answered',120000,0,100,0,10,0,1.2182521820068359375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(9,0,'b8dvwhwhwark',1,'answer','fast','acme','small',0,2107000,1.79859183701185727116e+09,'answered',120000,0,100,0,10,0,1.17051362991333007812e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(10,0,'mq6gqhyysyg7',1,'answer','fast','acme','small',0,2107000,1.79859183701205754281e+09,'answered',120000,0,100,0,10,0,1.28138780593872070312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(11,0,'mv3hb3e7b3ga',1,'answer','fast','acme','small',0,2107000,1.79859183701221847541e+09,'answered',120000,0,100,0,10,0,1.26235246658325195312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(11,1,'kpby9bm6ccr7',1,'answer','heavy','acme','large',0,42140000,1.79859183769331145287e+09,'answered',2400000,0,100,0,10,0,9.25734043121337890625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(12,0,'ns2ashn35zfp',1,'answer','fast','acme','small',0,2107000,1.79859183701241374022e+09,'answered',120000,0,100,0,10,0,1.25794887542724609375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(13,0,'ubwahya4p327',1,'answer','fast','acme','small',0,2107000,1.79859183701257538791e+09,'answered',120000,0,100,0,10,0,1.18743181228637695312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(14,0,'d48vmf4e4dvp',1,'answer','fast','acme','small',0,2107000,1798591837.01606,'answered',120000,0,100,0,10,0,1.09534502029418945312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(15,0,'amxr5pbqqum2',1,'answer','fast','acme','small',0,1018500,1.79859183838090372084e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -71,41 +71,41 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 , question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79859108912829136848e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.7985910892610933781e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79859108928765726092e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79859108931394028659e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79859108933801388743e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','051cf0686b8413361b2bf8feb8859479','task','','scan',NULL,1.79859109420705699919e+09,NULL,NULL,NULL,0,0,NULL,NULL,0,0,'[]',NULL,NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859109471956205364e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79859109472055840499e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79859109472206807139e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79859109472342562673e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79859109472248029706e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79859109472413110733e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79859109472482442859e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79859109472573184965e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859109612506818777e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79859183217170310025e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79859183228701066973e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79859183231658577924e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79859183234633564947e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79859183238050532338e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','3d20982631f0c39769bd66d81792dc61','task','','scan',NULL,1.79859183651516437527e+09,NULL,NULL,NULL,0,0,NULL,NULL,0,0,'[]',NULL,NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859183698586177829e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.7985918370018582344e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79859183698732399935e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.7985918370053243637e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79859183700564169883e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79859183699357438089e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79859183699050498013e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79859183699480319022e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859183831697678566e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,4,'anmvtptphnc9',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(8,1,6,'yuw5pvszysh3',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,5,'xsjc2hxtask2',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(10,1,1,'pxhm8e65jcn7',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,7,'h87553hbw9mr',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(12,1,2,'mfbs9mfcwvj3',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(13,1,3,'w9qrh9cmc4b6',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,0,'fzeyrhdpe4rn',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,5,'cq3v46rpuzg7',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(8,1,4,'zs7zb2s6g8du',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(9,1,6,'b8dvwhwhwark',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(10,1,2,'mq6gqhyysyg7',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(11,1,1,'mv3hb3e7b3ga',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(12,1,0,'ns2ashn35zfp',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(13,1,3,'ubwahya4p327',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(14,1,7,'d48vmf4e4dvp',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.7985910953516743183e+09,1.79859109553222346307e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.7985918376454842091e+09,1.79859183780786585811e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -119,30 +119,30 @@ CREATE TABLE dispatches (
     id TEXT NOT NULL, parent_id TEXT, tier TEXT NOT NULL, tier_cost TEXT NOT NULL,
     created_at REAL NOT NULL, status TEXT NOT NULL, failure TEXT, stop_reason TEXT,
     reasons TEXT NOT NULL, bundle TEXT, cause TEXT, cause_reasons TEXT NOT NULL,
-    quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
+    quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'dfqw32excsyy',NULL,'fast','1',1.79859108912826752666e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'a38p3p7r76cs',NULL,'fast','1',1.79859108926108026502e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'uekgxgujhqac','a38p3p7r76cs','medium','5',1.79859108928644204137e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'yzx3gudha3ts',NULL,'fast','1',1.79859108928764653209e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'ftvneu79f59v','yzx3gudha3ts','medium','5',1.79859108931263351441e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'vd426nuh66vv',NULL,'fast','1',1.7985910893139271736e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'nmcxfzken63d','vd426nuh66vv','medium','5',1.79859108933692026137e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'s84ruwccddp7',NULL,'fast','1',1.79859108933800649647e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'gdwzvkbbv27a',NULL,'fast','1',1.79859109420703315736e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'raderhr8jbvr','gdwzvkbbv27a','heavy','20',1.79859109420742583271e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'anmvtptphnc9',NULL,'fast','1',1.79859109471954703332e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,1,'ut79u8nuqzk2','anmvtptphnc9','heavy','20',1.79859109537547850608e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'yuw5pvszysh3',NULL,'fast','1',1.79859109472054791442e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'xsjc2hxtask2',NULL,'fast','1',1.79859109472205829622e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'pxhm8e65jcn7',NULL,'fast','1',1.79859109472342014318e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'h87553hbw9mr',NULL,'fast','1',1.79859109472247529022e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'mfbs9mfcwvj3',NULL,'fast','1',1.79859109472412610061e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,1,'kwvxqarn7myw','mfbs9mfcwvj3','heavy','20',1.79859109537405204774e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'w9qrh9cmc4b6',NULL,'fast','1',1.79859109472481942175e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'fzeyrhdpe4rn',NULL,'fast','1',1.79859109472571420665e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'hhatwp6wdr9h',NULL,'fast','1',1.79859109612505197522e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'j8uswrecjq9s',0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'vdac7v48gwjf',NULL,'fast','1',1.79859183217168879507e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'hjw8epwgsz9r',NULL,'fast','1',1.79859183228700232506e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'k6aeedegcveq','hjw8epwgsz9r','medium','5',1.79859183231383657451e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'sbqdw93js7ha',NULL,'fast','1',1.7985918323165764809e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'bfrp2g9e22f6','sbqdw93js7ha','medium','5',1.79859183234536910058e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'vr2qcdwx9zfh',NULL,'fast','1',1.79859183234632825855e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'ery2pqpfamgf','vr2qcdwx9zfh','medium','5',1.79859183237885284422e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'cgxt5rmukkzn',NULL,'fast','1',1.79859183238050055505e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'vswd7g6jwt6q',NULL,'fast','1',1.7985918365151522159e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'kzr3ch435dbf','vswd7g6jwt6q','heavy','20',1.79859183651536893838e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'cq3v46rpuzg7',NULL,'fast','1',1.79859183698584389685e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,1,'snaedxjfkynm','cq3v46rpuzg7','heavy','20',1.79859183766668820382e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'zs7zb2s6g8du',NULL,'fast','1',1.7985918370018494129e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'b8dvwhwhwark',NULL,'fast','1',1.79859183698731613164e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'mq6gqhyysyg7',NULL,'fast','1',1.79859183700531506536e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'mv3hb3e7b3ga',NULL,'fast','1',1.79859183700563549992e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,1,'kpby9bm6ccr7','mv3hb3e7b3ga','heavy','20',1.79859183766580629348e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'ns2ashn35zfp',NULL,'fast','1',1.79859183699356603618e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'ubwahya4p327',NULL,'fast','1',1.79859183699049687389e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'d48vmf4e4dvp',NULL,'fast','1',1798591836.99479,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'amxr5pbqqum2',NULL,'fast','1',1.79859183831696295731e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'mkedfawuacet',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -157,27 +157,27 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79859108912109255792e+09);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79859108912109255792e+09);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79859108912109255792e+09);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79859108912109255792e+09);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79859108912109255792e+09);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79859109471292448042e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79859109611996650698e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79859109611996650698e+09);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79859183216660571094e+09);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79859183216660571094e+09);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79859183216660571094e+09);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79859183216660571094e+09);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79859183216660571094e+09);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79859183697816634177e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79859183830838346485e+09);
 CREATE TABLE jobs (key TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO "jobs" VALUES('labels',1);
 INSERT INTO "jobs" VALUES('night',1);
@@ -187,27 +187,27 @@ CREATE TABLE labels (
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,7,0,'ut79u8nuqzk2','reference','Paris',1,NULL,NULL,1.79859109551271128656e+09);
-INSERT INTO "labels" VALUES(2,12,0,'kwvxqarn7myw','reference','Paris',1,NULL,NULL,1.79859109551441264155e+09);
+INSERT INTO "labels" VALUES(1,11,0,'kpby9bm6ccr7','reference','Paris',1,NULL,NULL,1.79859183778824830053e+09);
+INSERT INTO "labels" VALUES(2,7,0,'snaedxjfkynm','reference','Paris',1,NULL,NULL,1.79859183778953695296e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'uekgxgujhqac','promoted','promote, at most $0.0403','ops (pid 13622)',1.79859108995061969761e+09);
-INSERT INTO "notes" VALUES(3,0,'ftvneu79f59v','discarded','by the operator','ops',1.79859109056084036826e+09);
-INSERT INTO "notes" VALUES(7,0,'ut79u8nuqzk2','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 13666)',1.79859109537568879122e+09);
-INSERT INTO "notes" VALUES(7,1,'ut79u8nuqzk2','promoted','calibrate, at most $0.0421','ops (pid 13666)',1.79859109540062665939e+09);
-INSERT INTO "notes" VALUES(12,0,'kwvxqarn7myw','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 13666)',1.79859109537437891965e+09);
-INSERT INTO "notes" VALUES(12,1,'kwvxqarn7myw','promoted','calibrate, at most $0.0421','ops (pid 13666)',1.79859109539682340619e+09);
+INSERT INTO "notes" VALUES(2,0,'k6aeedegcveq','promoted','promote, at most $0.0403','ops (pid 31591)',1.79859183288329124448e+09);
+INSERT INTO "notes" VALUES(3,0,'bfrp2g9e22f6','discarded','by the operator','ops',1.79859183341457891467e+09);
+INSERT INTO "notes" VALUES(7,0,'snaedxjfkynm','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 31866)',1.7985918376668817997e+09);
+INSERT INTO "notes" VALUES(7,1,'snaedxjfkynm','promoted','calibrate, at most $0.0421','ops (pid 31866)',1.79859183768998432155e+09);
+INSERT INTO "notes" VALUES(11,0,'kpby9bm6ccr7','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 31866)',1.79859183766607880596e+09);
+INSERT INTO "notes" VALUES(11,1,'kpby9bm6ccr7','promoted','calibrate, at most $0.0421','ops (pid 31866)',1.79859183768702268605e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
-) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('j8uswrecjq9s','night','acme/small','afbc804b4558d390','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','3c5476ff648ee369','out',1,1.7985910962417318821e+09,'file-1000','batch_1001');
+, tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+INSERT INTO "provider_batches" VALUES('mkedfawuacet','night','acme/small','344e9a06ed0ccf36','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','1df36c2964f6cd98','out',1,1.79859183843133354184e+09,'file-1000','batch_1001',10,0);
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
 ) WITHOUT ROWID;
@@ -215,9 +215,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','d6e5871e1f2dd53013d32be06488a587a916766c4e284c6bfbea4a350ca607a4','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
-INSERT INTO "steps" VALUES(2,'labels','ca7f130420cffdf9b5f8449be7fdd6469557e78dbabd59950ccf81486547cb62','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
-INSERT INTO "steps" VALUES(3,'night','43120c1f46727f8effdda0e3f2706f37650db3b4a7363c2723a6e589071f8851','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
+INSERT INTO "steps" VALUES(1,'quiz','7be95a21c4d84aadea54fe417240f694b946428701763a17659ab3af5126a4f9','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
+INSERT INTO "steps" VALUES(2,'labels','6041b6c1a15d48ce547086543c0f1eb972d59e2be75058badecd065cfae75c7a','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
+INSERT INTO "steps" VALUES(3,'night','98d6c99f84243a68ade276cde4f69433677e93687a1342325ec940588389adb0','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -237,14 +237,14 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(7,1,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (

@@ -1,4 +1,4 @@
-"""The part of a JSON Schema that Anthropic can enforce. Any other keyword would be a 400. Pure.
+"""A JSON Schema in the forms that a provider can enforce. Any other would be a 400. Pure.
 
 The prompt has the whole schema, and the answer is checked against all of it.
 """
@@ -21,14 +21,49 @@ _FORMATS = (
     "uuid",
 )
 _MOST_OPTIONAL, _MOST_UNIONS, _MOST_PARTS = 24, 16, 2000
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "null": (type(None),),
+    "string": (str,),
+    "boolean": (bool,),
+    "integer": (int,),
+    "number": (int, float),
+    "array": (list,),
+    "object": (dict,),
+}
 
 
 class _Inexpressible(Exception):
     """The subset would forbid answers that the schema allows."""
 
 
+def plain_types(part: Any) -> Any:
+    """For Gemini, which takes no `$schema` and no list of types."""
+    if not isinstance(part, dict):
+        return part
+    plain = {name: value for name, value in part.items() if name != "$schema"}
+    for name in plain.keys() & {"properties", "$defs", "definitions"}:
+        plain[name] = {field: plain_types(rule) for field, rule in plain[name].items()}
+    for name in plain.keys() & {"items", "prefixItems", "anyOf", "oneOf", "allOf"}:
+        rules = plain[name]
+        plain[name] = [*map(plain_types, rules)] if isinstance(rules, list) else plain_types(rules)
+    return _as_union(plain)
+
+
+def _as_union(part: Schema) -> Schema:
+    """A list of types as `anyOf`. Each type keeps the values of an `enum` that are its own."""
+    if not isinstance(kinds := part.get("type"), list):
+        return part
+    choices: list[Schema] = []
+    for kind in kinds:
+        own = [x for x in part.get("enum", ()) if type(x) in _PYTHON_TYPES.get(kind, ())]
+        if own or "enum" not in part:
+            rest = part | {"enum": own} if own else part
+            choices.append({"type": kind} if kind == "null" else rest | {"type": kind})
+    return {"anyOf": choices} if len(choices) > 1 else next(iter(choices), part)
+
+
 def accepted_subset(schema: Schema) -> Schema | None:
-    """None if the schema is better left to the prompt."""
+    """For Anthropic. None if the schema is better left to the prompt."""
     reducer = _Reducer(schema)
     try:
         subset = reducer.reduce(schema, ())
@@ -65,7 +100,8 @@ class _Reducer:
                 None if "prefixItems" in part else part.get("items"), following
             )
             kept |= {"minItems": 1} if part.get("minItems") else {}
-        return kept | ({"format": part["format"]} if part.get("format") in _FORMATS else {})
+        kept |= {"format": part["format"]} if part.get("format") in _FORMATS else {}
+        return _as_union(kept) if "enum" in kept else kept
 
     def _closed_object(self, part: Schema, following: tuple[str, ...]) -> Schema:
         properties, required = part.get("properties", {}), set(part.get("required", ()))
