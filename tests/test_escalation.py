@@ -85,6 +85,7 @@ CLIMBING = st.sampled_from([failure for failure in Failure if TABLE[failure].cli
 
 
 @given(any_rules(), st.data())
+@pytest.mark.slow
 def test_any_policy_ends_climbs_one_step_and_accepts_only_a_pass(policy, data):
     position = Position(data.draw(st.sampled_from(policy.order)))
     longest = most_attempts(position, policy)

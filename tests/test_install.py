@@ -7,12 +7,14 @@ import zipfile
 import pytest
 
 from tests.support.operator import ROOT
+from tests.support.options import commands
 
 
 def run(*words, **options):
     return subprocess.run(list(map(str, words)), check=True, capture_output=True, **options)
 
 
+@pytest.mark.slow
 def test_the_wheel_carries_the_registries_and_nothing_but_ladder(ladder, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("quality_ladder-*.whl"))) as wheel:
@@ -24,6 +26,36 @@ def test_the_wheel_carries_the_registries_and_nothing_but_ladder(ladder, tmp_pat
     for name in ("wave7_models", "agents"):
         assert ladder("validate-ladder", name).out.startswith(str(site))
     assert ladder.ask("--regex", "P")["status"] == "accepted"
+
+
+@pytest.mark.slow
+def test_every_command_runs_as_a_process_of_its_own(ladder, server):
+    """Most tests share a process, where a missing import can go unnoticed."""
+    ladder.in_process = False
+    server.on("small", "Lyon")
+    table = "task,model,passed,cost_usd\n" + "".join(f"{n},a,1,1\n{n},b,0,0.1\n" for n in range(40))
+    rows = ("Row {{n}}", "--batch", ladder.batch({"n": n} for n in range(3)), "--equals", "Paris")
+    first, second, third = ladder.rows("dispatch", *rows, "--key", "k", code=3)
+    runs = [
+        (0, "promote", first["staged"]["id"]),
+        (0, "discard", second["staged"]["id"]),
+        (0, "verify", third["id"], "--accept"),
+        (0, "stage", third["id"], "--force"),
+        (0, "calibrate", "k", "--match", 0.5, "--auto-climb", "--budget", 1),
+        (0, "trial", *rows, "--budget", 1),
+        (0, "tune", ladder.write("outcomes.csv", table)),
+        (0, "show", first["id"]),
+        (0, "results", "k"),
+        (0, "prune", "--older-than", "1d"),
+        (0, "mcp", "--budget", 1),
+        (2, "apply", first["id"]),
+        (2, "review"),
+        *((0, name) for name in ("collect", "queue", "log", "report", "lanes", "prices", "init")),
+        (0, "validate-ladder"),
+    ]
+    for code, *words in runs:
+        ladder(*words, code=code)
+    assert {"dispatch", *(each[1] for each in runs)} == set(commands())
 
 
 @pytest.mark.live

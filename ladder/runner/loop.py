@@ -126,7 +126,8 @@ class AttemptLoop:
         if lane:
             attempt.lane, attempt.model = lane.name, reply.model or lane.api_name
             attempt.text = reply.text if reply.text.strip() else None
-            if reply.tokens and not reply.failure:
+            # A probe only asks whether logprobs come, and a talkative model runs past its tiny cap.
+            if reply.tokens and (not reply.failure or chain.kind == "probe"):
                 spelt = task.block_in(reply.text)
                 attempt.confidence = confidence.probability(reply.tokens, spelt, task.choices)
                 attempt.field_confidence = confidence.of_fields(reply.tokens, spelt)

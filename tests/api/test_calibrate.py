@@ -46,6 +46,7 @@ def models(ladder, server):
     server.on("large", "bug")
 
 
+@pytest.mark.slow
 def test_the_three_commands(ladder, server):
     server.on(
         "small", lambda seen: cheap(seen) if number(seen) % 3 else Answer("billing", confidence=0.3)
@@ -77,6 +78,7 @@ def test_the_three_commands(ladder, server):
     assert claim(ladder)["state"] == "holds"
 
 
+@pytest.mark.slow
 def test_an_outage_certifies_nothing_and_the_rerun_finishes_the_same_draw(ladder, server):
     ladder.configure(
         routing={"tier_map": {"heavy": {"fallback": [{"provider": "other", "model": "mini"}]}}}
@@ -92,6 +94,7 @@ def test_an_outage_certifies_nothing_and_the_rerun_finishes_the_same_draw(ladder
     assert "mini" not in server.models
 
 
+@pytest.mark.slow
 def test_a_reference_that_fails_is_a_mismatch_and_is_never_redrawn(ladder, server):
     dispatch(ladder)
     server.on("large", "no idea", Answer("bu", truncated=True), "bug")
@@ -104,6 +107,7 @@ def test_a_reference_that_fails_is_a_mismatch_and_is_never_redrawn(ladder, serve
     assert set(asked(server).values()) == {1}
 
 
+@pytest.mark.slow
 def test_an_unsure_row_above_the_cut_is_accepted_once_its_other_checks_pass(ladder, server):
     ladder.configure(policy={"max_total_attempts": 4}, routing={"grader": "medium"})
     server.on("small", Answer("bug", confidence=0.5))
@@ -126,6 +130,7 @@ def test_an_unsure_row_above_the_cut_is_accepted_once_its_other_checks_pass(ladd
     assert "did not apply: calibrate ranked" in ladder("show", kept["id"]).out
 
 
+@pytest.mark.slow
 def test_one_draw_until_the_answers_change(ladder, server):
     dispatch(ladder)
     size = ladder.json("calibrate", "t", "--match", 0.99, "--sample", 60, "--budget", 5, code=3)
@@ -142,6 +147,7 @@ def test_one_draw_until_the_answers_change(ladder, server):
     assert ladder.json(*CALIBRATE, "--sample", 70, code=None)["confidence"] == 0.95
 
 
+@pytest.mark.slow
 def test_the_operators_rows_are_outside_the_claim(ladder, server):
     rows = dispatch(ladder)
     ladder("verify", rows[0]["id"], "--accept")
@@ -160,6 +166,7 @@ def test_what_is_refused_before_any_call(ladder, server):
     assert not asked(server) and not ladder.bundles()
 
 
+@pytest.mark.slow
 def test_a_check_of_form_cannot_take_a_row_back_from_the_reference(ladder, server):
     server.on("small", "billing")
     dispatch(ladder)
@@ -168,6 +175,7 @@ def test_a_check_of_form_cannot_take_a_row_back_from_the_reference(ladder, serve
     assert "calibrate staged" in ladder("verify", bundle["parent_dispatch"], code=2).err
 
 
+@pytest.mark.slow
 def test_staged_rows_are_not_sent_to_a_model_that_replaced_the_reference(ladder, server):
     dispatch(ladder)
     ladder("calibrate", "t", "--match", 0.95, "--budget", 5, code=3)
@@ -214,6 +222,7 @@ def test_a_second_opinion_that_is_down_is_not_blamed_on_the_check(ladder, server
     assert "lane_down" in said and "suspect" not in said
 
 
+@pytest.mark.slow
 def test_rows_that_a_person_filled_in_are_named_in_the_claim(ladder):
     dispatch(ladder)
     ladder("calibrate", "t", "--match", 0.97, "--budget", 5, code=3)
@@ -223,6 +232,7 @@ def test_rows_that_a_person_filled_in_are_named_in_the_claim(ladder):
     assert "or were set by a person (3 rows)" in claim(ladder)["claim"]
 
 
+@pytest.mark.slow
 def test_a_claim_names_the_model_that_was_sampled(ladder, server):
     dispatch(ladder)
     staged = ladder.json("calibrate", "t", "--match", 0.97, "--budget", 5, code=3)["staged"]
@@ -233,6 +243,7 @@ def test_a_claim_names_the_model_that_was_sampled(ladder, server):
     assert "large-2" not in found["claim"] and found["exceptions"] + found["staged"] == staged
 
 
+@pytest.mark.slow
 def test_nothing_is_certified_if_the_prompt_changes_meanwhile(ladder, server):
     dispatch(ladder)
     server.on("large", held := Held("bug"))
@@ -245,6 +256,7 @@ def test_nothing_is_certified_if_the_prompt_changes_meanwhile(ladder, server):
     assert not any(row["covered"] for row in ladder.rows("results", "t"))
 
 
+@pytest.mark.slow
 def test_dropping_a_row_and_restoring_it_gets_no_new_draw(ladder, server):
     dispatch(ladder)
     ladder(*CALIBRATE, code=None)
@@ -255,6 +267,7 @@ def test_dropping_a_row_and_restoring_it_gets_no_new_draw(ladder, server):
     assert asked(server) == first
 
 
+@pytest.mark.slow
 def test_the_forecast_for_added_rows_uses_what_is_known(ladder):
     dispatch(ladder)
     ladder(*CALIBRATE, "--auto-climb")

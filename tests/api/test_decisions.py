@@ -207,6 +207,7 @@ def test_every_quote_has_the_likely_cost(ladder, server):
         assert "likely $0.00" in ladder(*words, code=2).err
 
 
+@pytest.mark.slow
 def test_a_schema_that_forbids_a_correction_needs_review(ladder, server):
     server.on("small", '{"n": 1}')
     words = ("dispatch", "{{t}}", "--batch", ladder.batch([{"t": "Go"}]), "--key", "k", "--schema")

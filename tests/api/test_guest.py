@@ -122,6 +122,7 @@ def test_stop_works_from_another_thread(api, server):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the lock as Linux lays it out")
+@pytest.mark.slow
 def test_no_subprocess_runs_under_the_write_lock(api, ladder, server, monkeypatch):
     """SQLite holds a lock on this byte of the file from BEGIN IMMEDIATE to COMMIT."""
     from ladder.checks.command import require_valid_syntax

@@ -106,6 +106,7 @@ def test_cancel_keeps_what_finished(ladder, service):
     assert statuses(ladder, "collect", "--cancel", code=5) == ["accepted", *["unavailable"] * 2]
 
 
+@pytest.mark.slow
 def test_wait_shows_a_bar(ladder, service):
     ladder(*SUBMIT, code=3)
     terminal = Terminal(ladder, "collect", "--wait")
@@ -179,6 +180,7 @@ def test_a_row_that_changed_is_paid_for_but_not_delivered(ladder, server, servic
     assert (money(ladder)[0], (ladder.folder / "a.txt").exists()) == (SMALL / 2, False)
 
 
+@pytest.mark.slow
 def test_a_kill_during_the_checks_pays_once(ladder, server, service):
     ladder(*SUBMIT, "--check", "touch began; test -e go || sleep 60", code=3)
     service.end()
@@ -192,6 +194,7 @@ def test_a_kill_during_the_checks_pays_once(ladder, server, service):
     assert money(ladder) == (pytest.approx(3 * SMALL / 2), 0)
 
 
+@pytest.mark.slow
 def test_a_calibrations_sample_goes_by_batch(ladder, server, service):
     ladder.batch({"n": n} for n in range(100))
     ladder(*SUBMIT[:-3])

@@ -25,6 +25,7 @@ def running(nights):
     return nights
 
 
+@pytest.mark.slow
 def test_three_nights(nights, ladder):
     for night in range(1, 4):
         said = nights.arrive(60, "-q").err
@@ -58,6 +59,7 @@ def test_three_nights(nights, ladder):
     assert sum(row["tier"] == "fast" for row in rows) > 60
 
 
+@pytest.mark.slow
 def test_a_night_of_one_row_works_and_a_night_of_none_is_free(running, ladder, server):
     running.arrive(1)
     assert [row["covered"] for row in running.results()][-2:] == [True, False]
@@ -70,6 +72,7 @@ def test_a_night_of_one_row_works_and_a_night_of_none_is_free(running, ladder, s
     assert server.seen == []
 
 
+@pytest.mark.slow
 def test_a_first_batch_keeps_its_own_claim(nights, ladder):
     words = ("calibrate", "tickets", "--match", 0.8, "--budget", 9, "--auto-climb")
     nights.arrive(80)
@@ -110,6 +113,7 @@ def test_a_change_ends_the_claim_and_its_rows_stay_under_it(nights, ladder, arri
     assert [(x["rows"], x["state"]) for x in nights.claims()] == [(10, "holds"), (5, "holds")]
 
 
+@pytest.mark.slow
 def test_the_claim_counts_what_people_did_to_its_rows(running, ladder):
     kept = [row for row in running.results() if row["tier"] == "fast"]
     ladder("verify", kept[0]["id"], "--set", "bug")
@@ -128,6 +132,7 @@ def test_discarded_rows_are_exceptions(nights, ladder):
     assert "except for 10 rows that you discarded" in nights.claims()[0]["claim"]
 
 
+@pytest.mark.slow
 def test_rows_that_leave_and_return_get_no_second_draw(running, ladder):
     coins, asked = running.coins(), running.asked()
     for count in (40, 80):
@@ -138,6 +143,7 @@ def test_rows_that_leave_and_return_get_no_second_draw(running, ladder):
 
 
 @pytest.mark.parametrize(("trouble", "code"), [("budget", 6), ("outage", 5)])
+@pytest.mark.slow
 def test_a_run_that_is_cut_short_goes_on_with_the_same_coins(nights, ladder, trouble, code):
     nights.arrive(100)
     script = lambda seen: truth(number(seen))  # noqa: E731
@@ -154,6 +160,7 @@ def test_a_run_that_is_cut_short_goes_on_with_the_same_coins(nights, ladder, tro
     assert nights.asked().total() - len(nights.asked()) == (trouble == "outage")
 
 
+@pytest.mark.slow
 def test_audits_that_were_discarded_are_no_sign_of_drift(nights, ladder):
     nights.arrive(60)
     nights.calibrate("--budget", 0, code=6)
@@ -169,6 +176,7 @@ def test_unfinished_rows_are_left_for_a_later_run(nights):
     assert nights.calibrate("--auto-climb")["standing"]["rows"] == 11
 
 
+@pytest.mark.slow
 def test_a_nights_audits_go_in_one_provider_batch(nights, ladder, server):
     nights.arrive(120)
     service = use_batches(ladder, server)
@@ -181,6 +189,7 @@ def test_a_nights_audits_go_in_one_provider_batch(nights, ladder, server):
     assert found["standing"]["audited"] == nights.asked().total() > 0
 
 
+@pytest.mark.slow
 def test_overlapping_runs_draw_once(nights, ladder, server):
     nights.arrive(80)
     server.on("large", held := Held("bug"))
@@ -200,6 +209,7 @@ def test_a_constraint_keeps_rows_from_the_reference(nights, ladder):
     assert not nights.asked()
 
 
+@pytest.mark.slow
 def test_prune_keeps_the_claim_and_forgets_what_was_learned(running, ladder):
     running.arrive(5)
     running.calibrate("--auto-climb")
@@ -212,6 +222,7 @@ def test_prune_keeps_the_claim_and_forgets_what_was_learned(running, ladder):
     assert running.calibrate("--auto-climb", code=0)["standing"]["rows"] == 90
 
 
+@pytest.mark.slow
 def test_each_run_says_what_it_is_worth(running, ladder, api):
     running.arrive(80)
     planned = api.calibrate("tickets", match=0.8, dry_run=True)
@@ -281,12 +292,14 @@ def test_each_label_field_has_its_own_confidence(extract):
     assert row["confidence"] < 0.001
 
 
+@pytest.mark.slow
 def test_min_confidence_judges_the_whole_answer_unless_fields_are_named(extract):
     rows = extract(2, "--min-confidence", 0.8, "--compare", "team", code=4)
     assert [row["status"] for row in rows] == ["unmet", "accepted"]
     assert {row["status"] for row in extract(2, "--min-confidence", 0.8, code=4)} == {"unmet"}
 
 
+@pytest.mark.slow
 def test_a_misspelt_field_does_not_end_the_claim(extract, nights, ladder):
     extract(5)
     nights.calibrate("--compare", "team", "--auto-climb")
@@ -294,6 +307,7 @@ def test_a_misspelt_field_does_not_end_the_claim(extract, nights, ladder):
     assert nights.calibrate()["standing"]["rows"] == 5
 
 
+@pytest.mark.slow
 def test_free_text_is_pointed_out_first_and_can_be_left_out_of_a_sample_later(extract, ladder):
     extract(100)
     words = ("calibrate", "tickets", "--match", 0.8)

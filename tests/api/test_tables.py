@@ -53,6 +53,7 @@ def test_a_small_cost_is_written_without_an_exponent(ladder, server):
     assert ",0.00006," in ladder("results", "k", "--table").out
 
 
+@pytest.mark.slow
 def test_a_staged_row_is_filled_in_and_the_receipt_keeps_both(ladder, table):
     edit_cell(table, 2, "answer.code", "0099")
     edit_cell(table, 2, "answer.total", 5)
@@ -63,6 +64,7 @@ def test_a_staged_row_is_filled_in_and_the_receipt_keeps_both(ladder, table):
     assert ladder.rows("verify", "--table", table) == []
 
 
+@pytest.mark.slow
 def test_one_bad_cell_changes_nothing(ladder, table):
     edit_cell(table, 0, "answer.total", 7)
     edit_cell(table, 1, "answer.total", -7)
@@ -70,6 +72,7 @@ def test_one_bad_cell_changes_nothing(ladder, table):
     assert totals(ladder)[:2] == [1200.5, 1200.5]
 
 
+@pytest.mark.slow
 def test_a_later_promotion_is_never_undone(ladder, table):
     ladder("promote", *ladder.bundles())
     assert ladder.rows("verify", "--table", table) == []
@@ -101,6 +104,7 @@ def test_set_takes_only_a_label(ladder, server):
     assert (ladder.folder / "out").read_text() == "billing"
 
 
+@pytest.mark.slow
 def test_after_ten_rows_the_likely_cost_is_near_the_bill(ladder, server):
     server.on("small", Answer("Paris", tokens=(40, 3)))
     server.on("middle", Answer("Lyon", tokens=(40, 3)))
@@ -139,6 +143,7 @@ def test_a_misread_separator_can_be_corrected(ladder, server):
     assert ladder.json("verify", "--table", table)["answer"] == '{"total": 1.234}'
 
 
+@pytest.mark.slow
 def test_a_renamed_answer_column_is_refused(ladder, table):
     edit_cell(table, -1, "answer.total", "answer.Total")
     assert "Did you mean 'answer.total'?" in ladder("verify", "--table", table, code=2).err

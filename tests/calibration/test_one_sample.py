@@ -19,6 +19,7 @@ SCORES = {
 
 @pytest.mark.parametrize("signal", SCORES)
 @pytest.mark.parametrize("wrong_rows", [66, 150])
+@pytest.mark.slow
 def test_the_promise_is_broken_no_more_often_than_allowed(signal, wrong_rows):
     chance, target = random.Random(1), Target(0.9, 0.95)
     wrong = [at < wrong_rows for at in range(ROWS)]  # sorted input

@@ -36,12 +36,14 @@ def is_ever_false(gate, coins, nights, size):
 
 
 @pytest.mark.parametrize(("nights", "size"), [(12, 100), (40, 7), (2, 1000)])
+@pytest.mark.slow
 def test_in_the_worst_case_the_claim_is_ever_false_in_at_most_5_percent_of_runs(nights, size):
     coins = random.Random(0)
     false = sum(is_ever_false(Gate(TARGET), coins, nights, size) for _ in range(600))
     assert false <= 0.05 * 600
 
 
+@pytest.mark.slow
 def test_the_worst_case_finds_an_unsound_gate():
     coins = random.Random(0)
     assert sum(is_ever_false(LaxGate(TARGET), coins, 2, 1000) for _ in range(200)) > 0.05 * 200

@@ -73,6 +73,7 @@ def test_a_schema_that_would_check_less_than_it_says_is_refused(ladder, server, 
         ({}, "[1]", '{"a": {"b": 1, "b": 2}}'),
     ],
 )
+@pytest.mark.slow
 def test_every_rule_of_a_schema_is_enforced(ladder, server, schema, good, bad):
     against(ladder, server, schema, good, 0)
     against(ladder, server, schema, bad, 3)
@@ -121,6 +122,7 @@ def test_a_check_that_edits_the_answer_does_not_pass_it(ladder):
     assert "edited" in ladder.json("dispatch", "Go", "--check", check, code=7)["reasons"][0]
 
 
+@pytest.mark.slow
 def test_an_answer_found_wrong_in_an_audit_is_rejected(ladder):
     name = ladder.ask()["id"]
     terminal = Terminal(ladder, "review", "--sample", 1)

@@ -39,6 +39,7 @@ def test_a_command_gets_the_answer_as_data_and_no_key(ladder, server):
     assert not (ladder.folder / "pwned").exists()
 
 
+@pytest.mark.slow
 def test_a_promoted_check_runs_where_the_dispatch_was_made(ladder, server):
     server.on("small", "Lyon")
     ladder.write("cities.txt", "Paris\n")

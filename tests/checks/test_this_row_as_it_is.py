@@ -76,6 +76,7 @@ def test_a_new_check_runs_on_calibrated_rows_too(ladder, server):
     assert ladder.json("report")["total"]["accepted"] == 0
 
 
+@pytest.mark.slow
 def test_a_command_that_now_runs_in_another_folder_is_run_again(ladder, server):
     rows = ladder.batch([{"id": 1}])
     for folder, script, code in (("a", "true", 0), ("b", "false", 3)):

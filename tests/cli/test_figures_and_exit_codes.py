@@ -14,6 +14,7 @@ ROWS = ("--batch", "tasks.jsonl", "--id-column", "id", "--key", "k")
 LABEL = ("dispatch", "Row {{id}}", *ROWS, "--choices", "Paris,Lyon")
 
 
+@pytest.mark.slow
 def test_a_sample_is_no_failure_and_no_climb(ladder):
     ladder.batch({"id": n} for n in range(100))
     ladder(*LABEL)
@@ -78,6 +79,7 @@ def test_late_answers_from_before_an_outage_leave_no_row_halted(ladder, server):
     ladder(*LABEL)
 
 
+@pytest.mark.slow
 def test_a_second_run_waits_for_the_first_and_reports_every_row(ladder, server):
     ladder.batch({"id": n} for n in range(12))
     server.on("small", held := Held(), "Paris")
@@ -116,6 +118,7 @@ def test_a_dry_run_refuses_a_climb_with_no_budget(ladder, staged):
     assert ladder("promote", "--all", "--auto-climb", "--dry-run", code=2).err == real.err
 
 
+@pytest.mark.slow
 def test_a_schema_is_checked_when_ladder_is_found_through_sys_path(ladder, server):
     server.on("small", '"Paris"')
     program = (

@@ -8,6 +8,7 @@ import pytest
 from tests.support.operator import finish
 
 
+@pytest.mark.slow
 def test_an_edited_output_is_left_unless_there_is_a_new_answer(ladder, server):
     name = ladder.ask("-o", "o.md", "--key", "k")["id"]
     output = ladder.write("o.md", "my edit")
@@ -65,6 +66,7 @@ def test_a_key_that_is_an_ordinary_word_corrupts_no_name(ladder, server):
     assert (ladder.folder / "lm-studio/out.txt").read_text() == "Paris"
 
 
+@pytest.mark.slow
 def test_an_open_stdin_is_named_even_when_quiet(ladder):
     waiting = ladder.start("dispatch", "Go", "-q", stdin=subprocess.PIPE)
     watchdog = subprocess.Popen(["sh", "-c", f"sleep 20; kill {waiting.pid}"])

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from ladder.cli.app import COMMANDS
 from tests.support.server import Held
 from tests.support.terminal import Terminal
@@ -15,6 +17,7 @@ def rejected(ladder, server, count):
     ladder("dispatch", "--batch", ladder.batch(rows), "--key", "b", "-j", 1, code=3)
 
 
+@pytest.mark.slow
 def test_a_live_line_has_the_tier_the_lane_and_the_time(ladder, server):
     server.on("small", held := Held())
     terminal = Terminal(ladder, "dispatch", "Capital?")
@@ -32,6 +35,7 @@ def test_a_batch_has_a_bar_with_counts_spend_and_time_left(ladder, server):
     assert terminal.finish() == 0
 
 
+@pytest.mark.slow
 def test_model_text_is_neither_markup_nor_control_sequences(ladder, server):
     server.on("small", HOSTILE)
     result = ladder.json("dispatch", "Capital?")
@@ -69,6 +73,7 @@ def test_the_queue_names_each_task_with_its_climb_price_and_reason(ladder, stage
     assert re.split("  +", row) == cells
 
 
+@pytest.mark.slow
 def test_promoting_all_asks_once_and_takes_only_what_it_quoted(ladder, server):
     rejected(ladder, server, 2)
     declined = Terminal(ladder, "promote", "--all")
@@ -82,6 +87,7 @@ def test_promoting_all_asks_once_and_takes_only_what_it_quoted(ladder, server):
     assert (approved.finish(), ladder.bundles()) == (0, [later])
 
 
+@pytest.mark.slow
 def test_review_takes_one_key_for_each_decision(ladder, server):
     rejected(ladder, server, 4)
     editor = ladder.write("edit", '#!/bin/sh\nsed "s/Task 3/Clearer/" "$1" > new; cat new > "$1"')
@@ -101,6 +107,7 @@ def test_review_takes_one_key_for_each_decision(ladder, server):
     assert "needs a terminal" in ladder("review", code=2).err
 
 
+@pytest.mark.slow
 def test_an_audit_gives_the_false_accept_rate_with_its_interval(ladder):
     ladder("dispatch", "--batch", ladder.batch([{"prompt": "Go", "contains": "P"}] * 6))
     terminal = Terminal(ladder, "review", "--sample", 4)
@@ -110,6 +117,7 @@ def test_an_audit_gives_the_false_accept_rate_with_its_interval(ladder):
     assert "1 of 4 audited, 25% (95% interval 5% to 70%)" in ladder("report").out
 
 
+@pytest.mark.slow
 def test_help_version_and_completion(ladder):
     ladder.in_process = False
     listing = ladder("--help").out

@@ -26,6 +26,7 @@ def invoice(seen, scale=1):
     return json.dumps({"number": number, "net": net, "tax": tax, "total": total})
 
 
+@pytest.mark.slow
 def test_a_night_and_a_morning(ladder, server):
     shutil.copytree(ROOT / "examples/nightly", ladder.folder, dirs_exist_ok=True)
     server.on("small", lambda seen: invoice(seen, 2 if "INV-1003" in seen.prompt else 1))
@@ -44,6 +45,7 @@ def test_a_night_and_a_morning(ladder, server):
     ("reply", "code", "mail"),
     [(invoice, 0, ""), ("{}", 3, "work waits for you"), (503, 5, "the next run resumes them")],
 )
+@pytest.mark.slow
 def test_the_crontab_line_in_an_empty_environment(ladder, server, monkeypatch, reply, code, mail):
     monkeypatch.setenv("HOME", str(ladder.home))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
@@ -98,6 +100,7 @@ def test_links_lead_somewhere(page):
             assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower().replace("`", "")
 
 
+@pytest.mark.slow
 def test_the_python_example(ladder, server):
     server.on("small", lambda seen: "billing" if "Label" in seen.prompt else "Lyon")
     script = [BIN / "python", "-c", blocks("python.md", "python")[0]]
@@ -120,6 +123,7 @@ def test_the_week_of_nights(ladder):
     assert "top alone: $0.90" in printed
 
 
+@pytest.mark.slow
 def test_the_nightly_commands(ladder, server):
     shutil.copy(ROOT / "examples/tickets/tickets.csv", ladder.folder / "tonight.csv")
     server.on("small", "bug")

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.documents import blocks, copy_example, edit_cell, sheet, shell
 
 INVOICES, TICKETS, TRANSLATE = blocks("documents.md", "sh")
@@ -15,6 +17,7 @@ def read_invoice(seen):
     return json.dumps({"number": number, "date": date, "total": float(total)})
 
 
+@pytest.mark.slow
 def test_a_mixed_folder_of_invoices_to_a_corrected_table(ladder, server):
     copy_example(ladder, "invoices")
     ladder.configure_model("large", accepts=["image"])
@@ -35,6 +38,7 @@ def test_a_mixed_folder_of_invoices_to_a_corrected_table(ladder, server):
     assert (row["answer.total"], row["ladder_by"]) == (84.5, "operator")
 
 
+@pytest.mark.slow
 def test_tickets_from_a_spreadsheet_to_a_spreadsheet(ladder, server):
     copy_example(ladder, "tickets")
     server.on("small", "**Bug**.")
@@ -44,6 +48,7 @@ def test_tickets_from_a_spreadsheet_to_a_spreadsheet(ladder, server):
     assert (rows[0]["text"], rows[0]["answer"]) == ("Export to PDF gives a blank page.", "bug")
 
 
+@pytest.mark.slow
 def test_a_translated_folder_whose_rerun_buys_only_the_changed_file(ladder, server):
     copy_example(ladder, "translate")
     server.on("small", lambda seen: "# Hiver\n" if "Winter" in seen.prompt else "# Bienvenue\n")

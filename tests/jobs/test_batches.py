@@ -61,6 +61,7 @@ def test_a_row_that_changes_while_it_runs_leaves_no_bundle(ladder, server):
     assert (finish(old).code, ladder.bundles(), len(ladder.bundles("discarded"))) == (4, [], 1)
 
 
+@pytest.mark.slow
 def test_a_file_is_the_same_row_however_its_path_is_spelt(ladder, server):
     ladder.write("docs/a.txt", "one")
     words = ("dispatch", "Sum up", "--key", "b", "--each")
@@ -72,6 +73,7 @@ def test_a_file_is_the_same_row_however_its_path_is_spelt(ladder, server):
     assert len(server.seen) == 2
 
 
+@pytest.mark.slow
 def test_a_batch_killed_halfway_pays_for_no_finished_task_twice(ladder, server):
     server.on("small", *[echo] * 20, held := Held())
     words = ("dispatch", "--batch", ladder.batch(numbered(40)), "--key", "b", "-j", 4)

@@ -33,6 +33,7 @@ def read(ladder, name):
 
 
 @pytest.mark.parametrize("command", [name for name in commands() if name != "mcp"])
+@pytest.mark.slow
 def test_no_option_replaces_a_persons_file_or_one_of_ladders_own(ladder, command):
     ladder.batch([{"n": "mine"}])
     rows = (f"t{n},x,large,1,0.1\nt{n},x,small,{n % 2},0.001\n" for n in range(40))

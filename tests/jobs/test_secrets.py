@@ -40,6 +40,7 @@ def project(ladder, git):
 
 
 @pytest.mark.parametrize("command", ["dispatch", "trial"])
+@pytest.mark.slow
 def test_no_option_that_picks_files_picks_a_secret(ladder, server, project, command):
     sending = set()
     for flag, value in text_options(command):
@@ -54,6 +55,7 @@ def test_no_option_that_picks_files_picks_a_secret(ladder, server, project, comm
     assert sending >= ({"--each", "--edit"} if command == "dispatch" else {"--each"})
 
 
+@pytest.mark.slow
 def test_no_argument_of_an_mcp_caller_reaches_a_secret(api, server, project):
     tools, sending = api.delegation(budget=5), set()
     for name in OFFERED:
@@ -78,6 +80,7 @@ def test_no_argument_of_an_mcp_caller_reaches_a_secret(api, server, project):
         ("verify", "--answer", "rows.csv", "--rubric", "kind"),
     ],
 )
+@pytest.mark.slow
 def test_no_option_sends_a_file_that_holds_the_registrys_key(ladder, server, words):
     ladder.configure(routing={"grader": "medium"})
     ladder.write("rows.csv", "prompt\nHello\n")
@@ -134,6 +137,7 @@ def test_mcp_sends_the_template_of_an_env_file(api, server, project):
     assert "PASSWORD=" in sent(server)
 
 
+@pytest.mark.slow
 def test_mcp_will_not_serve_the_home_folder_unasked(ladder):
     assert "--root" in ladder("mcp", "--budget", 1, code=2, cwd=ladder.home).err
 

@@ -13,6 +13,7 @@ from tests.support.operator import KEY
 HELLO = {"model": "small", "max_tokens": 9, "messages": [{"role": "user", "content": "Hi"}]}
 
 
+@pytest.mark.slow
 def test_the_openai_sdk_drives_the_server(ladder, server):
     import openai
 
@@ -35,6 +36,7 @@ def test_the_openai_sdk_drives_the_server(ladder, server):
         assert file.id not in [each.id for each in client.files.list(purpose="batch")]
 
 
+@pytest.mark.slow
 def test_the_anthropic_sdk_drives_the_server(ladder, server):
     import anthropic
 

@@ -85,6 +85,7 @@ def test_the_cap_is_fitted_to_the_window(ladder, server):
     assert 8000 < short < 8180 and 500 < long < 8192 - 5000
 
 
+@pytest.mark.slow
 def test_anthropic_gets_only_the_schema_that_it_takes(ladder, server):
     ladder.configure(providers={"acme": {"protocol": "anthropic"}})
     ladder.configure_model("small", supports_json_schema=True)

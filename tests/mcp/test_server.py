@@ -31,6 +31,7 @@ async def delegate(client, **arguments):
     return (await client.call_tool("delegate", arguments)).structured_content
 
 
+@pytest.mark.slow
 def test_a_rejection_waits_for_a_person(ladder, server):
     server.on("small", "Lyon")
     heard = []
@@ -55,6 +56,7 @@ def test_a_rejection_waits_for_a_person(ladder, server):
     assert "fast: acme/small, attempt 1" in heard
 
 
+@pytest.mark.slow
 def test_the_budget_covers_the_servers_whole_life(ladder):
     async def session(client):
         found = [(await delegate(client, **ASK))["status"] for _ in range(3)]
@@ -69,6 +71,7 @@ def test_edit_cannot_reach_a_key_file(api, ladder, server, git):
         api.delegation(budget=1).delegate("Go", repo=".", edit="*")
 
 
+@pytest.mark.slow
 def test_the_caller_gets_no_shell_and_no_path_outside_the_root(ladder, server, git):
     ladder.write("inside/link", "").unlink()
     (ladder.folder / "inside/link").symlink_to(ladder.write("outside.json", "{}"))
@@ -92,6 +95,7 @@ def test_the_caller_gets_no_shell_and_no_path_outside_the_root(ladder, server, g
     assert server.seen == []
 
 
+@pytest.mark.slow
 def test_repository_work_comes_back_with_its_patch(ladder, server, git):
     server.on("small", f"calc.py\n<<<<<<< SEARCH\n{BROKEN}=======\n{FIXED}>>>>>>> REPLACE")
 
@@ -102,6 +106,7 @@ def test_repository_work_comes_back_with_its_patch(ladder, server, git):
     serve(ladder, session, "--allow-check", "adds=grep -q 'a + b' calc.py")
 
 
+@pytest.mark.slow
 def test_a_cancelled_request_stops_its_call_and_no_other(ladder, server):
     server.on("small", first := Held(), second := Held())
 
@@ -122,6 +127,7 @@ def test_a_cancelled_request_stops_its_call_and_no_other(ladder, server):
 
 
 @pytest.mark.parametrize("text", ["[]", "null", '["Paris"]', '{"a": 1}'])
+@pytest.mark.slow
 def test_no_check_is_lost_on_its_way_in(ladder, server, text):
     async def session(client):
         assert (await delegate(client, prompt="Go", equals=text, regex="."))["status"] == "staged"

@@ -54,6 +54,7 @@ RESULTS = st.lists(st.tuples(st.booleans(), st.integers(1, 50)), min_size=12, ma
 
 
 @given(st.lists(RESULTS, min_size=1, max_size=7))
+@pytest.mark.slow
 def test_the_search_finds_what_trying_every_ladder_finds(models):
     passed, costs = (
         {f"m{n}": [x[at] for x in rows] for n, rows in enumerate(models)} for at in (0, 1)

@@ -40,6 +40,7 @@ def told(ladder):
     return [json.loads(x)["cause"] for x in path.read_text().splitlines()] if path.exists() else []
 
 
+@pytest.mark.slow
 def test_a_provider_that_starts_to_hang(ladder, server):
     words = night(ladder, 60, "--timeout", 1, "-j", 4, equals="Paris")
     server.on("small", lambda seen: "Paris" if number(seen) < 10 else drip(seen))
@@ -71,6 +72,7 @@ def test_a_struck_lane_is_replaced_sideways(ladder, server):
     assert {(row["tier"], row["calls"][-1]["model"]) for row in rows} == {("fast", "mini")}
 
 
+@pytest.mark.slow
 def test_five_bad_rows_cannot_block_a_batch_for_ever(ladder, server):
     words = night(ladder, 12, "-j", 1)
     server.on("small", lambda seen: 400 if number(seen) < 5 else "Paris")
@@ -85,6 +87,7 @@ def test_five_bad_rows_cannot_block_a_batch_for_ever(ladder, server):
     assert len(server.seen) == before + 12 + 5
 
 
+@pytest.mark.slow
 def test_one_slow_row_among_answers_still_climbs(ladder, server):
     server.on("small", lambda seen: drip(seen) if number(seen) == 1 else "Paris")
     words = night(ladder, 4, "--timeout", 1, "--auto-climb", "--budget", 1)
@@ -97,6 +100,7 @@ def test_a_hang_buys_no_auto_climb(ladder, server):
     assert set(server.models) == {"small"}
 
 
+@pytest.mark.slow
 def test_a_check_that_dies_on_an_import(ladder, server):
     ladder.configure(policy={"stop_after_rejections": 5})
     ladder.write("judge.py", "import missing_module")
@@ -139,6 +143,7 @@ def test_a_paid_recheck_needs_a_budget_and_a_rerun_quotes_only_the_new_checks(la
     assert graded["to_run"] == 0 < graded["max_cost_now_usd"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_on_promote_all_saves_the_calls_in_flight(ladder, server):
     server.on("small", "Lyon")
     ladder(*night(ladder, 8, equals="Paris"), code=3)
@@ -155,6 +160,7 @@ def test_ctrl_c_on_promote_all_saves_the_calls_in_flight(ladder, server):
     assert server.models.count("middle") == 8
 
 
+@pytest.mark.slow
 def test_interruptions_use_up_no_attempts(ladder, server):
     words = ("dispatch", "Capital?", "--equals", "Paris", "--key", "k")
     for _ in range(3):
@@ -173,6 +179,7 @@ def test_interruptions_use_up_no_attempts(ladder, server):
     assert "of it estimated" in ladder("dispatch", "More", code=6).err
 
 
+@pytest.mark.slow
 def test_overlapping_runs_both_report_what_the_ledger_says(ladder, server):
     words = night(ladder, 300, equals="Paris")
     assert [finish(x).code for x in [ladder.start(*words) for _ in range(2)]] in (
@@ -183,6 +190,7 @@ def test_overlapping_runs_both_report_what_the_ledger_says(ladder, server):
     assert len(server.seen) == 300
 
 
+@pytest.mark.slow
 def test_a_row_that_another_run_finishes_meanwhile_counts_as_finished(ladder, server):
     first, second = Held(), Held()
     server.on("small", lambda seen: (first, second)[number(seen)](seen))
@@ -204,6 +212,7 @@ def test_an_outage_notifies_once(ladder, server, status):
     assert told(ladder) == ["unavailable"]
 
 
+@pytest.mark.slow
 def test_a_bundle_of_a_killed_run_is_notified_by_the_next(ladder, server):
     held = Held()
     server.on("small", lambda seen: held(seen) if number(seen) else "Lyon")
@@ -225,6 +234,7 @@ def test_a_quiet_rerun_is_silent_unless_something_waits(ladder, server):
     assert not ladder(*words, code=7).err
 
 
+@pytest.mark.slow
 def test_a_closed_stdout_says_how_many_rows_did_not_run(ladder):
     process = ladder.start(*night(ladder, 500, "-j", 1), stdout=subprocess.PIPE)
     process.stdout.close()

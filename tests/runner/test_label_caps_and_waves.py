@@ -112,6 +112,7 @@ def test_climbs_go_in_waves_too(ladder, server, command):
     assert ladder.json("queue")["at_provider"] == []
 
 
+@pytest.mark.slow
 def test_a_batch_that_was_too_large_is_halved_and_that_is_remembered(ladder, server):
     service = use_batches(ladder, server)
     service.most_requests = 6

@@ -78,6 +78,7 @@ def test_the_quote_covers_the_worst_that_a_promotion_can_cost(ladder, server, st
     assert 0.01 < result["cost_usd"] <= staged["staged"]["max_cost_usd"]
 
 
+@pytest.mark.slow
 def test_the_loser_of_a_race_is_told_who_has_the_bundle(ladder, server, staged):
     server.on("middle", held := Held())
     winner = ladder.start("promote", staged["staged"]["id"])

@@ -33,6 +33,7 @@ def test_a_call_that_was_cut_stays_charged_and_its_key_resumes(ladder, server, n
     assert calls == [("interrupted", 0.00205, True), ("answered", 0.00012, False)]
 
 
+@pytest.mark.slow
 def test_a_killed_promotion_is_staged_again(ladder, server, staged):
     bundle = staged["staged"]["id"]
     server.on("middle", held := Held(), "Paris")
@@ -44,6 +45,7 @@ def test_a_killed_promotion_is_staged_again(ladder, server, staged):
     assert ladder.json("promote", bundle)["status"] == "accepted"
 
 
+@pytest.mark.slow
 def test_an_answer_that_was_saved_is_checked_without_paying_again(ladder, server):
     words = (*KEYED, "--check", "test -e begun || { touch begun; sleep 600; }")
     running = ladder.start(*words)
@@ -54,6 +56,7 @@ def test_an_answer_that_was_saved_is_checked_without_paying_again(ladder, server
 
 
 @pytest.mark.parametrize(("edit", "calls"), [({"max_tokens": 50}, 3), ({"prompt": "Other?"}, 4)])
+@pytest.mark.slow
 def test_a_promotion_killed_during_its_check_is_paid_for_again_only_for_a_new_question(
     ladder, server, edit, calls
 ):
@@ -103,6 +106,7 @@ def test_a_full_disk_loses_no_request(ladder, server):
     assert len(ladder.sql("SELECT * FROM calls")) == len(server.seen)
 
 
+@pytest.mark.slow
 def test_a_closed_stderr_stops_no_work(ladder):
     command = "ladder dispatch Capital? 2>&- <&-"
     ran = subprocess.run(command, shell=True, env=ladder.env, stdout=subprocess.PIPE)

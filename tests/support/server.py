@@ -64,6 +64,8 @@ class Answer:
             *({"choices": [{"delta": {"content": part}}]} for part in self._halves()),
             {"choices": [{"delta": {}, "finish_reason": finish}], "usage": usage},
         ]
+        for chunk in chunks:
+            chunk["choices"][0]["index"] = 0
         message = {"role": "assistant", "content": self.text}
         whole = {"id": "chat", "object": "chat.completion", "created": 0, "model": seen.model}
         whole["choices"] = [{"index": 0, "message": message, "finish_reason": finish}]

@@ -21,6 +21,7 @@ def test_an_http_lane_fixes_a_file_and_only_apply_touches_the_checkout(ladder, s
     assert ladder.json("apply", name)["already_applied"]
 
 
+@pytest.mark.slow
 def test_every_attempt_starts_from_what_the_operator_had_at_dispatch(ladder, git):
     ladder.write("calc.py", BROKEN + "# staged\n")
     git("add", "calc.py")
@@ -102,6 +103,7 @@ def test_setup_runs_before_any_call_and_is_no_part_of_the_patch(ladder, server, 
     assert "built" not in ladder("show", name["id"], "--diff").out
 
 
+@pytest.mark.slow
 def test_a_crashed_runs_worktree_is_removed_by_the_next_command(ladder, git):
     use_program(ladder, 'touch "$HOME/begun"; sleep 600')
     before, running = snapshot(git), ladder.start(*FIX)

@@ -30,6 +30,7 @@ def test_an_agents_own_use_of_git_never_reaches_the_operators_repository(ladder,
 
 
 @pytest.mark.parametrize("kind", ["shallow", "linked", "submodule", "sparse"])
+@pytest.mark.slow
 def test_other_kinds_of_checkout(ladder, git, kind):
     git("commit", "--allow-empty", "-qm", "Second")
     other, url = ladder.home / "other", ladder.folder.as_uri()
@@ -71,6 +72,7 @@ def test_an_ignored_file_that_was_asked_for_is_part_of_the_patch(ladder, server,
         ("cat lib/calc.py", None),
     ],
 )
+@pytest.mark.slow
 def test_work_in_an_inner_repository_fails_and_is_not_lost_unseen(ladder, git, work, inner):
     ladder.env |= {"GIT_ALLOW_PROTOCOL": "file"}
     git("submodule", "add", "-q", ladder.folder.as_uri(), "lib")

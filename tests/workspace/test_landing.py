@@ -24,6 +24,7 @@ def fix(seen):
     return f"calc.py\n<<<<<<< SEARCH\n    return {old}\n=======\n    return {new}\n>>>>>>> REPLACE"
 
 
+@pytest.mark.slow
 def test_the_overnight_job_as_printed(ladder, server, git):
     git("rm", "-rq", "tests")
     copy_example(ladder, "overnight")
@@ -62,6 +63,7 @@ def accepted(ladder, git):
     return ladder.json(*FIX, "--check", "test ! -e veto", "--key", "k")["id"]
 
 
+@pytest.mark.slow
 def test_a_moved_base_is_merged_and_checked_again(ladder, git, accepted):
     ladder.write("calc.py", BROKEN + PADDING.replace("1", "2"))
     ladder.write("veto", "")
@@ -77,6 +79,7 @@ def test_a_moved_base_is_merged_and_checked_again(ladder, git, accepted):
     assert git("show", "fix:calc.py") == FIXED + PADDING.replace("1", "2")
 
 
+@pytest.mark.slow
 def test_a_conflict_is_climbed_from_on_todays_tree(ladder, git, accepted):
     ladder.write("calc.py", BROKEN.replace("-", "*") + PADDING)
     git("commit", "-qam", "Move")
@@ -94,6 +97,7 @@ def test_verify_onto_keeps_a_patch_that_still_passes(ladder, git, accepted):
     assert ladder.json("show", accepted)["base"]["behind"] == 0
 
 
+@pytest.mark.slow
 def test_promote_onto_sends_todays_file(ladder, server, git):
     server.on("small", "```\npass\n```")
     server.on("middle", f"```\n{FIXED}```")
@@ -113,6 +117,7 @@ def test_other_branches_are_left_alone(ladder, git, accepted):
     assert snapshot(git) == before
 
 
+@pytest.mark.slow
 def test_a_batch_can_share_one_branch(ladder, git):
     use_program(ladder, f'{EDIT}; touch "$(head -c1)"')
     ladder("dispatch", "--batch", ladder.batch({"prompt": x} for x in "ab"), *FIX[2:], "--key", "k")
@@ -128,6 +133,7 @@ def test_a_commit_claims_no_check_that_was_overruled(ladder, git):
     assert ("over its checks" in message, "grep" in message) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_patch_that_needs_uncommitted_work_has_a_way_out(ladder, git):
     ladder.write("calc.py", BROKEN.replace("-", "*"))
     use_program(ladder, EDIT)

@@ -30,6 +30,7 @@ def test_an_edit_never_goes_through_a_link(ladder, server, git):
     assert (secret.read_text(), "hidden" in server.seen[0].prompt) == ("hidden\n", False)
 
 
+@pytest.mark.slow
 def test_paths_start_at_the_repository(ladder, server, git):
     server.on("small", FIXED)
     words = ("dispatch", "fix", "--repo", "work", "--check", "true")

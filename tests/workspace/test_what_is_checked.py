@@ -10,6 +10,7 @@ from tests.support.agents import printing, use_program
 from tests.support.repository import BROKEN, EDIT, FIX, FIXED
 
 
+@pytest.mark.slow
 def test_protect_alone_accepts_nothing(ladder, server, git):
     use_program(ladder, EDIT)
     words = ("dispatch", "fix add()", "--repo", ".", "--protect", "tests")

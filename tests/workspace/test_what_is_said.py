@@ -54,6 +54,7 @@ def test_a_row_that_passes_already_is_skipped_and_the_rest_run(ladder, server):
     assert len(server.seen) == 1
 
 
+@pytest.mark.slow
 def test_a_coding_batch_ends_with_its_patches_and_the_next_command(ladder):
     rows = ladder.batch({"key": key, "prompt": f"Fix {key}"} for key in ("one", "two"))
     terminal = Terminal(ladder, "dispatch", *EDIT[2:], "--batch", rows, "--key", "k")
@@ -61,6 +62,7 @@ def test_a_coding_batch_ends_with_its_patches_and_the_next_command(ladder):
     assert "one: calc.py" in terminal.text and "ladder apply --batch k" in terminal.text
 
 
+@pytest.mark.slow
 def test_review_shows_the_change_and_pages_the_rest(ladder, server, git):
     ladder.write("calc.py", "# A line above.\n" * 200 + BROKEN)
     git("commit", "-qam", "Longer")

@@ -1,13 +1,16 @@
-"""A real Ollama server, on loopback with a scratch home, through both HTTP protocols."""
+"""Real Ollama and llama.cpp servers, on loopback with a scratch home."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
 
+import httpx
 import pytest
+import yaml
 
 from tests.support.operator import eventually
 
@@ -17,10 +20,14 @@ FRANCE = ("dispatch", "What is the capital of France?", "--temperature", 0, "--m
 MODELFILE = 'FROM ./source\nPARAMETER stop "."\n'
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
 @contextlib.contextmanager
 def serving(home):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        host = f"127.0.0.1:{spare.getsockname()[1]}"
+    host = f"127.0.0.1:{free_port()}"
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "OLLAMA_MODELS": str(home / "models")}
     env |= {"OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
 
@@ -83,3 +90,46 @@ def test_a_stopped_server_is_replaced_sideways(ladder, home, models):
     result = ladder.json(*FRANCE, "--contains", "Paris")
     calls = [(call["model"], call["outcome"]) for call in result["calls"]]
     assert (result["tier"], calls) == ("fast", [("small", "lane_down"), ("mini", "answered")])
+
+
+@pytest.fixture
+def llama_url(home):
+    """It serves the smaller model, as Ollama has converted it."""
+    if not shutil.which("llama-server"):
+        pytest.skip("llama-server is not on the PATH")
+    weights = (x for x in (home / "models/blobs").iterdir() if x.stat().st_size > 1e7)
+    gguf = min((x for x in weights if x.read_bytes()[:4] == b"GGUF"), key=os.path.getsize)
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    words = ["llama-server", "-m", gguf, "-c", "2048", "-np", "1", "--port", str(port)]
+
+    def is_ready():
+        with contextlib.suppress(httpx.TransportError):
+            return httpx.get(f"{url}/health").is_success
+
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(words, env={"PATH": os.environ["PATH"]}, **quiet) as server:
+        try:
+            eventually(is_ready)
+            yield url
+        finally:
+            server.kill()
+
+
+def test_llama_cpp_is_probed_and_then_gives_logprobs_and_schemas(ladder, llama_url):
+    ladder.configure(providers={"acme": {"base_url": f"{llama_url}/v1"}})
+    found = yaml.safe_load("#" + ladder("lanes", "small", "--probe").out.partition("# Add")[2])
+    assert found == {
+        "context_window": 2048,
+        "supports_logprobs": True,
+        "supports_json_schema": True,
+    }
+    ladder.configure_model("small", **found)
+    assert 0 < ladder.json(*FRANCE, "--min-confidence", 0)["confidence"] < 1
+
+    def with_schema(rule):
+        schema = {"type": "object", "properties": {"city": rule}, "required": ["city"]}
+        schema["additionalProperties"] = False
+        return ladder.json(*FRANCE, "--schema", json.dumps(schema), code=None)
+
+    assert with_schema({"enum": ["Paris", "Lyon"]})["status"] == "accepted"
+    assert with_schema({"type": "string", "pattern": "Par"})["status"] != "halted"
