@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ladder.checks.base import Check, CheckContext, require_fields
+from ladder.documents.marks import without_marks
 from ladder.domain import answers
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.task import Task
@@ -71,6 +72,7 @@ def _judge(field: str, data: Any, source: "_Source", unread: bool) -> Finding:
 
 class _Source:
     def __init__(self, text: str) -> None:
+        text = without_marks(text)  # a page's number is no source
         self._text, words = text, _words(text)
         self._squeezed, self._edges = "".join(words), {0, *accumulate(map(len, words))}
 

@@ -3,7 +3,15 @@
 import io
 from typing import Any
 
-from PIL import GifImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL import (
+    ExifTags,
+    GifImagePlugin,
+    Image,
+    ImageOps,
+    JpegImagePlugin,
+    PngImagePlugin,
+    WebPImagePlugin,
+)
 
 from ladder.errors import UsageError
 
@@ -33,3 +41,12 @@ def media_type(data: bytes, name: str) -> str:
         except (OSError, SyntaxError, ValueError):
             continue
     raise UsageError(f"{name} is damaged, or no PNG, JPEG, WebP or GIF image.")
+
+
+def upright(data: bytes, media_type: str) -> bytes:
+    """A phone stores a photo on its side, with a note of that which models do not read."""
+    with _READERS[media_type](io.BytesIO(data)) as image:
+        if image.getexif().get(ExifTags.Base.Orientation, 1) not in range(2, 9):
+            return data
+        ImageOps.exif_transpose(image).save(turned := io.BytesIO(), image.format, quality=90)
+        return turned.getvalue()

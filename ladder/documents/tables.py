@@ -15,7 +15,7 @@ from ladder.errors import UsageError
 from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
 
-_DELIMITERS = ",;\t"
+_DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 500
 LONGEST_CELL = 32_767  # that a workbook can hold
@@ -41,6 +41,13 @@ _CELLS = {x: type("Cell", (Cell,), {"__slots__": (), "kind": x}) for x in get_ar
 def typed_cell(text: str, kind: CellKind = "text") -> Cell:
     made: Cell = _CELLS[kind](text)
     return made
+
+
+class Money(Cell):
+    """A number whose cell shows a currency. It is the bare number, but a prompt gets `shown`."""
+
+    kind = "number"
+    shown = ""
 
 
 class Harmless(str):
@@ -93,7 +100,15 @@ def of_rows(
 ) -> ParsedTable:
     if not (header := _find_header(name, iter(rows), wanted, naming)):
         raise _no_header(name, [iter(rows)], wanted)
-    return _table(name, lambda: iter(rows), header, None)
+    # A workbook's cells cannot slip sideways, so whatever is right of the table is only a note.
+    width = max(at for at, column in enumerate(header.columns, start=1) if column)
+    notes = {at for _, cells in rows for at, x in enumerate(cells[width:]) if x.strip()}
+    below = rows[header.above + 1 :]
+    inside = [
+        (number, cells[:width]) for number, cells in below if any(map(str.strip, cells[:width]))
+    ]
+    table = _table(name, lambda: iter([*rows[: header.above + 1], *inside]), header, None)
+    return table._replace(unnamed=table.unnamed + len(notes))
 
 
 def cell(value: object) -> str:
@@ -168,16 +183,23 @@ def _find_header(name: str, records: Records, wanted: Set[str], naming: Naming) 
             f"{name}: line {number} and line {wider[0]} could each be the header. "
             "Remove the title, or quote the cell."
         )
+    columns = header.columns
+    for at, column in enumerate(columns):
+        if column and column in columns[:at]:
+            if column in wanted or "prompt" in wanted:  # there, any column may be a check
+                raise UsageError(f"{name}: the header has the column {column!r} twice. Rename one.")
+            header.cells[at] = f"{header.cells[at].strip()} (column {at + 1})"
+            columns[at] = naming(header.cells[at])
     return header
 
 
 def _rows(name: str, records: Records, header: _Header) -> Iterator[tuple[int, dict[str, str]]]:
     columns, records = header.columns, islice(records, header.above + 1, None)
     named = [column for column in columns if column]
-    if twice := next((column for column in named if named.count(column) > 1), None):
-        raise UsageError(f"{name}: the header has the column {twice!r} twice. Rename one.")
     width = columns.index(named[-1]) + 1
     for number, cells in records:
+        # Some programs leave off a row's empty last cells. A footer has only one cell, though.
+        cells += [""] * (width - len(cells)) if len(cells) > 1 else []
         if len(cells) < width or any(each.strip() for each in cells[width:]):
             raise UsageError(
                 f"{name}, line {number}: {counted(len(cells), 'cell')}, but the header has "

@@ -3,6 +3,7 @@
 import datetime
 import io
 import re
+import zipfile
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -14,11 +15,16 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 from ladder.documents.archives import require_small_archive
-from ladder.documents.tables import LONGEST_CELL, typed_cell
+from ladder.documents.tables import LONGEST_CELL, Money, typed_cell
 from ladder.errors import UsageError
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
 
+_STYLES, _EMPTY_FILL = "xl/styles.xml", re.compile(rb"<(\w+:|)fill\s*(?:/>|>\s*</\1fill>)")
+# `[$€-407]` names a currency and a locale, and `[$-407]` only a locale.
+_CURRENCY = re.compile(
+    r'\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩₽₺₪]|(?<=")[A-Z]{3}(?= ?")|(?<=" )[A-Z]{3}(?="))'
+)
 _MOST_DIGITS = 15
 _MOST_CELLS = 5_000_000
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -34,19 +40,45 @@ def read(
     with path.open("rb") as file:
         require_small_archive(file, name)
     page = _chosen(_load(path, name, computed=False), name, sheet)
-    if page.max_row * page.max_column > _MOST_CELLS:
-        raise UsageError(f"{name} spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
-    formulas = {x.coordinate for row in page.iter_rows() for x in row if x.data_type == "f"}
+    formulas = {place for place, cell in _used(page).items() if cell.data_type == "f"}
     if formulas:
         page = _load(path, name, computed=True)[page.title]
-    rows = [[_cell(each, each.coordinate in formulas) for each in row] for row in page.iter_rows()]
-    for merged in page.merged_cells.ranges:  # a cell that is merged downwards is each row's
-        for row in rows[merged.min_row : merged.max_row]:
-            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    filled = [(n, row) for n, row in enumerate(rows, start=1) if any(map(str.strip, row))]
+    used = _used(page) | {place: page.cell(*place) for place in formulas}
+    numbers, width = sorted({row for row, _ in used}), max((at for _, at in used), default=0)
+    if len(numbers) * width > _MOST_CELLS:
+        raise UsageError(f"{name} spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
+    rows: dict[int, list[str]] = {number: [typed_cell("")] * width for number in numbers}
+    for (number, column), cell in used.items():
+        rows[number][column - 1] = _cell(cell, (number, column) in formulas)
+    merges = [x for x in page.merged_cells.ranges if (x.min_row, x.min_col) in used]
+    _join_a_header_of_two_rows(rows, merges)
+    for merged in merges:  # a cell that is merged downwards is each row's
+        for number in filter(rows.__contains__, range(merged.min_row + 1, merged.max_row + 1)):
+            rows[number][merged.min_col - 1] = _cell(used[merged.min_row, merged.min_col], False)
+    filled = [(number, row) for number, row in rows.items() if any(map(str.strip, row))]
     if hidden := sum(bool(page.row_dimensions[number].hidden) for number, _ in filled):
         say(f"{name}: reading {counted(hidden, 'hidden or filtered row')} too")
     return filled
+
+
+def _used(page: Any) -> dict[tuple[int, int], Any]:
+    """The cells with a value. The library's own ways to list them make every empty one between."""
+    return {place: cell for place, cell in page._cells.items() if cell.value is not None}
+
+
+def _join_a_header_of_two_rows(rows: dict[int, list[str]], merges: Sequence[Any]) -> None:
+    """Some of its headings are merged downwards, and others across the headings below them."""
+    top = next((number for number, row in rows.items() if sum(map(bool, row)) > 1), 0)
+    own = [merged for merged in merges if merged.min_row == top]
+    if top + 1 in rows and any(merged.max_row == top + 1 for merged in own):
+        upper, lower = rows[top], rows.pop(top + 1)
+        groups = {at: upper[x.min_col - 1] for x in own for at in range(x.min_col - 1, x.max_col)}
+        for at, below in enumerate(lower):
+            if below:
+                is_unique = [*lower, *upper].count(below) == 1
+                upper[at] = (
+                    below if is_unique else typed_cell(f"{groups.get(at, upper[at])} {below}")
+                )
 
 
 def read_export(
@@ -114,9 +146,22 @@ def _written(page: Any, value: Any) -> Any:
 
 def _load(path: Path, name: str, computed: bool, read_only: bool = False) -> Any:
     try:
-        return openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only, data_only=computed)
+        return openpyxl.load_workbook(_with_sound_styles(path), read_only, data_only=computed)
     except Exception as error:  # the zip, the XML and the library each have their own
         raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
+
+
+def _with_sound_styles(path: Path) -> io.BytesIO:
+    """Some exporters write an empty fill, which Excel takes and the library does not."""
+    with zipfile.ZipFile(path) as book:
+        styles = book.read(_STYLES) if _STYLES in book.namelist() else b""
+        if not _EMPTY_FILL.search(styles):
+            return io.BytesIO(path.read_bytes())
+        with zipfile.ZipFile(mended := io.BytesIO(), "w") as copy:
+            copy.writestr(_STYLES, _EMPTY_FILL.sub(rb"<\1fill><\1patternFill/></\1fill>", styles))
+            for member in set(book.namelist()) - {_STYLES}:
+                copy.writestr(member, book.read(member))
+        return mended
 
 
 def _chosen(book: Any, name: str, wanted: str | None) -> Any:
@@ -128,7 +173,7 @@ def _chosen(book: Any, name: str, wanted: str | None) -> Any:
             )
         return by_title[wanted.casefold().strip()]
     shown = [page for page in book.worksheets if page.sheet_state == "visible"]
-    used = [x for x in shown if any(value is not None for row in x.values for value in row)]
+    used = [x for x in shown if (any(map(any, x.values)) if book.read_only else _used(x))]
     if len(used) != 1:
         titles = ", ".join(page.title for page in used)
         raise UsageError(
@@ -153,7 +198,14 @@ def _cell(cell: Any, is_formula: bool) -> str:
     if isinstance(value, bool):
         return typed_cell(str(value).lower(), "boolean")
     if isinstance(value, int | float):
-        return typed_cell(_number(value, cell.number_format), "number")
+        text = _number(value, cell.number_format)
+        if not (currency := _CURRENCY.search(cell.number_format)):
+            return typed_cell(text, "number")
+        amount, sign = Money(text), currency[1] or currency[2]
+        amount.shown = (
+            f"{text} {sign}" if sign.isalpha() else re.sub("^-?", lambda x: x[0] + sign, text)
+        )
+        return amount
     if isinstance(value, datetime.datetime):
         return typed_cell(value.isoformat(" ").removesuffix(" 00:00:00"), "date")
     if isinstance(value, str):

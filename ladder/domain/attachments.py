@@ -44,6 +44,7 @@ class Attachment(Strict):
     path: str
     content: str = ""
     original: Original | None = None
+    source_sha256: str | None = None  # of the file itself, if what is sent was made from it
     in_repo: str | None = None  # its path from `--repo`, by which a model is to know it
     implied: bool = False  # `--write` or `--edit` brought it, so it is no part of the fingerprint
 
@@ -58,8 +59,9 @@ class Attachment(Strict):
 
     @property
     def identity(self) -> tuple[str, str]:
-        # A text layer is left out, as it may differ with the library that read it.
-        return self.path, self.original.sha256 if self.original else self.content
+        # Text that a library read is left out, as it may differ with the library's version.
+        whole = self.original.sha256 if self.original else self.content
+        return self.path, self.source_sha256 or whole
 
 
 class Example(Strict):

@@ -12,6 +12,10 @@ from ladder.domain.task import BLANK, Task, TaskFields, digest
 from ladder.support.data_files import column_name
 
 Format = Literal["csv", "workbook", "lines", "array", "mappings", "each"]
+MISREAD = (
+    "{} came from text that an earlier ladder read differently, and perhaps wrongly. Nothing is "
+    "bought again unless you add --ask-again"
+)
 
 
 class Job(NamedTuple):
@@ -76,6 +80,13 @@ def row_digest(data: str) -> str:
     return hashlib.sha256(cells.encode()).hexdigest()[:32]
 
 
+class FirstReading(NamedTuple):
+    """A task as ledger formats 1 and 2 had it, whose releases read some files differently."""
+
+    fingerprint: str
+    was_misread: bool
+
+
 class Submission(NamedTuple):
     """A task that has been validated and routed, and is ready to start a chain."""
 
@@ -89,6 +100,17 @@ class Submission(NamedTuple):
     tier_was_asked: bool = False
     reads: tuple[str, ...] = ()  # the row's columns that a model is shown
     content: str | None = None  # `Row.content` of those
+    first_reading: FirstReading | None = None
+
+    def is_stored_as(self, fingerprint: str, question: str | None) -> bool:
+        """Whether an old chain, which has no `question`, is this task as it was first read."""
+        first = self.first_reading
+        return bool(first and question is None and first.fingerprint == fingerprint)
+
+    def adopt(self, chain: Chain) -> None:
+        """From now on the old chain is known by today's reading, so any later edit is noticed."""
+        chain.fingerprint, chain.question = self.task.fingerprint, self.task.question
+        chain.reads, chain.content = self.reads, self.content
 
     def new_chain(self, registry: Path, batch: str = "") -> Chain:
         task = self.task
@@ -96,7 +118,7 @@ class Submission(NamedTuple):
             registry=str(registry),
             task_class=task.task_class,
             fingerprint=task.fingerprint,
-            question=task.question if batch else None,
+            question=task.question,
             kind=self.kind,
             batch=batch,
             key=self.key,

@@ -4,10 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from ladder.documents.records import MAX_INPUT_BYTES, require_few_enough
+from ladder.domain.attachments import Attachment
 from ladder.domain.jobs import Step
 from ladder.domain.progress import Progress
 from ladder.errors import UsageError
@@ -78,7 +81,17 @@ class Folder:
                 "output": self._outputs.get(found),
             }
             fields = combine(template.fill(values, path), reader.layer(Document(path, own)))
-            yield InputRow(path, fields, {"path": path}, (), attached([file]), origin, skipped)
+            first = partial(_first_fields, template, values, file, encoding) if inline else None
+            row = InputRow(path, fields, {"path": path}, (), attached([file]), origin, skipped)
+            yield row._replace(first_fields=first)
+
+
+def _first_fields(
+    template: Template, values: Mapping[str, str], file: Attachment, encoding: str
+) -> dict[str, Any]:
+    from ladder.documents.first_readings import as_first_read
+
+    return template.fill({**values, "content": as_first_read(file, encoding).content}, file.path)
 
 
 def _listing(pattern: str) -> tuple[str, list[str]]:

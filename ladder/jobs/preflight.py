@@ -6,6 +6,8 @@ from ladder.checks import gate
 from ladder.checks.command import require_valid_syntax
 from ladder.checks.files import require_inside_repository
 from ladder.checks.rubric import require_grader
+from ladder.documents import marks
+from ladder.domain.attachments import Attachment
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import Unreadable, UsageError
 from ladder.provider_registry.registry import Registry
@@ -40,6 +42,15 @@ def beyond_every_tier(task: Task, registry: Registry) -> list[str]:
         for file in task.files
         if file.original and all(lane.cannot_read([file]) for lane in lanes)
     ]
+
+
+def as_far_as_readable(file: Attachment, task: Task, registry: Registry) -> Attachment:
+    """If no tier can see a PDF's scanned pages, its other pages are sent as text."""
+    if not (file.original and file.needs_vision and marks.has_a_page_of_text(file.content)):
+        return file
+    if not beyond_every_tier(task.changed(files=(file,)), registry):
+        return file
+    return file.model_copy(update={"original": file.original.model_copy(update={"scan": False})})
 
 
 def require_able(task: Task, registry: Registry, tier: str) -> None:

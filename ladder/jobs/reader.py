@@ -4,18 +4,21 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ladder.checks.matcher import Matcher
+from ladder.documents import marks
 from ladder.domain.fields import as_list
-from ladder.domain.jobs import Format, Row, Step, Submission
+from ladder.domain.jobs import FirstReading, Format, Row, Step, Submission
 from ladder.domain.progress import Progress
 from ladder.domain.task import Task, TaskFields
 from ladder.errors import Unreadable, UsageError
 from ladder.jobs.fields import Fields, Reader, combine, task_of
 from ladder.jobs.output_files import OutputFiles
 from ladder.jobs.preflight import (
+    as_far_as_readable,
     beyond_every_tier,
     require_able,
     require_one_root,
@@ -81,6 +84,7 @@ class JobReader:
         encoding = None if is_batch else self._options.encoding or "utf-8"
         self._reader = Reader(encoding, given.get("repo"))
         self.inputs = self._reader.inputs
+        self._warned_of: set[str] = set()
         self._screen = screen or services.secret_files.why_withheld
         self._repo_files = RepoFiles(self._screen, self._progress.warn, self._reader.share)
         from_file = self._reader.task_file(Path(task_file)) if task_file else {}
@@ -204,12 +208,14 @@ class JobReader:
             path = fields["output"] if row.origin else None
             path = path or output.of_row(row.place, row.data, fields.get("key"))
             fields = fields | {"output": path, "output_root": output.root}
-        return self._submission(fields)
+        return self._submission(fields, row.first_fields)
 
-    def _submission(self, fields: Fields) -> Submission:
+    def _submission(self, fields: Fields, first: Callable[[], Fields] | None = None) -> Submission:
         task, mode = task_of(fields, self._fields.get("prompt"), self._cwd), fields.get("mode")
         if faults := task.files and self._faults(task):
             raise Unreadable(faults)
+        if task.files:
+            task = self._as_sent(task)
         require_runnable(task, self._registry)
         if task.output and task.check:
             from ladder.checks.programs import scripts
@@ -223,7 +229,41 @@ class JobReader:
         asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
         tier, route = self._router.choose(task, asked, mode, auto_route)
         require_able(task, self._registry, tier)
-        return Submission(task, tier, fields.get("key"), mode, route, tier_was_asked=bool(asked))
+        found = Submission(task, tier, fields.get("key"), mode, route, tier_was_asked=bool(asked))
+        return self._with_first_reading(found, first) if self._has_old_chains else found
+
+    def _as_sent(self, task: Task) -> Task:
+        files = tuple(as_far_as_readable(file, task, self._registry) for file in task.files)
+        for file in files:
+            is_converted = (file.original or file.source_sha256) and not file.needs_vision
+            lacking = is_converted and marks.what_is_lacking(file.content)
+            if lacking and file.path not in self._warned_of:
+                self._warned_of.add(file.path)
+                self._progress.warn(f"{file.path} is sent as text, without {lacking}")
+        return task.changed(files=files) if files != task.files else task
+
+    @cached_property
+    def _has_old_chains(self) -> bool:
+        return self.key is not None and self._services.store.jobs.has_old_chains(self.key)
+
+    def _with_first_reading(
+        self, submission: Submission, first: Callable[[], Fields] | None
+    ) -> Submission:
+        from ladder.documents.first_readings import as_first_read, differs
+
+        now = submission.task
+        texts = {
+            x: text for x, text in (first() if first else {}).items() if x in ("prompt", "system")
+        }
+        files = tuple(as_first_read(file, self._options.encoding) for file in now.files)
+        then = now.changed(files=files, **texts)
+        pairs = zip(
+            (then.prompt, *(x.content for x in files)),
+            (now.prompt, *(x.content for x in now.files)),
+            strict=True,
+        )
+        was_misread = any(differs(*pair) for pair in pairs)
+        return submission._replace(first_reading=FirstReading(then.fingerprint, was_misread))
 
     def _stdin_is_an_input(self) -> None:
         """As in `-o notes.txt < notes.txt`."""
@@ -259,7 +299,8 @@ class JobReader:
     def _faults(self, task: Task) -> list[str]:
         known = self._reader.unreadable
         damaged = [known[file.path] for file in task.files if file.path in known]
-        return damaged + beyond_every_tier(task, self._registry)
+        files = tuple(as_far_as_readable(file, task, self._registry) for file in task.files)
+        return damaged + beyond_every_tier(task.changed(files=files), self._registry)
 
     def _skip(self, faults: list[str]) -> None:
         if faults and not self._options.skip_unreadable:

@@ -1,9 +1,11 @@
 """The rows of a batch, from a file or from a Python program, as the fields of tasks."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
+from ladder.documents.tables import Money
 from ladder.domain.attachments import Attachment
 from ladder.domain.jobs import Step
 from ladder.domain.progress import Progress
@@ -60,6 +62,7 @@ class InputRow(NamedTuple):
     attached: str = ""
     origin: str | None = None
     skipped: str | None = None
+    first_fields: Callable[[], Fields] | None = None  # as 0.2.0 read the row, if that may differ
 
 
 def attached(files: Iterable[Attachment]) -> str:
@@ -166,7 +169,12 @@ class RowReader:
             "every column that the prompt uses is blank" if template.is_blank(values) else None
         )
         fields = combine(template.fill(values, place), layer)
-        return InputRow(place, fields, data, reads, skipped=skipped)
+        first: Callable[[], Fields] | None = None
+        if amounts := {x: cell.shown for x, cell in values.items() if isinstance(cell, Money)}:
+            sent = template.fill(values | amounts, place)
+            first = partial(dict, fields)
+            fields = fields | {name: sent[name] for name in ("prompt", "system") if name in sent}
+        return InputRow(place, fields, data, reads, skipped=skipped, first_fields=first)
 
     def _key(self, place: str, data: Mapping[str, Any]) -> dict[str, str]:
         if not self._id:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ladder.domain import transitions
-from ladder.domain.jobs import Job, Row, Submission, placeholder
+from ladder.domain.jobs import MISREAD, Job, Row, Submission, placeholder
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.escalation import Failure
@@ -78,6 +78,12 @@ class TaskPlan(Plan):
         self.size, self.baseline, self.may_share_prefixes = 1, baseline, False
         self._chain = None if submission.key is None else services.store.by_key("", submission.key)
         self._replaced: Chain | None = None
+        self._adopted: Chain | None = None
+        if self._chain and submission.is_stored_as(self._chain.fingerprint, self._chain.question):
+            submission.adopt(self._chain)
+            self._adopted = self._chain
+            if submission.first_reading and submission.first_reading.was_misread and not ask_again:
+                services.progress.warn(MISREAD.format("the stored answer"))
         if self._chain:
             require_same_work(self._chain, submission)
             verdict = self._chain.verdict
@@ -99,6 +105,8 @@ class TaskPlan(Plan):
         self._submission = pins.applied_to(self._submission)
 
     def commit(self) -> None:
+        if self._adopted:
+            self._services.store.change_all([self._adopted.id or 0], self._submission.adopt)
         if self._replaced:
             self._services.store.supersede(self._replaced)
 

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Literal
 
 from ladder.domain import transitions
-from ladder.domain.jobs import Row, Submission, cells_of
+from ladder.domain.jobs import MISREAD, Row, Submission, cells_of
 from ladder.domain.records import DELIVERED, OPERATOR, Chain, Label, Status, shown_key
 from ladder.domain.task import Task
 from ladder.jobs.batch import Batch
@@ -70,6 +70,7 @@ class RowChanges:
         self._edited: dict[int, Callable[[Chain], None]] = {}
         self._carried: dict[int, Chain] = {}
         self.set_aside = self._forbidden = self._revived = self._left = self._listed = 0
+        self._misread = 0
         self._ids = [head and self._choose(at, head) for at, head in enumerate(matching.stored)]
         self.positions = list(range(len(given)))
         if append:
@@ -96,6 +97,8 @@ class RowChanges:
                 "rows has changed or been pruned. They are asked again. A correction that was not "
                 "pruned stays on its receipt, and applies again if the text is put back"
             )
+        if self._misread:
+            yield MISREAD.format(counted(self._misread, "stored answer"))
         if self._forbidden:
             yield (
                 f"the labels or the schema no longer allow {counted(self._forbidden, 'correction')}"
@@ -123,6 +126,8 @@ class RowChanges:
 
     def _best(self, place: int, head: RowHead) -> int | None:
         given, live = self._given.given[place], head.chain
+        if live and live.question is None and self._is_read_otherwise(place, head, live):
+            return live.id
         judged = self._last_verdict(place, head)
         verdict = judged.verdict if judged else None
         if judged and verdict and verdict.trusted:
@@ -155,6 +160,18 @@ class RowChanges:
             rejection = verdict if judged and judged.id != found.id else None
             self._edited[found.id] = partial(_reuse, given.fingerprint, stale, rejection)
         return found.id
+
+    def _is_read_otherwise(self, place: int, head: RowHead, live: ChainHead) -> bool:
+        """Whether an old chain is this row's, and all that has changed is how it is read."""
+        submission = self._given.submission(place)
+        first, is_kept = submission.first_reading, not self._again or head.key in self._judged
+        if not (first and is_kept and submission.is_stored_as(live.fingerprint, live.question)):
+            return False
+        if not first.was_misread and first.fingerprint == submission.task.fingerprint:
+            return False
+        self._edited[live.id] = submission.adopt
+        self._misread += first.was_misread
+        return True
 
     def _last_verdict(self, place: int, head: RowHead) -> Chain | None:
         """The chain with a person's last word on the row's text as it now is."""

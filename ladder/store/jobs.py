@@ -120,6 +120,14 @@ class Jobs:
             for row in self._ledger.rows(query, values)
         ]
 
+    def has_old_chains(self, key: str) -> bool:
+        """Whether this batch or single task has any from before ledger format 3."""
+        query = """
+            SELECT 1 FROM chains WHERE batch = ? AND key IS NOT NULL AND NOT superseded
+              AND question IS NULL AND (batch != '' OR key = ?) LIMIT 1
+        """
+        return any(self._ledger.rows(query, (batch, key)) for batch in (key, ""))
+
     def next_position(self, batch: str) -> int:
         query = "SELECT coalesce(max(position) + 1, 0) FROM job_rows WHERE batch = ?"
         return int(self._column(query, batch)[0])

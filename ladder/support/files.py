@@ -61,7 +61,11 @@ def not_text(where: str, encoding: str | None, nul: bool = False) -> UsageError:
     if codec(encoding) != "utf-8-sig":
         return UsageError(f"{where}: not {encoding} text. Check --encoding.")
     problem = " has NUL bytes, so it is binary or UTF-16" if nul else ": not UTF-8 text"
-    choice = f", or give --encoding, such as {'utf-16' if nul else 'cp1252'}" if encoding else ""
+    choice = (
+        f", or give --encoding, such as {'utf-16' if nul else 'cp1252 or utf-16'}"
+        if encoding
+        else ""
+    )
     return UsageError(f"{where}{problem}. Save it as UTF-8{choice}.")
 
 

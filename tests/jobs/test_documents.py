@@ -145,7 +145,8 @@ def test_a_docx_does_not_run_numbers_together(ladder, server):
     row.cells[0].merge(row.cells[1]).text = "wide"
     document.save(path := ladder.folder / "a.docx")
     ladder.ask("-f", path)
-    assert "Total ~~500~~10^2\n| wide | | last |" in server.seen[0].prompt
+    assert "Total ~~500~~10^2\n" in server.seen[0].prompt
+    assert "| wide |  | last |" in server.seen[0].prompt
     document.add_picture(io.BytesIO(picture()), width=6_000_000)
     document.save(path)
     assert "mostly pictures" in ladder("dispatch", "Read.", "-f", path, code=2).err

@@ -3,11 +3,13 @@
 import copy
 from collections import Counter
 
+import docx
+import openpyxl
 import pytest
 
 from tests.support import releases
 from tests.support.batch_service import use_batches
-from tests.support.documents import edit_cell
+from tests.support.documents import INVOICES, edit_cell
 from tests.support.nights import Nights, number, truth
 
 pytestmark = pytest.mark.slow
@@ -102,3 +104,33 @@ def test_an_earlier_releases_output_files_count_as_ladders(old, ladder, server):
     server.on("small", "Au revoir")
     ladder(*words)
     assert [x.read_text().strip() for x in (ladder.folder / "fr").iterdir()] == ["Au revoir"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("Read", "--each", "in"),
+        ("Read {{content}}", "--each", "in"),
+        ("Read", "-f", "in/a.docx"),
+        ("Pay {{sum}}", "--batch", "sums.xlsx"),
+    ],
+)
+def test_files_that_are_now_read_differently_are_not_bought_again(old, ladder, server, words):
+    def save(comment, currency):
+        document, book = docx.Document(), openpyxl.Workbook()
+        document.add_comment(document.add_paragraph("Pay.").runs, comment)
+        document.save(ladder.folder / "in/a.docx")
+        book.active["A1"], book.active["A2"] = "sum", 5
+        book.active["A2"].number_format = f'"{currency}"0'
+        book.save(ladder.folder / "sums.xlsx")
+
+    ladder.write("in/b.rtf", r"{\rtf1 Hello}")
+    ladder.write("in/c.eml", "Subject: Hi\r\n\r\nHello\r\n")
+    ladder.write("in/d.pdf", (INVOICES / "2001.pdf").read_bytes())
+    save("Soon", "€")
+    old("dispatch", *words, "--key", "k")
+    server.seen.clear()
+    said = [ladder("dispatch", *words, "--key", "k", "-q").err for _ in range(2)]
+    assert ["--ask-again" in each for each in said] == [True, False] and server.seen == []
+    save("Never", "¥")
+    assert ladder("dispatch", *words, "--key", "k", code=None).code == 2 or len(server.seen) == 1

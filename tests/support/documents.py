@@ -18,6 +18,22 @@ def picture(format="PNG", size=(40, 30), colour="red"):
     return buffer.getvalue()
 
 
+def pdf(*contents, page=""):
+    """Each of `contents` is the drawing of a page, and `page` has more entries for every one."""
+    font = "/Resources <</Font <</F1 <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>> >> >>"
+    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(contents)))
+    objects = [
+        "<</Type /Catalog /Pages 2 0 R>>",
+        f"<</Type /Pages /Kids [{kids}] /Count {len(contents)}>>",
+    ]
+    for at, drawing in enumerate(contents):
+        entries = f"/MediaBox [0 0 600 800] /Contents {4 + 2 * at} 0 R {font} {page}"
+        objects += [f"<</Type /Page /Parent 2 0 R {entries}>>"]
+        objects += [f"<</Length {len(drawing)}>>\nstream\n{drawing}\nendstream"]
+    body = "".join(f"{number} 0 obj {x} endobj\n" for number, x in enumerate(objects, start=1))
+    return f"%PDF-1.4\n{body}trailer <</Root 1 0 R>>\n".encode()
+
+
 def workbook(path, rows, **more_sheets):
     book = openpyxl.Workbook()
     for name, lines in ({"Sheet": rows} | more_sheets).items():
