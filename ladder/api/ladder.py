@@ -727,9 +727,13 @@ class Ladder:
         *,
         output: FilePath | None = None,
         all: bool = False,
+        explode: str | None = None,
         overwrite: bool = False,
     ) -> "Table":
-        """A row for every row of a batch's input. `output` saves it as .csv, .xlsx or .jsonl."""
+        """A row for every row of a batch's input, or for every item of the list `explode`.
+
+        `output` saves it as .csv, .xlsx or .jsonl.
+        """
         from ladder.reports.table import FORMATS, Table, is_an_export
 
         files, redact = self._resources.files(overwrite), self._resources.secrets.redact
@@ -737,9 +741,12 @@ class Ladder:
         if output and suffix not in FORMATS:
             raise UsageError(f"--output should end in {', '.join(FORMATS)}, which sets its format.")
         rows = files.store.jobs.listed(key, earlier=all)
+        result, jobs = self._resources.result, files.store.jobs
+        step = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
         table = Table(
-            (x.data and redact(x.data), chain, self._resources.result(chain.outcome))
-            for x, chain in rows
+            ((x.data and redact(x.data), chain, result(chain.outcome)) for x, chain in rows),
+            explode and explode.removeprefix("answer."),
+            from_a_workbook=bool(step and step.format == "workbook"),
         )
         for warning in table.warnings(suffix):
             self._resources.handle.events.warn(warning)
@@ -780,7 +787,7 @@ class Ladder:
         """Where the money went, `by` day, tier, model, class or batch. `html` writes a page."""
         from ladder.reports import spend
 
-        registry, store, _, files, _ = self._resources.services(overwrite)
+        registry, store, _, files, *_ = self._resources.services(overwrite)
         report = spend.build(store, registry, since, batch, by)
         if html:
             from ladder.reports.charts.page import TITLE, page

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ladder.checks.matcher import Matcher
+from ladder.documents.reading_process import DocumentReader
 from ladder.domain.records import Outcome
 from ladder.errors import StorageError, UsageError
 from ladder.jobs.output_files import OutputFiles
@@ -44,7 +45,7 @@ class Resources:
         self._lock, self._open = threading.RLock(), contextlib.ExitStack()
         self._loaded: Registry | None = None
         self._store: Store | None = None
-        self._connections: tuple[Drivers, Matcher] | None = None
+        self._connections: tuple[Drivers, Matcher, DocumentReader] | None = None
         self._running: set[Handle] = set()
         self._active, self._idle, self._closed = 0, threading.Condition(), False
 
@@ -129,7 +130,7 @@ class Resources:
 
     def services(self, overwrite: bool = False) -> Services:
         registry, files = self.registry, self.files(overwrite)
-        return Services(registry, files.store, self.handle.events, files, self._connect()[1])
+        return Services(registry, files.store, self.handle.events, files, *self._connect()[1:])
 
     def result(self, outcome: Outcome) -> Result:
         assert self._store
@@ -155,10 +156,14 @@ class Resources:
         with self.runner(services, plan) as runner:
             return runner.run(keep=keep)
 
-    def _connect(self) -> tuple[Drivers, Matcher]:
+    def _connect(self) -> tuple[Drivers, Matcher, DocumentReader]:
         with self._lock:
             if not self._connections:
-                self._connections = Drivers(self.secrets), Matcher(self.secrets)
+                self._connections = (
+                    Drivers(self.secrets),
+                    Matcher(self.secrets),
+                    DocumentReader(self.secrets),
+                )
                 for each in self._connections:
                     self._open.callback(each.close)
             return self._connections

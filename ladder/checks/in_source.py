@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ladder.checks.base import Check, CheckContext, require_fields
-from ladder.documents.marks import without_marks
+from ladder.documents.marks import pages_of, without_marks
 from ladder.domain import answers
 from ladder.domain.findings import PASSED, Finding
 from ladder.domain.task import Task
@@ -51,6 +51,23 @@ class InSource(Check[str]):
         source = _Source("\n".join([task.prompt, *(file.content for file in task.files)]))
         unread = any(file.needs_vision for file in task.files)
         return [self.attributed(_judge(x, data, source, unread), x) for x in self.rules]
+
+
+class Pages:
+    """Finds the page of a task's files on which `--in-source` finds some values."""
+
+    def __init__(self, task: Task) -> None:
+        converted = (x.content for x in task.files if x.original or x.source_sha256)
+        inline = task.prompt[max(task.prompt.find("[page "), 0) :]
+        pages = (page for text in (*converted, inline) for page in pages_of(text).items())
+        self._sources = [(number, _Source(text)) for number, text in pages]
+
+    def of(self, values: Iterable[Any]) -> str | None:
+        """The pages that have them all or, failing that, those that have any."""
+        wanted = [x for x in values if type(x) in (str, int, float)]
+        found = {number: sum(map(source.has, wanted)) for number, source in self._sources}
+        least = len(wanted) if len(wanted) in found.values() else 1
+        return ", ".join(str(x) for x, count in found.items() if count >= max(least, 1)) or None
 
 
 def _judge(field: str, data: Any, source: "_Source", unread: bool) -> Finding:

@@ -35,11 +35,17 @@ class Source:
     skip_unreadable: Annotated[
         bool, _input("--skip-unreadable", help="Go on without files that cannot be read.")
     ] = False
+    split_pages: Annotated[
+        int | None, _input(value="N", help="With `--each`: a task for every N pages of a file.")
+    ] = None
+    split_chars: Annotated[
+        int | None, _input(value="N", help="The same, in characters, for text with no pages.")
+    ] = None
 
     @property
     def reading(self) -> dict[str, Any]:
         names = ("sheet", "encoding", "id_column", "data_only", "skip_unreadable")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "split_pages", "split_chars")}
 
     @property
     def is_batch(self) -> bool:

@@ -28,7 +28,7 @@ def as_text(value: Any) -> str:
 def is_unchanged(cell: str, old: Any, decimal_comma: bool) -> bool:
     text, forms = _plain(cell), [as_text(old), tables.cell(as_text(old))]
     if isinstance(cell, tables.Cell):
-        from ladder.documents.workbooks import as_stored
+        from ladder.documents.workbook_writing import as_stored
 
         forms.append(as_stored(forms[0]))
     if text in map(_plain, forms):

@@ -6,7 +6,20 @@ PICTURE = "[a picture, not shown]"
 SCANNED_PAGE = "[a scanned page, not shown]"
 NOT_READ = "[a file, not shown]"
 _SCAN = re.compile(rf"(?m)^\[page (\d+)\]\n{re.escape(SCANNED_PAGE)}")
-_PAGE = re.compile(r"(?m)^\[page \d+\]$")
+_PAGE = re.compile(r"(?m)^\[page (\d+)\]$")
+
+
+def pages_of(text: str) -> dict[int, str]:
+    """By its number, each page's text with its marker. Empty if the text has no pages."""
+    starts = list(_PAGE.finditer(text)) if _PAGE.match(text) else []
+    pages: dict[int, int] = {}
+    for found in starts:  # a page may quote a marker, so only the next number starts a page
+        if not pages or int(found[1]) == next(reversed(pages)) + 1:
+            pages[int(found[1])] = found.start()
+    ends = [*list(pages.values())[1:], len(text)]
+    return {
+        number: text[start:end] for (number, start), end in zip(pages.items(), ends, strict=False)
+    }
 
 
 def scanned_pages(text: str) -> list[str]:

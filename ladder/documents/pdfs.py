@@ -2,9 +2,10 @@
 
 import contextlib
 import ctypes
+import io
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -17,6 +18,7 @@ MAX_PAGES = 600
 # A scanner may stamp a line or two on a page that is otherwise a picture.
 _FEWEST_CHARACTERS = 200
 _POINTS_PER_COLUMN, _WIDEST = 4.5, 400
+_PICTURE_SIDE = 1600  # pixels
 _HYPHENS = {2: "-", 0xFFFE: "-"}  # as PDFium gives one at the end of a line
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe
 
@@ -44,6 +46,30 @@ def read(data: bytes, name: str) -> Pdf:
     pages = pages if any(pages) else [SCANNED_PAGE] * len(pages)
     text = "\n\n".join(f"[page {number}]\n{x}" for number, x in enumerate(pages, start=1))
     return Pdf(text, len(pages), bool(scanned_pages(text)))
+
+
+def parts(data: bytes, name: str, size: int) -> list[bytes]:
+    """A PDF for every `size` pages."""
+    found = []
+    with opened(data, name) as document:
+        for first in range(0, len(document), size):
+            with contextlib.closing(pypdfium2.PdfDocument.new()) as part:
+                part.import_pages(document, list(range(first, min(first + size, len(document)))))
+                part.save(saved := io.BytesIO())
+                found.append(saved.getvalue())
+    return found
+
+
+def pictures(data: bytes, name: str, places: Iterable[int]) -> list[bytes]:
+    """A JPEG of each of these pages, counted from 0."""
+    found = []
+    with opened(data, name) as document:
+        for page in map(document.get_page, places):
+            picture = page.render(_PICTURE_SIDE / max(page.get_size())).to_pil().convert("RGB")
+            picture.save(saved := io.BytesIO(), "JPEG", quality=85)
+            found.append(saved.getvalue())
+            page.close()
+    return found
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """A file of records: CSV, JSON Lines, a JSON array, or a sheet of a workbook."""
 
+import json
 from collections.abc import Callable, Iterator, Set
 from pathlib import Path
 from typing import Any, Literal
@@ -31,9 +32,7 @@ class RecordFile:
         sheet: str | None = None,
         encoding: str | None = None,
         say: Callable[[str], None] = lambda text: None,
-        is_export: bool = False,
     ) -> None:
-        self._is_export = is_export
         self._file, self._sheet, self._say = TextFile(source, limit, encoding), sheet, say
         self.name, self.delimiter = self._file.name, ""
         try:
@@ -42,15 +41,17 @@ class RecordFile:
             self.close()
             raise
 
-    def _format(self, suffix: str) -> Literal["csv", "workbook", "lines", "array"]:
-        if suffix in (".xls", ".ods", ".numbers"):
+    def _format(self, suffix: str) -> Literal["csv", "workbook", "lines", "array", "parquet"]:
+        if suffix in (".numbers", ".pdf", ".docx", ".zip"):
             raise UsageError(
-                f"{self.name} is in a format that is not read. Save it as xlsx or CSV."
+                f"{self.name} is in a format that is not read as a table. Save it as xlsx or CSV."
             )
-        if suffix in (".xlsx", ".xlsm"):
+        if suffix in (".xlsx", ".xlsm", *tables.OTHER_FORMATS):
             return "workbook"
         if self._sheet:
             raise UsageError(f"--sheet names a sheet of a workbook, and {self.name} is none.")
+        if suffix == ".parquet":
+            return "parquet"
         first = next(filter(str.strip, self._file.lines()), "").lstrip()
         is_json = suffix.endswith(("json", "jsonl"))
         if suffix in (".csv", ".tsv"):
@@ -63,13 +64,14 @@ class RecordFile:
         """Columns keep their spelling. A table's header is the row that has all the `wanted`."""
         if self.format in ("lines", "array"):
             return self._json_lines() if self.format == "lines" else self._json_array()
+        if self.format == "parquet":
+            return self._parquet()
         if self.format == "csv":
             table, unit = tables.read(self._file, wanted, MAX_ROWS + 1, naming), "line"
         else:
             from ladder.documents import workbooks
 
-            read = workbooks.read_export if self._is_export else workbooks.read
-            rows = read(self._file.path, self.name, self._sheet, self._say)
+            rows = workbooks.read(self._file.path, self.name, self._sheet, self._say)
             table, unit = tables.of_rows(self.name, rows, wanted, naming), "row"
         require_few_enough(table.size, self.name)
         self.delimiter = table.delimiter
@@ -84,6 +86,29 @@ class RecordFile:
 
     def close(self) -> None:
         self._file.close()
+
+    def _parquet(self) -> Records:
+        try:
+            import pyarrow
+            import pyarrow.parquet
+        except ImportError:
+            raise UsageError(
+                f"{self.name} needs the `parquet` extra: pip install 'quality-ladder[parquet]'."
+            ) from None
+        try:
+            with pyarrow.parquet.ParquetFile(self._file.path) as file:
+                require_few_enough(file.metadata.num_rows, self.name)
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                size, number = sum(group.total_byte_size for group in groups), 0
+                for rows in file.iter_batches(16):
+                    if (size := size + rows.nbytes) > 2 * MAX_INPUT_BYTES:
+                        raise UsageError(
+                            f"{self.name} unpacks to over the limit of {MAX_INPUT_BYTES // MB} MB."
+                        )
+                    for row in json.loads(json.dumps(rows.to_pylist(), default=str)):
+                        yield f"{self.name}, row {(number := number + 1)}", row
+        except (pyarrow.ArrowException, OSError) as error:
+            raise UsageError(f"{self.name} is damaged, or no Parquet file ({error}).") from None
 
     def _json_lines(self) -> Records:
         file = self._file

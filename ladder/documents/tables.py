@@ -16,6 +16,8 @@ from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
 
 _DELIMITERS = ",;\t|"
+MOST_DIGITS = 15  # that a spreadsheet keeps of a number
+OTHER_FORMATS = (".xls", ".xlsb", ".ods")  # of workbooks, beside xlsx
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 500
 LONGEST_CELL = 32_767  # that a workbook can hold

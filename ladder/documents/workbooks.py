@@ -1,4 +1,4 @@
-"""xlsx files: a sheet read as a person sees it, and written so that text stays text."""
+"""A sheet of a workbook, read as a person sees it."""
 
 import datetime
 import io
@@ -10,12 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.cell_range import CellRange
 
 from ladder.documents.archives import require_small_archive
-from ladder.documents.tables import LONGEST_CELL, Money, typed_cell
+from ladder.documents.tables import MOST_DIGITS, OTHER_FORMATS, Money, typed_cell
 from ladder.errors import UsageError
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
@@ -25,10 +23,10 @@ _STYLES, _EMPTY_FILL = "xl/styles.xml", re.compile(rb"<(\w+:|)fill\s*(?:/>|>\s*<
 _CURRENCY = re.compile(
     r'\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩₽₺₪]|(?<=")[A-Z]{3}(?= ?")|(?<=" )[A-Z]{3}(?="))'
 )
-_MOST_DIGITS = 15
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_HIDDEN_ROW = re.compile(rb'row r="(\d+)"[^>]* hidden="(?:1|true)"')
+_BLANK = typed_cell("")
 _MOST_CELLS = 5_000_000
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 # A number format that only pads with zeros and adds fixed text, as ids and postcodes have.
 _PADDING = re.compile(r'0|"[^"]*"|\\.|[- ]')
 
@@ -37,33 +35,79 @@ def read(
     path: Path, name: str, sheet: str | None, say: Callable[[str], None]
 ) -> list[tuple[int, list[str]]]:
     """The rows that are not blank, each with its number. Every cell is a `Cell`."""
+    if path.suffix.lower() in OTHER_FORMATS:
+        return _of_another_format(path, name, sheet)
     with path.open("rb") as file:
         require_small_archive(file, name)
-    page = _chosen(_load(path, name, computed=False), name, sheet)
-    formulas = {place for place, cell in _used(page).items() if cell.data_type == "f"}
-    if formulas:
-        page = _load(path, name, computed=True)[page.title]
-    used = _used(page) | {place: page.cell(*place) for place in formulas}
-    numbers, width = sorted({row for row, _ in used}), max((at for _, at in used), default=0)
-    if len(numbers) * width > _MOST_CELLS:
-        raise UsageError(f"{name} spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
-    rows: dict[int, list[str]] = {number: [typed_cell("")] * width for number in numbers}
-    for (number, column), cell in used.items():
-        rows[number][column - 1] = _cell(cell, (number, column) in formulas)
-    merges = [x for x in page.merged_cells.ranges if (x.min_row, x.min_col) in used]
+    try:
+        page = _chosen(_load(path, computed=False), name, sheet)
+        rows, formulas = _cells(page, name, ())
+        if formulas:
+            rows, _ = _cells(_load(path, computed=True)[page.title], name, formulas)
+        with page._get_source() as source:  # the streaming reader passes over these two things
+            markup = source.read()
+    except UsageError:
+        raise
+    except Exception as error:  # the zip, the XML and the library each have their own
+        raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
+    ranges = (CellRange(found.decode()) for found in _MERGED.findall(markup))
+    merges = [x for x in ranges if len(rows.get(x.min_row, ())) >= x.min_col]
+    _pad(rows, name)
     _join_a_header_of_two_rows(rows, merges)
     for merged in merges:  # a cell that is merged downwards is each row's
         for number in filter(rows.__contains__, range(merged.min_row + 1, merged.max_row + 1)):
-            rows[number][merged.min_col - 1] = _cell(used[merged.min_row, merged.min_col], False)
-    filled = [(number, row) for number, row in rows.items() if any(map(str.strip, row))]
-    if hidden := sum(bool(page.row_dimensions[number].hidden) for number, _ in filled):
+            if merged.min_row in rows:
+                rows[number][merged.min_col - 1] = rows[merged.min_row][merged.min_col - 1]
+    if hidden := sum(int(number) in rows for number in _HIDDEN_ROW.findall(markup)):
         say(f"{name}: reading {counted(hidden, 'hidden or filtered row')} too")
-    return filled
+    return list(rows.items())
 
 
-def _used(page: Any) -> dict[tuple[int, int], Any]:
-    """The cells with a value. The library's own ways to list them make every empty one between."""
-    return {place: cell for place, cell in page._cells.items() if cell.value is not None}
+def _cells(
+    page: Any, name: str, formulas: Container[tuple[int, int]]
+) -> tuple[dict[int, list[str]], set[tuple[int, int]]]:
+    """By number, the rows that are not blank; and the places of the formulas that it came upon."""
+    rows, count = {}, 0
+    found: set[tuple[int, int]] = set()
+    for number, row in _lines(page):
+        found.update((number, at) for at, cell in enumerate(row) if cell.data_type == "f")
+        cells = [_cell(cell, (number, at) in formulas) for at, cell in enumerate(row)]
+        while cells and not cells[-1].strip():
+            cells.pop()
+        if cells:
+            rows[number] = cells
+        if (count := count + len(row)) > _MOST_CELLS:
+            raise _too_many(name)
+    return rows, found
+
+
+def _lines(page: Any) -> Iterator[tuple[int, Sequence[Any]]]:
+    page.reset_dimensions()  # other programs do not always state them rightly
+    return ((number, row) for number, row in enumerate(page.iter_rows(), start=1) if row)
+
+
+def _too_many(name: str) -> UsageError:
+    return UsageError(f"{name} spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
+
+
+def _of_another_format(path: Path, name: str, wanted: str | None) -> list[tuple[int, list[str]]]:
+    from ladder.documents import office
+
+    sheets = office.sheets_of(path.read_bytes(), name, path.suffix.lower())
+    lines = enumerate(sheets[_title(name, wanted, sheets, lambda: list(sheets))], start=1)
+    rows: dict[int, list[str]] = {
+        n: list(map(typed_cell, row)) for n, row in lines if any(map(str.strip, row))
+    }
+    _pad(rows, name)
+    return list(rows.items())
+
+
+def _pad(rows: dict[int, list[str]], name: str) -> None:
+    width = max(map(len, rows.values()), default=0)
+    if len(rows) * width > _MOST_CELLS:
+        raise _too_many(name)
+    for row in rows.values():
+        row += [_BLANK] * (width - len(row))
 
 
 def _join_a_header_of_two_rows(rows: dict[int, list[str]], merges: Sequence[Any]) -> None:
@@ -81,74 +125,8 @@ def _join_a_header_of_two_rows(rows: dict[int, list[str]], merges: Sequence[Any]
                 )
 
 
-def read_export(
-    path: Path, name: str, sheet: str | None, say: Callable[[str], None]
-) -> list[tuple[int, list[str]]]:
-    """As `read`, in a fraction of the memory. It does not see merged or hidden cells."""
-    with path.open("rb") as file:
-        require_small_archive(file, name)
-
-    def cells(computed: bool, formulas: Container[tuple[int, int]]) -> Iterator[list[Any]]:
-        page = _chosen(_load(path, name, computed, read_only=True), name, sheet)
-        page.reset_dimensions()  # other programs do not always state them rightly
-        for number, row in enumerate(page.iter_rows(), start=1):
-            found.update((number, at) for at, x in enumerate(row) if x.data_type == "f")
-            yield [_cell(each, (number, at) in formulas) for at, each in enumerate(row)]
-
-    found: set[tuple[int, int]] = set()
-    try:
-        rows = list(cells(False, ()))
-        rows = list(cells(True, found)) if found else rows
-    except (SyntaxError, ValueError, KeyError, IndexError) as error:
-        raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
-    width, blank = max(map(len, rows), default=0), typed_cell("")
-    for row in rows:
-        row += [blank] * (width - len(row))
-    return [(number, row) for number, row in enumerate(rows, start=1) if any(map(str.strip, row))]
-
-
-def write(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
-    book = openpyxl.Workbook(write_only=True)
-    page = book.create_sheet("results")
-    page.freeze_panes = "A2"
-    for number, header in enumerate(headers, start=1):
-        page.column_dimensions[get_column_letter(number)].width = min(max(len(header) + 2, 16), 40)
-    titles = [_written(page, header) for header in headers]
-    for title in titles:
-        title.font = Font(bold=True)
-    page.append(titles)
-    for row in rows:
-        page.append([_written(page, value) for value in row])
-    book.save(buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-def as_stored(text: str) -> str:
-    """What a cell can hold of a text. One that is too long ends by saying that it was cut."""
-    whole = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
-    if len(whole) <= LONGEST_CELL:
-        return whole
-    mark = f" [cut: the whole text has {len(text):,} characters]"
-    return whole[: LONGEST_CELL - len(mark)] + mark
-
-
-def _written(page: Any, value: Any) -> Any:
-    if isinstance(value, bool | float) or (
-        isinstance(value, int) and abs(value) < 10**_MOST_DIGITS
-    ):
-        return value
-    text = None if value is None else _LIKE_AN_ESCAPE.sub("_x005F_", as_stored(str(value)))
-    cell = WriteOnlyCell(page, text)
-    # As text, so that neither this nor what is typed over it becomes a formula, date or number.
-    cell.data_type, cell.number_format = "s", "@"
-    return cell
-
-
-def _load(path: Path, name: str, computed: bool, read_only: bool = False) -> Any:
-    try:
-        return openpyxl.load_workbook(_with_sound_styles(path), read_only, data_only=computed)
-    except Exception as error:  # the zip, the XML and the library each have their own
-        raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
+def _load(path: Path, computed: bool) -> Any:
+    return openpyxl.load_workbook(_with_sound_styles(path), read_only=True, data_only=computed)
 
 
 def _with_sound_styles(path: Path) -> io.BytesIO:
@@ -165,23 +143,27 @@ def _with_sound_styles(path: Path) -> io.BytesIO:
 
 
 def _chosen(book: Any, name: str, wanted: str | None) -> Any:
+    def used() -> list[str]:
+        shown = (page for page in book.worksheets if page.sheet_state == "visible")
+        return [
+            x.title for x in shown if any(y.value is not None for _, row in _lines(x) for y in row)
+        ]
+
+    return book[_title(name, wanted, [page.title for page in book.worksheets], used)]
+
+
+def _title(
+    name: str, wanted: str | None, titles: Iterable[str], used: Callable[[], list[str]]
+) -> str:
     if wanted:
-        by_title = {page.title.casefold().strip(): page for page in book.worksheets}
+        by_title = {title.casefold().strip(): title for title in titles}
         if wanted.casefold().strip() not in by_title:
-            raise UsageError(
-                f"{name} has no sheet {wanted!r}. {suggestion(wanted, book.sheetnames)}"
-            )
+            raise UsageError(f"{name} has no sheet {wanted!r}. {suggestion(wanted, titles)}")
         return by_title[wanted.casefold().strip()]
-    shown = [page for page in book.worksheets if page.sheet_state == "visible"]
-    used = [x for x in shown if (any(map(any, x.values)) if book.read_only else _used(x))]
-    if len(used) != 1:
-        titles = ", ".join(page.title for page in used)
-        raise UsageError(
-            f"{name} has the sheets {titles}. Pick one with --sheet."
-            if used
-            else f"{name} is empty."
-        )
-    return used[0]
+    if len(found := used()) == 1:
+        return found[0]
+    several = f"{name} has the sheets {', '.join(found)}. Pick one with --sheet."
+    raise UsageError(several if found else f"{name} is empty.")
 
 
 def _cell(cell: Any, is_formula: bool) -> str:
@@ -190,11 +172,7 @@ def _cell(cell: Any, is_formula: bool) -> str:
         return typed_cell(str(value), "fault")
     if value is None:
         uncomputed = is_formula and cell.data_type == "n"
-        return (
-            typed_cell("a formula with no saved result", "fault")
-            if uncomputed
-            else typed_cell("", "text")
-        )
+        return typed_cell("a formula with no saved result", "fault") if uncomputed else _BLANK
     if isinstance(value, bool):
         return typed_cell(str(value).lower(), "boolean")
     if isinstance(value, int | float):
@@ -214,7 +192,7 @@ def _cell(cell: Any, is_formula: bool) -> str:
 
 
 def _number(value: float, form: str) -> str:
-    shown = Decimal(f"{value:.{_MOST_DIGITS}g}")
+    shown = Decimal(f"{value:.{MOST_DIGITS}g}")
     if form.endswith("%"):
         return f"{(shown * 100).normalize():f}%"
     form = re.sub(r"\[[^\]]*\]", "", form.partition(";")[0])  # less its locale and other cases

@@ -7,11 +7,12 @@ from typing import Any
 
 from ladder.domain import answers
 from ladder.domain.records import DELIVERED, Attempt, Chain
-from ladder.domain.schemas import unwrapped
+from ladder.domain.schemas import alternatives, unwrapped
 from ladder.domain.task import Task
 
 Field = tuple[str, ...]  # the path to a value in a JSON object; empty for the whole answer
 ANSWER, ID, VERSION = "answer", "ladder_id", "ladder_version"
+ITEM, PAGE = "ladder_item", "ladder_page"  # of a table with a row for each item of a list
 
 
 def column_of(field: Field) -> str:
@@ -25,9 +26,32 @@ def cells_of(answer: str | None) -> dict[Field, Any]:
     return dict(_leaves(data, ())) if isinstance(data, dict) and data else {(): answer.strip()}
 
 
+def cells_of_item(item: Any) -> dict[Field, Any]:
+    return dict(_leaves(item, ())) if isinstance(item, dict) else {(): item}
+
+
+def item_fields(task: Task, field: Field) -> dict[Field, Any]:
+    """The schema of each field of a list's items."""
+    rule = schema_fields(task).get(field)
+    for root in map(unwrapped, task.schemas):
+        for part in (
+            x for each in alternatives(rule, root) for x in alternatives(each.get("items"), root)
+        ):
+            if part.keys() & {"properties", "type"}:
+                return dict(_named(part, ()))
+    return {}
+
+
 def schema_fields(task: Task) -> dict[Field, Any]:
     """The schema of each field that the task's schemas name."""
     return {x: rule for schema in task.schemas for x, rule in _named(unwrapped(schema), ()) if x}
+
+
+def with_value(data: Any, field: Field, value: Any) -> Any:
+    if not field:
+        return value
+    holder = data if isinstance(data, dict) else {}
+    return holder | {field[0]: with_value(holder.get(field[0]), field[1:], value)}
 
 
 def delivered(chain: Chain) -> Attempt | None:

@@ -11,7 +11,7 @@ from ladder.domain.records import Chain, ChainKind, Dispatch, Status, new_id
 from ladder.domain.task import BLANK, Task, TaskFields, digest
 from ladder.support.data_files import column_name
 
-Format = Literal["csv", "workbook", "lines", "array", "mappings", "each"]
+Format = Literal["csv", "workbook", "lines", "array", "parquet", "mappings", "each"]
 MISREAD = (
     "{} came from text that an earlier ladder read differently, and perhaps wrongly. Nothing is "
     "bought again unless you add --ask-again"
@@ -36,6 +36,8 @@ class Step(NamedTuple):
     id_column: str | None = None
     data_only: bool = False
     encoding: str | None = None
+    split_pages: int | None = None
+    split_chars: int | None = None
 
     @property
     def question(self) -> str:

@@ -55,9 +55,14 @@ def combine(*layers: Mapping[str, Any]) -> Fields:
 class Reader:
     """Reads layers of fields. A file that many rows name is read, and held, once."""
 
-    def __init__(self, encoding: str | None = None, repo: Any = None) -> None:
+    def __init__(
+        self,
+        encoding: str | None = None,
+        repo: Any = None,
+        convert: attachments.Convert | None = None,
+    ) -> None:
         """A file that is not in the working directory is looked for in `repo`."""
-        self._encoding, self._repo = encoding, repo
+        self._encoding, self._repo, self._convert = encoding, repo, convert
         self._files: dict[tuple[str, Path], Attachment] = {}
         self._held: dict[int, object] = {}
         self._room = _MOST_HELD_BYTES
@@ -140,7 +145,9 @@ class Reader:
         if (known := (path, place)) in self._files:
             return self._files[known]
         try:
-            file = attachments.read(self.as_input(place), path, encoding or self._encoding)
+            file = attachments.read(
+                self.as_input(place), path, encoding or self._encoding, self._convert
+            )
         except Unreadable as error:
             file, self.unreadable[path] = Attachment(path=path), error.faults[0]
         if not encoding and len(file.content) < self._room:

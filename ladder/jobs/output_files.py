@@ -146,6 +146,9 @@ class OutputFiles:
                 return
         raise OSError(0, "every name beside it is taken")
 
+    def is_an_answer(self, path: Path) -> bool:
+        return bool((last := self.store.outputs.last(path)) and last.chain_id)
+
     def is_answer_beside(self, path: Path) -> bool:
         """Whether ladder put it next to a file that it would not replace."""
         return bool(_BESIDE.fullmatch(path.name) and self.store.outputs.last(path))

@@ -1,12 +1,15 @@
 """Refuses a task that could never work, before anything is paid for."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ladder.checks import gate
 from ladder.checks.command import require_valid_syntax
 from ladder.checks.files import require_inside_repository
 from ladder.checks.rubric import require_grader
 from ladder.documents import marks
+from ladder.documents.attachments import WEB_PAGES
 from ladder.domain.attachments import Attachment
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import Unreadable, UsageError
@@ -38,10 +41,16 @@ def beyond_every_tier(task: Task, registry: Registry) -> list[str]:
     lanes = [registry.first_lane(registry.tiers[name], task) for name in order]
     return [
         f"{file.path} is {'a scan' if file.original.kind == 'pdf' else 'an image'}, and no tier "
-        f"that is open to it has a model with `accepts: [{file.original.kind}]`."
+        f"that is open to it has a model with `accepts: [image]`."
         for file in task.files
         if file.original and all(lane.cannot_read([file]) for lane in lanes)
     ]
+
+
+def keeps_markup(fields: Mapping[str, Any]) -> bool:
+    """Whether HTML is the work itself, so that it is sent raw and not as its text."""
+    makes_a_page = (fields.get("output") or "").lower().endswith(WEB_PAGES)
+    return makes_a_page or any(fields.get(name) for name in ("edit", "write", "repo"))
 
 
 def as_far_as_readable(file: Attachment, task: Task, registry: Registry) -> Attachment:

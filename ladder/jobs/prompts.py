@@ -13,6 +13,7 @@ from ladder.domain.schemas import unwrapped
 from ladder.domain.task import Task
 from ladder.escalation import Failure, goes_sideways
 from ladder.lanes.request import Request
+from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Policy
 from ladder.support.redact import Secrets, shorten
 
@@ -65,6 +66,19 @@ def first_request(
     usual, fields = request(task, policy, reasons, folder), task.fields
     is_label = task.choices or (fields and len(task.label_fields) == len(fields))
     return replace(usual, is_label=True) if is_label and not task.max_tokens else usual
+
+
+def with_pictures(request: Request, lane: Lane) -> Request:
+    """Just before it is sent, a PDF that the lane cannot take becomes its text and pictures."""
+    if "pdf" in lane.accepts or all(x.kind == "image" for x in request.originals):
+        return request
+    from ladder.documents import parts
+
+    is_pdf = (bool(file.original and file.original.kind == "pdf") for file in request.files)
+    files = (
+        parts.with_pictures(x) if pdf else [x] for x, pdf in zip(request.files, is_pdf, strict=True)
+    )
+    return replace(request, files=tuple(file for each in files for file in each))
 
 
 def _text_of(task: Task, for_agent: bool = False) -> str:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ladder.checks.matcher import Matcher
 from ladder.documents import marks
+from ladder.documents.attachments import WEB_PAGES, as_a_browser_shows
+from ladder.documents.reading_process import DocumentReader
 from ladder.domain.fields import as_list
 from ladder.domain.jobs import FirstReading, Format, Row, Step, Submission
 from ladder.domain.progress import Progress
@@ -20,6 +22,7 @@ from ladder.jobs.output_files import OutputFiles
 from ladder.jobs.preflight import (
     as_far_as_readable,
     beyond_every_tier,
+    keeps_markup,
     require_able,
     require_one_root,
     require_runnable,
@@ -44,6 +47,10 @@ Piped = str | Callable[[], str]
 
 _LONGEST_PATH = 1000
 _FOR_A_BATCH = ("sheet", "id_column", "data_only")
+_SPLITS = ("split_pages", "split_chars")
+_ABOUT_HTML = (
+    "HTML is sent as its text. For the markup itself, pipe it in, or give -o an .html file"
+)
 _TAKEN_FOR_FILES = {
     "prompt": "Pipe the file in, or attach it with -f",
     "system": "Use --system-file",
@@ -59,6 +66,7 @@ class Services(NamedTuple):
     progress: Progress
     files: OutputFiles
     matcher: Matcher
+    documents: DocumentReader
 
     @property
     def secret_files(self) -> SecretFiles:
@@ -82,9 +90,13 @@ class JobReader:
         given = {name: value for name, value in given.items() if name not in InputOptions._fields}
         # Beside a batch, --encoding is that of its input, and not of a file that all rows share.
         encoding = None if is_batch else self._options.encoding or "utf-8"
-        self._reader = Reader(encoding, given.get("repo"))
+        self._reader = Reader(encoding, given.get("repo"), services.documents.convert)
         self.inputs = self._reader.inputs
-        self._warned_of: set[str] = set()
+        self._said: set[str] = set()
+        for name in _SPLITS:
+            value = getattr(self._options, name)
+            if value is not None and not (type(value) is int and value > 0):
+                raise UsageError(f"--{name.replace('_', '-')} should be a whole number, 1 or more.")
         self._screen = screen or services.secret_files.why_withheld
         self._repo_files = RepoFiles(self._screen, self._progress.warn, self._reader.share)
         from_file = self._reader.task_file(Path(task_file)) if task_file else {}
@@ -102,6 +114,7 @@ class JobReader:
     def single(self, piped: Piped | None = None) -> Submission:
         if needy := next((x for x in _FOR_A_BATCH if getattr(self._options, x)), None):
             raise UsageError(f"--{needy.replace('_', '-')} is about a batch. Add --batch FILE.")
+        self._require_no_split()
         fields = self._without_unreadable(self._fields)
         if text := piped() if callable(piped) else piped:
             if not isinstance(text, str):
@@ -126,6 +139,8 @@ class JobReader:
 
         if (rows is None) == (each is None):
             raise UsageError("--batch and --each are two ways to give a batch. Use one.")
+        if rows is not None:
+            self._require_no_split()
         if "{{" in (self.key or ""):
             self._progress.warn(
                 f"--key names the whole batch, so it is called {self.key!r} as typed. "
@@ -173,6 +188,12 @@ class JobReader:
                     key=row.key, origin=given.origin, reads=given.reads, content=content
                 )
 
+    def _require_no_split(self) -> None:
+        if name := next((x for x in _SPLITS if getattr(self._options, x)), None):
+            raise UsageError(
+                f"--{name.replace('_', '-')} cuts up the files of --each PATH. Use that."
+            )
+
     def _use(self, from_file: Fields, flags: Fields) -> None:
         self._layers, self._fields = (from_file, flags), combine(from_file, flags)
         self._output: OutputPattern | None = None
@@ -183,7 +204,16 @@ class JobReader:
         from_file, flags = (TaskFields.model_construct(**layer) for layer in self._layers)
         options = self._options
         reading = (options.id_column, options.data_only, options.encoding)
-        return Step(from_file, flags, format, source, self._cwd, *reading)
+        return Step(
+            from_file,
+            flags,
+            format,
+            source,
+            self._cwd,
+            *reading,
+            options.split_pages,
+            options.split_chars,
+        )
 
     def _pattern(self) -> OutputPattern | None:
         if "output" in self._fields and not self._output:
@@ -234,13 +264,22 @@ class JobReader:
 
     def _as_sent(self, task: Task) -> Task:
         files = tuple(as_far_as_readable(file, task, self._registry) for file in task.files)
+        if not keeps_markup(vars(task)):
+            files = tuple(map(as_a_browser_shows, files))
+        if any(x.source_sha256 and x.path.lower().endswith(WEB_PAGES) for x in files):
+            self._note_once(_ABOUT_HTML)
         for file in files:
             is_converted = (file.original or file.source_sha256) and not file.needs_vision
             lacking = is_converted and marks.what_is_lacking(file.content)
-            if lacking and file.path not in self._warned_of:
-                self._warned_of.add(file.path)
+            if lacking and file.path not in self._said:
+                self._said.add(file.path)
                 self._progress.warn(f"{file.path} is sent as text, without {lacking}")
         return task.changed(files=files) if files != task.files else task
+
+    def _note_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._progress.note(text)
 
     @cached_property
     def _has_old_chains(self) -> bool:

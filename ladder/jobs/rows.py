@@ -52,6 +52,8 @@ class InputOptions(NamedTuple):
     id_column: str | None = None
     data_only: bool = False
     skip_unreadable: bool = False
+    split_pages: int | None = None
+    split_chars: int | None = None
 
 
 class InputRow(NamedTuple):

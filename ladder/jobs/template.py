@@ -74,9 +74,11 @@ class OutputPattern:
                 "file for each row, such as -o 'out/{{key}}.txt'."
             )
 
-    def of_file(self, key: str, relative: str) -> str:
+    def of_file(self, key: str, relative: str, columns: Mapping[str, str]) -> str:
         file = PurePath(relative)
-        return self.of_row(key, {"path": relative, "name": file.name, "stem": file.stem}, key)
+        return self.of_row(
+            key, {"path": relative, "name": file.name, "stem": file.stem, **columns}, key
+        )
 
     def of_row(self, place: str, data: Mapping[str, Any], key: str | None) -> str:
         values = {column_name(column): value for column, value in data.items()}

@@ -143,6 +143,7 @@ def text_for(file: Attachment) -> str:
 
 
 def _as_taken_by(lane: Lane, file: Attachment) -> Attachment:
-    if not file.original or file.original.kind in lane.accepts:
+    is_pictured = file.needs_vision and "image" in lane.accepts  # see `prompts.with_pictures`
+    if not file.original or file.original.kind in lane.accepts or is_pictured:
         return file
     return Attachment(path=file.label, content=file.content or "(this file cannot be shown to you)")

@@ -1,6 +1,7 @@
 """A person's corrections: which answers they changed in a table, and which chain each goes to."""
 
 import contextlib
+import itertools
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -11,10 +12,11 @@ from ladder.documents import cells
 from ladder.documents.records import RecordFile
 from ladder.documents.tables import LONGEST_CELL, Cell, typed_cell
 from ladder.domain import answer_cells, answers, transitions
-from ladder.domain.answer_cells import ANSWER, ID, VERSION, Field
+from ladder.domain.answer_cells import ANSWER, ID, ITEM, VERSION, Field
 from ladder.domain.records import Chain, Status
 from ladder.errors import UsageError
 from ladder.jobs.reader import Services
+from ladder.plans import exploded
 from ladder.plans.row_changes import form_fault, has_same_text
 from ladder.store.ledger import PAGE
 from ladder.support.data_files import column_name, suggestion, typed
@@ -132,19 +134,28 @@ class EditedTable(Corrections):
 
     def _read(self, path: str, sheet: str | None, encoding: str) -> None:
         say = self._services.progress.note
-        file = RecordFile(path, sheet=sheet, encoding=encoding, say=say, is_export=True)
+        file = RecordFile(path, sheet=sheet, encoding=encoding, say=say)
         with contextlib.closing(file):
             records = file.records({ID, VERSION}, _column)
             self._decimal_comma = file.delimiter in (";", "\t")
-            while page := [
+            lines = (
                 (place, {_column(name): _as_cell(x, file.format) for name, x in record.items()})
-                for place, record in islice(records, PAGE)
-            ]:
-                chains = self._store.find_all([row.get(ID, "").strip() for _, row in page])
-                for place, row in page:
-                    if not any(column.partition(".")[0] == ANSWER for column in row):
+                for place, record in records
+            )
+            first = list(islice(lines, 1))
+            is_exploded = any(ITEM in row for _, row in first)
+            every = itertools.chain(first, lines)
+            tasks = exploded.by_task(every) if is_exploded else ([line] for line in every)
+            while page := list(islice(tasks, PAGE)):
+                chains = self._store.find_all([task[0][1].get(ID, "").strip() for task in page])
+                for task in page:
+                    place, row = task[0]
+                    if not (is_exploded or any(x.partition(".")[0] == ANSWER for x in row)):
                         raise UsageError(f"{place} has no answer column. Export the table again.")
                     try:
+                        if is_exploded:
+                            chain = chains.get(row.get(ID, "").strip())
+                            row = exploded.joined(task, chain, self._decimal_comma)
                         self._take(place, row, chains)
                     except (UsageError, ValueError) as fault:
                         self.faults.append(f"{place}: {str(fault).rstrip('.')}.")
@@ -257,11 +268,6 @@ def _with_edits(old: str | None, edits: Mapping[Field, Any]) -> str:
     data = answers.data_of(old or "{}")
     if not isinstance(data, dict):
         raise ValueError("its answer has no fields. Edit the column `answer`")
-    for (*above, name), value in edits.items():
-        holder = data
-        for step in above:
-            if not isinstance(holder.get(step), dict):
-                holder[step] = {}
-            holder = holder[step]
-        holder[name] = value
+    for field, value in edits.items():
+        data = answer_cells.with_value(data, field, value)
     return json.dumps(data, ensure_ascii=False)

@@ -78,6 +78,8 @@ class Lane:
         return tuple(kind for kind in self.model.accepts if kind in carried)
 
     def cannot_read(self, files: Iterable[Attachment]) -> list[Attachment]:
+        if "image" in self.accepts:  # a PDF's scanned pages can go as pictures
+            return []
         needy = (x for x in files if x.needs_vision)
         return [x for x in needy if x.original and x.original.kind not in self.accepts]
 

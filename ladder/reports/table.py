@@ -9,13 +9,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from ladder.checks.in_source import Pages
 from ladder.documents import tables
-from ladder.domain import answer_cells
-from ladder.domain.answer_cells import ANSWER, ID, VERSION
+from ladder.domain import answer_cells, answers
+from ladder.domain.answer_cells import ANSWER, ID, ITEM, PAGE, VERSION
 from ladder.domain.records import Chain, Status
 from ladder.errors import UsageError
 from ladder.reports.results import Result
-from ladder.support.data_files import column_name
+from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
 
 FORMATS = (".csv", ".xlsx", ".jsonl")
@@ -28,10 +29,17 @@ _OURS = (
 class Table:
     """Iterating it gives a mapping for each row of the input, with every one of `columns`."""
 
-    def __init__(self, rows: Iterable[tuple[str | None, Chain, Result]]) -> None:
+    def __init__(
+        self,
+        rows: Iterable[tuple[str | None, Chain, Result]],
+        explode: str | None = None,
+        from_a_workbook: bool = False,
+    ) -> None:
+        """`explode` names a list in the answers, and each of its items then gets a row."""
         self._rows: list[dict[str, Any]] = []
         own: dict[str, None] = {}
         answered: dict[str, None] = {}
+        lists: set[str] = set()
         self.pruned = self._without_columns = 0
         for data, chain, result in rows:
             self.pruned += chain.pruned
@@ -40,9 +48,24 @@ class Table:
             inputs = {_input_column(name): value for name, value in given.items()}
             cells = _answer_cells(chain, result)
             own |= dict.fromkeys(inputs)
-            answered |= dict.fromkeys(cells)
-            self._rows.append(inputs | cells | _our_cells(chain, result))
-        self.columns = [*own, *(answered or [ANSWER]), *_OURS]
+            if explode:
+                lists |= {
+                    x.partition(".")[2]
+                    for x, cell in cells.items()
+                    if cell is None or isinstance(cell, list)
+                }
+            items = list(_items(explode, cells, chain)) if explode else [{}]
+            for item in items:
+                answered |= dict.fromkeys(x for x in (*cells, *item) if x not in (ITEM, PAGE))
+                self._rows.append(inputs | cells | item | _our_cells(chain, result))
+        if explode and answered and explode not in lists:
+            raise UsageError(
+                f"no answer has a list {explode!r}. {suggestion(explode, lists - {''})}"
+            )
+        if clash := next((column for column in own if column in answered), None):
+            raise UsageError(f"the input has a column {clash!r}, as the items do. Rename it.")
+        self.columns = [*own, *(answered or [ANSWER]), *((PAGE, ITEM) if explode else ()), *_OURS]
+        self._typed = set(own) if from_a_workbook else set()
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -79,9 +102,10 @@ class Table:
             return "".join(lines).encode(errors="backslashreplace")
         if suffix == ".csv":
             return self.to_csv().encode(errors="backslashreplace")
-        from ladder.documents import workbooks
+        from ladder.documents import workbook_writing
 
-        return workbooks.write(self.columns, self._flat())
+        typed = [at for at, column in enumerate(self.columns) if column in self._typed]
+        return workbook_writing.write(self.columns, self._flat(), typed)
 
     def _flat(self) -> Iterator[list[Any]]:
         return ([_one_cell(value) for value in row.values()] for row in self)
@@ -89,7 +113,11 @@ class Table:
 
 def _input_column(name: str) -> str:
     plain = column_name(name)
-    return f"input.{name}" if plain.partition(".")[0] == ANSWER or plain in _OURS else name
+    return (
+        f"input.{name}"
+        if plain.partition(".")[0] == ANSWER or plain in (*_OURS, ITEM, PAGE)
+        else name
+    )
 
 
 def _answer_cells(chain: Chain, result: Result) -> dict[str, Any]:
@@ -100,12 +128,28 @@ def _answer_cells(chain: Chain, result: Result) -> dict[str, Any]:
     return {answer_cells.column_of(field): value for field, value in cells.items()}
 
 
+def _items(name: str, cells: dict[str, Any], chain: Chain) -> Iterator[dict[str, Any]]:
+    """Takes the list out of `cells`. With no item there is one row, for a person to fill in."""
+    task, field = chain.last_run.task, tuple(name.split("."))
+    items = cells.pop(answer_cells.column_of(field), None)
+    blank = {".".join((name, *x)): None for x in answer_cells.item_fields(task, field)}
+    if not (isinstance(items, list) and items):
+        yield blank | {ITEM: f"{name} 0"}
+        return
+    checked = [x[len(name) + 3 :] for x in task.in_source if f"{x}.*.".startswith(f"{name}.*.")]
+    pages = Pages(task) if checked else None
+    for number, item in enumerate(items, start=1):
+        own = {".".join((name, *x)): value for x, value in answer_cells.cells_of_item(item).items()}
+        values = (value for path in checked for value in answers.values_at(item, path))
+        yield blank | own | {PAGE: pages and pages.of(values), ITEM: f"{name} {number}"}
+
+
 def is_an_export(path: Path) -> bool:
     from ladder.documents.records import RecordFile
 
     with (
         contextlib.suppress(UsageError),
-        contextlib.closing(RecordFile(str(path), is_export=True)) as file,
+        contextlib.closing(RecordFile(str(path))) as file,
     ):
         _, first = next(file.records({ID}), ("", {ID: "a table with no rows"}))
         return ID in map(column_name, first)

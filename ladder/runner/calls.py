@@ -12,6 +12,7 @@ from ladder.domain.money import dollars
 from ladder.domain.provider_batches import open_call
 from ladder.domain.records import Call, Role, Transcript
 from ladder.errors import Stopped
+from ladder.jobs import prompts
 from ladder.jobs.reader import Services
 from ladder.lanes import pricing
 from ladder.lanes.driver import CallContext
@@ -67,7 +68,7 @@ class Calls:
         active = target.active
         if target.role != "grader":
             request = self.cache_prefixes.marked(target.tier.name, active.task, request)
-        request = request.fitted(lane)
+        request = prompts.with_pictures(request.fitted(lane), lane)
         if active.chain.calls and self.many:
             # The task that has the lane's slot may be waiting for money that our last call holds.
             self.services.store.settle(active.chain)

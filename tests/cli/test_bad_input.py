@@ -24,7 +24,7 @@ FILES = {
         ("dispatch Go --mode deep", "has no mode 'deep'"),
         ("dispatch Go -f gone.txt", "cannot read gone.txt"),
         ("dispatch Go -f latin.txt", "latin.txt, line 2: not UTF-8"),
-        ("dispatch Go -f /dev/zero", "over the limit of 16 MB"),
+        ("dispatch Go -f /dev/zero", "is in a format that is not read"),
         ("dispatch Go --regex (", "is not a valid regex"),
         ("dispatch Go --contains ''", "checks nothing"),
         ("dispatch Go --check 'if'", "is not a valid shell command"),

@@ -14,7 +14,6 @@ from docx.oxml.ns import nsdecls
 from PIL import Image
 
 from ladder.documents import attachments
-from ladder.errors import Unreadable
 from tests.support.documents import INVOICES, pdf, picture, workbook
 from tests.support.operator import ROOT
 
@@ -191,14 +190,11 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(ladder, name):
 
 @pytest.mark.skipif(not PUBLIC.exists(), reason="the public documents are not in this repository")
 @pytest.mark.slow
-def test_every_public_document_is_read_or_its_format_is_named():
-    refused = {}
-    for path in sorted(PUBLIC.glob("*/*")):
-        try:
-            assert attachments.read(path, path.name, None).content, path
-        except Unreadable as fault:
-            refused[path.suffix] = "in a format that is not read" in str(fault) or str(fault)
-    assert refused == {".xlsb": True, ".msg": True}
+def test_every_public_document_is_read():
+    texts = {x.name: attachments.read(x, x.name, None).content for x in PUBLIC.glob("*/*")}
+    assert [name for name, text in texts.items() if not text.strip()] == []
+    assert texts["pptx_complex_layout.pptx"].startswith("[page 1]\n## Product Comparison")
+    assert "Subject: Simple Email" in texts["msg_simple.msg"]
 
 
 def prompts(ladder, server, prompt, table):

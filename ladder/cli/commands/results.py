@@ -35,17 +35,23 @@ def command(
         Path | None,
         option("--output", "-o", value="FILE", help="Save the table: .csv, .xlsx or .jsonl."),
     ] = None,
+    explode: Annotated[
+        str | None, option(value="FIELD", help="A row for each item of this list in the answers.")
+    ] = None,
     csv: Annotated[bool, option("--csv", help="The results' fields, as CSV.")] = False,
     every: Annotated[bool, option("--all", help="Add the rows of its earlier inputs.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a batch's present results in input order, promotions included."""
+    table = table or bool(explode)
     if csv and (context.json or table or output):
         raise UsageError("--csv and --json or --table are two formats. Use one.")
     if table or output:
         return _show_table(
             context,
-            context.ladder.table(key, output=output, all=every, overwrite=overwrite),
+            context.ladder.table(
+                key, output=output, all=every, explode=explode, overwrite=overwrite
+            ),
             output,
         )
     results = context.ladder.iter_results(key, all=every)

@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'vdac7v48gwjf',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'hjw8epwgsz9r',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'hjw8epwgsz9r',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'sbqdw93js7ha',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'sbqdw93js7ha',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'vr2qcdwx9zfh',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'vr2qcdwx9zfh',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'cgxt5rmukkzn',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'k6aeedegcveq',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(9,0,'b8dvwhwhwark',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(10,0,'mq6gqhyysyg7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'ubwahya4p327',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(8,0,'zs7zb2s6g8du',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'cq3v46rpuzg7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(12,0,'ns2ashn35zfp',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,0,'mv3hb3e7b3ga',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(14,0,'d48vmf4e4dvp',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,1,'kpby9bm6ccr7',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(7,1,'snaedxjfkynm',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'x7zjcemetzat',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'sqcdepdvdhf7',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'sqcdepdvdhf7',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'pqcapuj8j3zd',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'pqcapuj8j3zd',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'qujg6n48pdqs',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'qujg6n48pdqs',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'abzqt5zgsgj3',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'atkg8ubfk937',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(14,0,'y2z6w77cpnrr',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(12,0,'uzghe5sv84dx',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,0,'jg4m4m3qctsh',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(9,0,'tn2bkhb9uuys',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'abeh3z4m3ccg',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'j4uvq42jjbpw',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(7,0,'zxh658gkenja',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'d8xfty5gbu3s',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,1,'xcv7nqwuay78',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(12,1,'sr9a936ce3g4',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -43,27 +43,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'vdac7v48gwjf',1,'answer','fast','acme','small',0,2057000,1798591832.19368,'answered',120000,0,100,0,10,0,0.0841207504272461,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(2,0,'hjw8epwgsz9r',1,'answer','fast','acme','small',0,2060000,1.79859183228854942323e+09,'answered',120000,0,100,0,10,0,1.9245147705078125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,1,'hjw8epwgsz9r',2,'answer','fast','acme','small',0,2211000,1.79859183230864500997e+09,'answered',120000,0,100,0,10,0,3.0686855316162109375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,2,'k6aeedegcveq',1,'answer','medium','acme','middle',0,11055000,1.79859183289836978909e+09,'answered',600000,0,100,0,10,0,8.567047119140625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
-INSERT INTO "calls" VALUES(3,0,'sbqdw93js7ha',1,'answer','fast','acme','small',0,2060000,1.79859183232014846801e+09,'answered',120000,0,100,0,10,0,1.9400119781494140625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(3,1,'sbqdw93js7ha',2,'answer','fast','acme','small',0,2211000,1.79859183233657813076e+09,'answered',120000,0,100,0,10,0,3.82709503173828125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,0,'vr2qcdwx9zfh',1,'answer','fast','acme','small',0,2060000,1.79859183235035133361e+09,'answered',120000,0,100,0,10,0,3.8421154022216796875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,1,'vr2qcdwx9zfh',2,'answer','fast','acme','small',0,2211000,1.79859183236381340023e+09,'answered',120000,0,100,0,10,0,1.001739501953125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,0,'cgxt5rmukkzn',1,'answer','fast','acme','small',0,2059000,1.79859183238148522378e+09,'lane_down',0,0,0,0,0,0,7.44915008544921875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,1,'cgxt5rmukkzn',1,'answer','fast','other','mini',1,3059000,1.79859183240836644174e+09,'answered',130000,0,100,0,10,0,2.801418304443359375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
-INSERT INTO "calls" VALUES(7,0,'cq3v46rpuzg7',1,'answer','fast','acme','small',0,2107000,1.79859183700649380684e+09,'answered',120000,0,100,0,10,0,1.24758958816528320312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(7,1,'snaedxjfkynm',1,'answer','heavy','acme','large',0,42140000,1.79859183769676446917e+09,'answered',2400000,0,100,0,10,0,8.65116119384765625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(8,0,'zs7zb2s6g8du',1,'answer','fast','acme','small',0,2107000,1.79859183701161527636e+09,'answered',120000,0,100,0,10,0,1.2182521820068359375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(9,0,'b8dvwhwhwark',1,'answer','fast','acme','small',0,2107000,1.79859183701185727116e+09,'answered',120000,0,100,0,10,0,1.17051362991333007812e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(10,0,'mq6gqhyysyg7',1,'answer','fast','acme','small',0,2107000,1.79859183701205754281e+09,'answered',120000,0,100,0,10,0,1.28138780593872070312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(11,0,'mv3hb3e7b3ga',1,'answer','fast','acme','small',0,2107000,1.79859183701221847541e+09,'answered',120000,0,100,0,10,0,1.26235246658325195312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(11,1,'kpby9bm6ccr7',1,'answer','heavy','acme','large',0,42140000,1.79859183769331145287e+09,'answered',2400000,0,100,0,10,0,9.25734043121337890625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(12,0,'ns2ashn35zfp',1,'answer','fast','acme','small',0,2107000,1.79859183701241374022e+09,'answered',120000,0,100,0,10,0,1.25794887542724609375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(13,0,'ubwahya4p327',1,'answer','fast','acme','small',0,2107000,1.79859183701257538791e+09,'answered',120000,0,100,0,10,0,1.18743181228637695312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(14,0,'d48vmf4e4dvp',1,'answer','fast','acme','small',0,2107000,1798591837.01606,'answered',120000,0,100,0,10,0,1.09534502029418945312e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(15,0,'amxr5pbqqum2',1,'answer','fast','acme','small',0,1018500,1.79859183838090372084e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
+INSERT INTO "calls" VALUES(1,0,'x7zjcemetzat',1,'answer','fast','acme','small',0,2057000,1.79859321941821265222e+09,'answered',120000,0,100,0,10,0,1.87027692794799804687e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(2,0,'sqcdepdvdhf7',1,'answer','fast','acme','small',0,2060000,1.79859321964943218228e+09,'answered',120000,0,100,0,10,0,3.9055347442626953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,1,'sqcdepdvdhf7',2,'answer','fast','acme','small',0,2211000,1.79859321967487955089e+09,'answered',120000,0,100,0,10,0,2.9904842376708984375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,2,'atkg8ubfk937',1,'answer','medium','acme','middle',0,11055000,1.79859322094340801242e+09,'answered',600000,0,100,0,10,0,1.71694040298461914062e-01,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
+INSERT INTO "calls" VALUES(3,0,'pqcapuj8j3zd',1,'answer','fast','acme','small',0,2060000,1.79859321968409442901e+09,'answered',120000,0,100,0,10,0,2.2118091583251953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(3,1,'pqcapuj8j3zd',2,'answer','fast','acme','small',0,2211000,1.79859321970592212673e+09,'answered',120000,0,100,0,10,0,5.119800567626953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,0,'qujg6n48pdqs',1,'answer','fast','acme','small',0,2060000,1.79859321971904110911e+09,'answered',120000,0,100,0,10,0,1.07038021087646484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,1,'qujg6n48pdqs',2,'answer','fast','acme','small',0,2211000,1.79859321975343632699e+09,'answered',120000,0,100,0,10,0,4.6794414520263671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,0,'abzqt5zgsgj3',1,'answer','fast','acme','small',0,2059000,1.7985932197748310566e+09,'lane_down',0,0,0,0,0,0,1.5369892120361328125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,1,'abzqt5zgsgj3',1,'answer','fast','other','mini',1,3059000,1.79859321981731438639e+09,'answered',130000,0,100,0,10,0,1.0048389434814453125e-02,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
+INSERT INTO "calls" VALUES(7,0,'zxh658gkenja',1,'answer','fast','acme','small',0,2107000,1.79859323010313224789e+09,'answered',120000,0,100,0,10,0,2.45165109634399414062e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(8,0,'d8xfty5gbu3s',1,'answer','fast','acme','small',0,2107000,1.79859323013040304185e+09,'answered',120000,0,100,0,10,0,2.460918426513671875e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(9,0,'tn2bkhb9uuys',1,'answer','fast','acme','small',0,2107000,1.79859323013087368013e+09,'answered',120000,0,100,0,10,0,2.41001844406127929687e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(10,0,'j4uvq42jjbpw',1,'answer','fast','acme','small',0,2107000,1.79859323013121867184e+09,'answered',120000,0,100,0,10,0,2.52413511276245117187e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(11,0,'jg4m4m3qctsh',1,'answer','fast','acme','small',0,2107000,1.79859323016124296188e+09,'answered',120000,0,100,0,10,0,2.21595525741577148437e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(11,1,'xcv7nqwuay78',1,'answer','heavy','acme','large',0,42140000,1.79859323182779216768e+09,'answered',2400000,0,100,0,10,0,0.1500244140625,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(12,0,'uzghe5sv84dx',1,'answer','fast','acme','small',0,2107000,1.79859323016213846213e+09,'answered',120000,0,100,0,10,0,2.20424413681030273437e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(12,1,'sr9a936ce3g4',1,'answer','heavy','acme','large',0,42140000,1.7985932318037652969e+09,'answered',2400000,0,100,0,10,0,1.80961132049560546875e-01,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(13,0,'abeh3z4m3ccg',1,'answer','fast','acme','small',0,2107000,1.79859323016258835789e+09,'answered',120000,0,100,0,10,0,2.16823577880859375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(14,0,'y2z6w77cpnrr',1,'answer','fast','acme','small',0,2107000,1.79859323016293334959e+09,'answered',120000,0,100,0,10,0,2.10046529769897460937e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(15,0,'yrzrzn6872wc',1,'answer','fast','acme','small',0,1018500,1.79859323326585888863e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -71,41 +71,41 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 , question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79859183217170310025e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79859183228701066973e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79859183231658577924e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79859183234633564947e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79859183238050532338e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','3d20982631f0c39769bd66d81792dc61','task','','scan',NULL,1.79859183651516437527e+09,NULL,NULL,NULL,0,0,NULL,NULL,0,0,'[]',NULL,NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859183698586177829e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.7985918370018582344e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79859183698732399935e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.7985918370053243637e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79859183700564169883e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79859183699357438089e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79859183699050498013e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79859183699480319022e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859183831697678566e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79859321940694808958e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79859321963286876685e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79859321968256664274e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1798593219.71733,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.7985932197660970688e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','896d70cc8247184237ef34215f2f22d7','task','','scan',NULL,1.79859322889326810838e+09,NULL,NULL,NULL,0,0,'896d70cc8247184237ef34215f2f22d7',NULL,0,0,'[]',NULL,NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859323007391476629e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79859323009027194982e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79859323008679151531e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79859323009486842155e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79859323009658336636e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79859323008819174767e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79859323010397362707e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79859323010194277763e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859323307581901547e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,5,'cq3v46rpuzg7',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(8,1,4,'zs7zb2s6g8du',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,6,'b8dvwhwhwark',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(10,1,2,'mq6gqhyysyg7',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,1,'mv3hb3e7b3ga',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(12,1,0,'ns2ashn35zfp',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(13,1,3,'ubwahya4p327',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,7,'d48vmf4e4dvp',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,7,'zxh658gkenja',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(8,1,5,'d8xfty5gbu3s',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(9,1,4,'tn2bkhb9uuys',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(10,1,3,'j4uvq42jjbpw',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(11,1,0,'jg4m4m3qctsh',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(12,1,2,'uzghe5sv84dx',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(13,1,1,'abeh3z4m3ccg',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(14,1,6,'y2z6w77cpnrr',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.7985918376454842091e+09,1.79859183780786585811e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79859323165996956824e+09,1.79859323203355407714e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -122,27 +122,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'vdac7v48gwjf',NULL,'fast','1',1.79859183217168879507e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'hjw8epwgsz9r',NULL,'fast','1',1.79859183228700232506e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'k6aeedegcveq','hjw8epwgsz9r','medium','5',1.79859183231383657451e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'sbqdw93js7ha',NULL,'fast','1',1.7985918323165764809e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'bfrp2g9e22f6','sbqdw93js7ha','medium','5',1.79859183234536910058e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'vr2qcdwx9zfh',NULL,'fast','1',1.79859183234632825855e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'ery2pqpfamgf','vr2qcdwx9zfh','medium','5',1.79859183237885284422e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'cgxt5rmukkzn',NULL,'fast','1',1.79859183238050055505e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'vswd7g6jwt6q',NULL,'fast','1',1.7985918365151522159e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'kzr3ch435dbf','vswd7g6jwt6q','heavy','20',1.79859183651536893838e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'cq3v46rpuzg7',NULL,'fast','1',1.79859183698584389685e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,1,'snaedxjfkynm','cq3v46rpuzg7','heavy','20',1.79859183766668820382e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'zs7zb2s6g8du',NULL,'fast','1',1.7985918370018494129e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'b8dvwhwhwark',NULL,'fast','1',1.79859183698731613164e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'mq6gqhyysyg7',NULL,'fast','1',1.79859183700531506536e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'mv3hb3e7b3ga',NULL,'fast','1',1.79859183700563549992e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,1,'kpby9bm6ccr7','mv3hb3e7b3ga','heavy','20',1.79859183766580629348e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'ns2ashn35zfp',NULL,'fast','1',1.79859183699356603618e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'ubwahya4p327',NULL,'fast','1',1.79859183699049687389e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'d48vmf4e4dvp',NULL,'fast','1',1798591836.99479,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'amxr5pbqqum2',NULL,'fast','1',1.79859183831696295731e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'mkedfawuacet',NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'x7zjcemetzat',NULL,'fast','1',1.79859321940692019458e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'sqcdepdvdhf7',NULL,'fast','1',1.79859321963285684583e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'atkg8ubfk937','sqcdepdvdhf7','medium','5',1.79859321968165302273e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'pqcapuj8j3zd',NULL,'fast','1',1.7985932196825587749e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'umznnvu5mx6d','pqcapuj8j3zd','medium','5',1.79859321971545457839e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'qujg6n48pdqs',NULL,'fast','1',1.79859321971732044219e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'vc3f4aa9s7qt','qujg6n48pdqs','medium','5',1.7985932197630403042e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'abzqt5zgsgj3',NULL,'fast','1',1.79859321976607489587e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'cw3dt9ym57hr',NULL,'fast','1',1.79859322889324593549e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'sp5bebf9vdf3','cw3dt9ym57hr','heavy','20',1798593228.89484,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'zxh658gkenja',NULL,'fast','1',1.79859323007389354702e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'d8xfty5gbu3s',NULL,'fast','1',1.79859323009025335315e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'tn2bkhb9uuys',NULL,'fast','1',1.7985932300867738723e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'j4uvq42jjbpw',NULL,'fast','1',1.79859323009485244744e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'jg4m4m3qctsh',NULL,'fast','1',1.79859323009656429286e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,1,'xcv7nqwuay78','jg4m4m3qctsh','heavy','20',1.79859323172675490383e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'uzghe5sv84dx',NULL,'fast','1',1.7985932300881667137e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,1,'sr9a936ce3g4','uzghe5sv84dx','heavy','20',1.79859323172949171071e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'abeh3z4m3ccg',NULL,'fast','1',1.79859323010395908359e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'y2z6w77cpnrr',NULL,'fast','1',1.79859323010192680356e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'yrzrzn6872wc',NULL,'fast','1',1.79859323307579421994e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'ag7uj3erm4cr',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -157,27 +157,27 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79859183216660571094e+09);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79859183216660571094e+09);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79859183216660571094e+09);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79859183216660571094e+09);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79859183216660571094e+09);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79859183697816634177e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79859183830838346485e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79859183830838346485e+09);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79859321938763761523e+09);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79859321938763761523e+09);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79859321938763761523e+09);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79859321938763761523e+09);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79859321938763761523e+09);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79859323005858874316e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79859323306617140767e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79859323306617140767e+09);
 CREATE TABLE jobs (key TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO "jobs" VALUES('labels',1);
 INSERT INTO "jobs" VALUES('night',1);
@@ -187,27 +187,27 @@ CREATE TABLE labels (
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,11,0,'kpby9bm6ccr7','reference','Paris',1,NULL,NULL,1.79859183778824830053e+09);
-INSERT INTO "labels" VALUES(2,7,0,'snaedxjfkynm','reference','Paris',1,NULL,NULL,1.79859183778953695296e+09);
+INSERT INTO "labels" VALUES(1,11,0,'xcv7nqwuay78','reference','Paris',1,NULL,NULL,1.79859323199581789968e+09);
+INSERT INTO "labels" VALUES(2,12,0,'sr9a936ce3g4','reference','Paris',1,NULL,NULL,1.79859323199685907368e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'k6aeedegcveq','promoted','promote, at most $0.0403','ops (pid 31591)',1.79859183288329124448e+09);
-INSERT INTO "notes" VALUES(3,0,'bfrp2g9e22f6','discarded','by the operator','ops',1.79859183341457891467e+09);
-INSERT INTO "notes" VALUES(7,0,'snaedxjfkynm','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 31866)',1.7985918376668817997e+09);
-INSERT INTO "notes" VALUES(7,1,'snaedxjfkynm','promoted','calibrate, at most $0.0421','ops (pid 31866)',1.79859183768998432155e+09);
-INSERT INTO "notes" VALUES(11,0,'kpby9bm6ccr7','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 31866)',1.79859183766607880596e+09);
-INSERT INTO "notes" VALUES(11,1,'kpby9bm6ccr7','promoted','calibrate, at most $0.0421','ops (pid 31866)',1.79859183768702268605e+09);
+INSERT INTO "notes" VALUES(2,0,'atkg8ubfk937','promoted','promote, at most $0.0403','ops (pid 24537)',1.7985932209153153897e+09);
+INSERT INTO "notes" VALUES(3,0,'umznnvu5mx6d','discarded','by the operator','ops',1.79859322214980363848e+09);
+INSERT INTO "notes" VALUES(11,0,'xcv7nqwuay78','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 24886)',1.79859323172720718389e+09);
+INSERT INTO "notes" VALUES(11,1,'xcv7nqwuay78','promoted','calibrate, at most $0.0421','ops (pid 24886)',1.79859323177653264999e+09);
+INSERT INTO "notes" VALUES(12,0,'sr9a936ce3g4','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 24886)',1.79859323172993826865e+09);
+INSERT INTO "notes" VALUES(12,1,'sr9a936ce3g4','promoted','calibrate, at most $0.0421','ops (pid 24886)',1.79859323178975033757e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 , tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('mkedfawuacet','night','acme/small','344e9a06ed0ccf36','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','1df36c2964f6cd98','out',1,1.79859183843133354184e+09,'file-1000','batch_1001',10,0);
+INSERT INTO "provider_batches" VALUES('ag7uj3erm4cr','night','acme/small','b841bc0f85e5e8a5','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','1a9977e48d9c8def','out',1,1.79859323345372509959e+09,'file-1000','batch_1001',10,0);
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
 ) WITHOUT ROWID;
@@ -215,9 +215,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','7be95a21c4d84aadea54fe417240f694b946428701763a17659ab3af5126a4f9','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
-INSERT INTO "steps" VALUES(2,'labels','6041b6c1a15d48ce547086543c0f1eb972d59e2be75058badecd065cfae75c7a','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
-INSERT INTO "steps" VALUES(3,'night','98d6c99f84243a68ade276cde4f69433677e93687a1342325ec940588389adb0','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null]');
+INSERT INTO "steps" VALUES(1,'quiz','06eb3b00226df873f5c4eb95b0b6d85f9b14ce48c9b3cb97f1c0042f0f69352a','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
+INSERT INTO "steps" VALUES(2,'labels','96b09c864e8f83beb934de8621fc1ffa7f9034bcadb98d9aa871a930eb03aba2','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
+INSERT INTO "steps" VALUES(3,'night','dcce9c5fcc6d5bbf889d2280619ef7c6e42c3de93437b8a616d22a12ef5ecb86','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -237,15 +237,15 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(7,1,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,

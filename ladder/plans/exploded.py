@@ -1,0 +1,90 @@
+"""Puts a table with a row for each item back together, so that it can be read as corrections."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ladder.documents import cells
+from ladder.documents.tables import typed_cell
+from ladder.domain import answer_cells
+from ladder.domain.answer_cells import ANSWER, ID, ITEM, VERSION, Field
+from ladder.domain.records import Chain
+from ladder.support.data_files import column_name
+
+Line = tuple[str, dict[str, str]]  # a row of the table, and its place
+
+
+def by_task(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    """A row that was added with no id belongs to the task of the row above it."""
+    groups: dict[str, list[Line]] = {}
+    name = ""
+    for place, row in lines:
+        name = row.get(ID, "").strip() or ("" if row.get(ITEM, "").strip() else name)
+        groups.setdefault(name or place, []).append((place, row))
+    return iter(groups.values())
+
+
+def joined(lines: Sequence[Line], chain: Chain | None, decimal_comma: bool) -> dict[str, str]:
+    """The task's row as it would be with the list in one cell. Raises `ValueError`."""
+    exported = [row for _, row in lines if row.get(ID, "").strip()]
+    if not (chain and exported) or chain.pruned:
+        return lines[0][1] | {ANSWER: ""}
+    name = exported[0].get(ITEM, "").strip().rpartition(" ")[0]
+    if not name:
+        raise ValueError(f"its {ITEM} has been changed. Export the table again")
+    field, row = tuple(name.split(".")), dict(exported[0])
+    try:
+        before = answer_cells.cells_of(answer_cells.exported(chain, row.get(VERSION, "").strip()))
+    except LookupError:
+        return row | {ANSWER: ""}  # it is refused for its version
+    for path, old in before.items():
+        if (column := answer_cells.column_of(path)) in row:
+            edits = {
+                x[column] for x in exported if not cells.is_unchanged(x[column], old, decimal_comma)
+            }
+            if len(edits) > 1:
+                raise ValueError(f"{column} was edited in two ways in this task's rows. Keep one")
+            row[column] = edits.pop() if edits else row[column]
+    old_items = before.get(field) if isinstance(before.get(field), list) else None
+    items = _items(name, [x for _, x in lines], old_items or [], chain, decimal_comma)
+    is_same = items == (old_items or [])
+    text = cells.as_text(before.get(field)) if is_same else json.dumps(items, ensure_ascii=False)
+    return row | {answer_cells.column_of(field): typed_cell(text) if is_same else text}
+
+
+def _items(
+    name: str, rows: Sequence[Mapping[str, str]], old: list[Any], chain: Chain, decimal_comma: bool
+) -> list[Any]:
+    """In their first order, however the table was sorted. An added one follows the row above it."""
+    rules = answer_cells.item_fields(chain.last_run.task, tuple(name.split(".")))
+    known = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
+    columns = {column_name(".".join((name, *path))): path for path in known}
+    items, place = [], 0
+    for row in rows:
+        number = row.get(ITEM, "").strip().rpartition(" ")[2]
+        is_old = number.isdecimal() and 0 < int(number) <= len(old)
+        place = int(number) if is_old else place
+        given = {path: row[column] for column, path in columns.items() if column in row}
+        if not given or any(map(str.strip, given.values())):  # an emptied row is a deleted one
+            items.append(
+                (place, _edited(old[place - 1] if is_old else {}, given, rules, decimal_comma))
+            )
+    return [item for _, item in sorted(items, key=lambda each: each[0]) if item != {}]
+
+
+def _edited(
+    item: Any, given: Mapping[Field, str], rules: Mapping[Field, Any], decimal_comma: bool
+) -> Any:
+    before = answer_cells.cells_of_item(item)
+    for path, cell in given.items():
+        old = before.get(path)
+        if cells.is_unchanged(cell, old, decimal_comma) or cells.was_retyped(
+            cell, old, decimal_comma
+        ):
+            continue
+        try:
+            value = cells.value_of(cell, old, rules.get(path), decimal_comma)
+        except ValueError as fault:
+            raise ValueError(f"{'.'.join(path) or 'an item'} {fault}") from None
+        item = answer_cells.with_value(item, path, value)
+    return item
