@@ -40,7 +40,9 @@ def read(
     with path.open("rb") as file:
         require_small_archive(file, name)
     try:
-        page = _chosen(_load(path, computed=False), name, sheet)
+        if not (book := _load(path, computed=False)).worksheets:
+            raise LookupError("no sheets")  # which is how the library takes Strict Open XML
+        page = _chosen(book, name, sheet)
         rows, formulas = _cells(page, name, ())
         if formulas:
             rows, _ = _cells(_load(path, computed=True)[page.title], name, formulas)
@@ -48,6 +50,8 @@ def read(
             markup = source.read()
     except UsageError:
         raise
+    except LookupError:  # a rare dialect, which the reader of the other formats knows
+        return _of_another_format(path, name, sheet)
     except Exception as error:  # the zip, the XML and the library each have their own
         raise UsageError(f"{name} is damaged, or no workbook ({error}).") from None
     ranges = (CellRange(found.decode()) for found in _MERGED.findall(markup))

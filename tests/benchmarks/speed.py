@@ -14,9 +14,12 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
+import openpyxl
+
 from ladder import Ladder
 from tests.support import releases
 from tests.support.batch_service import use_batches
+from tests.support.documents import pdf
 from tests.support.operator import BIN, Operator
 from tests.support.server import Server
 
@@ -172,6 +175,36 @@ def large_inputs(ladder):
     memory("255 MB of rows, checked", measure(ladder, *words)[1], 500)
 
 
+def large_documents(ladder):
+    def pages(count):
+        page = "\n".join(
+            f"Clause {n}. The buyer pays {n * 37} within thirty days." for n in range(40)
+        )
+        lines = " ".join(f"({line}) Tj 0 -14 Td" for line in page.splitlines())
+        (path := ladder.folder / "long.pdf").write_bytes(
+            pdf(*[f"BT /F1 10 Tf 40 700 Td {lines} ET"] * count)
+        )
+        return measure(
+            ladder, "dispatch", "Sum up", "--each", path, "--split-pages", 5, "--dry-run"
+        )
+
+    def rows(count):
+        page = (book := openpyxl.Workbook(write_only=True)).create_sheet()
+        page.append(["id", "text", "amount"])
+        for n in range(count):
+            page.append([n, f"Which city does letter {n} come from?", n / 4])
+        book.save(path := ladder.folder / "long.xlsx")
+        return measure(ladder, "dispatch", "{{text}}", "--batch", path, "--dry-run")
+
+    for work, read, size in (
+        ("a PDF of 600 pages", pages, 600),
+        ("a workbook of 200,000 rows", rows, 200_000),
+    ):
+        (seconds, megabytes), (tenth, _) = read(size), read(size // 10)
+        row(work, seconds, tenth, "a tenth of it", 10)
+        memory(work, megabytes, 500)
+
+
 def large_ledger(small, large):
     seconds, megabytes = zip(*(batch(large, 20_000) for _ in range(5)), strict=True)
     two_thousand = median(batch(small, 2000)[0] for _ in range(3))
@@ -236,6 +269,7 @@ def main(llm, parts):
             "job": large_jobs,
             "year": lambda: a_year_of_nights(operator()),
             "inputs": lambda: large_inputs(operator()),
+            "documents": lambda: large_documents(operator()),
             "waiting": waiting,
             "ledger": lambda: large_ledger(operator(), operator()),
             "provider": lambda: provider_batch(operator(), home),

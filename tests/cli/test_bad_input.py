@@ -55,6 +55,11 @@ def test_bad_input(ladder, server, line, message):
     assert (ran.out, server.seen, ladder.state.exists()) == ("", [], False)
 
 
+def test_a_text_file_over_the_limit(ladder):
+    long = ladder.write("long.txt", "word " * 3_500_000)
+    assert "over the limit of 16 MB" in ladder("dispatch", "Go", "-f", long, code=2).err
+
+
 def test_a_closed_stdin_that_was_asked_for(ladder):
     ran = ladder("dispatch", "--batch", "-", preexec_fn=lambda: os.close(0), code=2)
     assert "stdin is closed" in ran.err

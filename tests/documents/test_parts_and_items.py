@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from ladder import LadderError
-from ladder.documents import reading_process
+from ladder.documents import reading_process, workbooks
 from tests.support.documents import blocks, copy_example, edit_cell, pdf, sheet, shell, workbook
 from tests.support.operator import ROOT
 
@@ -154,6 +154,13 @@ def test_parquet(ladder, server):
 def test_other_workbooks(ladder, server, suffix):
     ladder("dispatch", "{{1}}+{{2}}", "--batch", PUBLIC / f"calamine/any_sheets.{suffix}", "-j", 1)
     assert [seen.prompt for seen in server.seen[:2]] == ["3+4", "5+6"]
+
+
+@pytest.mark.skipif(not PUBLIC.exists(), reason="the public documents are not in this repository")
+@pytest.mark.parametrize("name", ["strict_iso_paths", "minimal_package"])
+def test_rare_dialects_of_xlsx(name):
+    rows = workbooks.read(PUBLIC / f"calamine/{name}.xlsx", name, None, print)
+    assert len(rows) > 10
 
 
 def test_dates_percentages_and_booleans_keep_their_types(ladder):
