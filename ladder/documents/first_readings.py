@@ -34,7 +34,8 @@ def as_first_read(file: Attachment, encoding: str | None) -> Attachment:
 
 
 def differs(first: str, now: str) -> bool:
-    """Other than in layout and page markers."""
+    """Other than in layout, and in the marks for pages and pictures."""
+    first, now = first.replace(_PICTURE, ""), now.replace(_PICTURE, "")
     return _LAYOUT.sub("", first) != _LAYOUT.sub("", now)
 
 

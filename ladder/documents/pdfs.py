@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from ladder.documents.marks import SCANNED_PAGE, scanned_pages
+from ladder.documents.marks import PICTURE, SCANNED_PAGE, scanned_pages
 from ladder.errors import UsageError
 
 MAX_PAGES = 600
 # A scanner may stamp a line or two on a page that is otherwise a picture.
 _FEWEST_CHARACTERS = 200
+_LEAST_PICTURE = 0.02  # of a page; a smaller one is taken for an ornament
 _POINTS_PER_COLUMN, _WIDEST = 4.5, 400
 _PICTURE_SIDE = 1600  # pixels
 _HYPHENS = {2: "-", 0xFFFE: "-"}  # as PDFium gives one at the end of a line
@@ -94,15 +95,18 @@ def _page(page: Any) -> str:
         if unmapped > count / 3:  # its font does not say which letters its shapes are
             return SCANNED_PAGE
         fields = (f"{name}: {value}" for name, value in filled_fields(page))
-        text = "\n".join([_laid_out(list(_letters(layer))), *fields, *_typed_notes(page)]).strip(
-            "\n"
-        )
-        return f"{SCANNED_PAGE}\n{text}".strip() if _is_a_picture(page, layer, text) else text
+        lines = [_laid_out(list(_letters(layer))), *fields, *_typed_notes(page)]
+        text = "\n".join(lines).strip("\n")
+        boxes = [x.get_bounds() for x in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
+        area = sum((x[2] - x[0]) * (x[3] - x[1]) for x in boxes)
+        share = area / max(math.prod(page.get_size()), 1)
+        if _is_a_scan(layer, text, boxes, share):
+            return f"{SCANNED_PAGE}\n{text}".strip()
+        return f"{text}\n{PICTURE}" if share > _LEAST_PICTURE else text
 
 
-def _is_a_picture(page: Any, layer: Any, text: str) -> bool:
-    boxes = [x.get_bounds() for x in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
-    share = sum((x[2] - x[0]) * (x[3] - x[1]) for x in boxes) / max(math.prod(page.get_size()), 1)
+def _is_a_scan(layer: Any, text: str, boxes: list[Any], share: float) -> bool:
+    """Pictures cover these `boxes`, which are this `share` of the page."""
     if (letters := len("".join(text.split()))) < _FEWEST_CHARACTERS:
         return bool(share > (0.25 if letters else 0))
     # Text over the picture has been recognised in it, or has it as a background.

@@ -143,6 +143,11 @@ def test_a_scan_over_a_typed_footer_is_a_scan(ladder):
     )
 
 
+def test_a_picture_among_the_text_is_marked(sent):
+    figure = COVER.replace("500 0 0 640", "200 0 0 200")
+    assert "Invoice\n[a picture, not shown]" in sent("a.pdf", pdf(figure + at(50, 90, "Invoice")))
+
+
 def test_the_pages_behind_a_cover_picture_are_sent(ladder, server):
     file = ladder.write("a.pdf", pdf(COVER, at(50, 700, "The terms")))
     assert "page 1" in ladder("dispatch", "Read.", "-f", file, "-q").err
