@@ -54,7 +54,7 @@ def one_command(api, chance, start, name):
 
 
 def why_accepted(receipt):
-    present = receipt.chain.present
+    present = receipt.chain.result_dispatch
     verdicts = [
         note
         for note in receipt.chain.notes
@@ -94,7 +94,7 @@ def test_accepted_means_checked_or_the_operators_word(api, ladder, server, seed)
             for _ in range(8):
                 one_command(api, chance, start, name)
                 receipt = api.show(name)
-                name = receipt.chain.latest.id
+                name = receipt.chain.last_run.id
                 if receipt.result.status == "accepted":
                     seen[why_accepted(receipt)] += 1
         api.lanes(clear=True)

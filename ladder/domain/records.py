@@ -297,7 +297,7 @@ class Chain:
 
     @property
     def result_dispatch(self) -> Dispatch:
-        """The dispatch that gives the chain's result: `latest`, unless that was staged again."""
+        """The dispatch that gives the chain's result: `last_run`, unless that was staged again."""
         latest = self.last_run
         return self.dispatch(latest.parent_id) if latest is self.staged_dispatch else latest
 
