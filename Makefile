@@ -44,6 +44,7 @@ sample: .venv/dev
 
 docs: .venv/dev
 	$(BIN)/python -m tests.docs.options
+	$(BIN)/python -m tests.docs.job_schema
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -27,6 +27,16 @@ class Unreadable(UsageError):
         super().__init__("\n  ".join([*self.faults, remedy]))
 
 
+class MissingColumn(UsageError):
+    def __init__(self, message: str, column: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class NoSample(UsageError):
+    """One sample cannot be drawn from a batch as it is, though a standing claim could start."""
+
+
 class AlreadyClaimed(UsageError):
     """Another command has promoted or discarded the bundle, or is working on its chain."""
 

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from ladder.plans.promote import Names
     from ladder.reports.calibration import Calibration
     from ladder.reports.history import LogEntry, Pruned
+    from ladder.reports.job import JobQuote, JobResult
     from ladder.reports.lanes import LaneState
     from ladder.reports.prices import PriceCheck
     from ladder.reports.queue import Queue
@@ -182,6 +183,59 @@ class Ladder:
                 "calibrate` adds them"
             )
         return results
+
+    @_operation
+    def run(
+        self,
+        file: FilePath,
+        *,
+        budget: float | None = None,
+        dry_run: bool = False,
+        limit: int | None = None,
+        step: str | None = None,
+        auto_climb: bool = False,
+        provider_batch: bool = False,
+        retry_halted: bool = False,
+        overwrite: bool = False,
+        jobs: int = DEFAULT_JOBS,
+        approve: Approve | None = None,
+    ) -> "JobResult | JobQuote":
+        """Run a job file's steps, up to `step` if that is given. `dry_run` only quotes them.
+
+        A step with `match` calls its reference, so it needs a `budget` or a yes from `approve`.
+        """
+        from ladder.api import running, tables
+        from ladder.jobs import job_input
+        from ladder.jobs.job_file import JobFile
+        from ladder.plans.run import JobPlan
+
+        spending = (CommandBudget(budget), jobs, auto_climb, provider_batch)
+        options = RunOptions(*spending, retry_halted, None)
+        services = self._resources.services(overwrite)
+        job = JobFile(services, file)
+        with job_input.read(services, job) as given:
+            if job.output:
+                tables.require_a_format(job.output, job.locate("output"))
+                services.files.require_kind(job.output, tables.TABLE, job.steps[0].reader.inputs)
+            plan = JobPlan(services, options, job, given, last_step=step, limit=limit)
+            if dry_run:
+                return running.quoted(plan)
+            if budget is None and any(each.target for each in plan.steps):
+                quote = running.quoted(plan)
+                if quote.max_cost_usd or any(each.audits for each in quote.steps):
+                    _require_approval(str(quote), approve, "nothing was run")
+            # Two runs of one job take turns, since each lists the steps' rows afresh.
+            with self._resources.store(create=True).claims.locked(job.key):
+                for remark in self._collect_first(services, job.key, jobs):
+                    services.progress.note(remark)
+                return running.JobRun(self._resources, plan).run()
+
+    @_operation
+    def new(self, name: FilePath, *, kind: str = "label") -> list[Path]:
+        """Write a starter job file of a `kind`, with sample rows. Returns the files, it first."""
+        from ladder.jobs.starters import write_starter
+
+        return write_starter(Path(name), kind)
 
     @_operation
     def plan(
@@ -362,7 +416,7 @@ class Ladder:
         )
         wanted.require_valid()
         services = self._resources.services(overwrite)
-        services.store.jobs.require(key)
+        key = services.store.jobs.one_batch(key)
         if dry_run:
             plan = CalibrationPlan(services, options, key, wanted)
             return calibration.quoted(services, plan, forecast(plan, services.store))
@@ -406,7 +460,7 @@ class Ladder:
         if key is not None and not out:
             services.store.jobs.require(key)
         batches = list(dict.fromkeys(x.batch for x in out if key or x.stage != "over"))
-        batches = batches or ([key] if key else [])
+        batches = batches or (services.store.jobs.batches(key) if key else [])
         plan = collecting(batches, jobs)
         if not batches:
             services.progress.note("nothing is out")
@@ -543,6 +597,7 @@ class Ladder:
         from ladder.plans.verify import RecheckPlan, checks_in
 
         services = self._resources.services(overwrite)
+        key = services.store.jobs.one_batch(key)
         plan = RecheckPlan(
             services, RunOptions(CommandBudget(budget), jobs), key, checks_in(checks)
         )
@@ -664,9 +719,12 @@ class Ladder:
     @_operation
     def apply_batch(self, key: str, *, branch: str | None = None) -> list[Applied]:
         """`apply` for each accepted patch of a batch. `branch` may have `{{key}}` or `{{id}}`."""
+        from ladder.api.tables import present_rows
         from ladder.runner.landing import why_no_patch
 
-        rows = [chain for row, chain in self._resources.store().jobs.listed(key) if not row.skipped]
+        store = self._resources.store()
+        listed = present_rows(store, store.jobs.one_batch(key))
+        rows = [chain for row, chain in listed if not row.skipped]
         chains = [chain for chain in rows if not why_no_patch(chain)]
         if left := len(rows) - len(chains):
             self._resources.handle.events.warn(
@@ -707,7 +765,10 @@ class Ladder:
     @_operation
     def iter_results(self, key: str, *, all: bool = False) -> Iterator[Result]:
         """`results`, read as they are needed. Use them up before the `Ladder` is closed."""
-        rows = self._resources.store().jobs.listed(key, earlier=all)
+        from ladder.api.tables import present_rows
+
+        store = self._resources.store()
+        rows = present_rows(store, store.jobs.one_batch(key), all)
         events = self._resources.handle.events
 
         def results() -> Iterator[Result]:
@@ -734,24 +795,13 @@ class Ladder:
 
         `output` saves it as .csv, .xlsx or .jsonl.
         """
-        from ladder.reports.table import FORMATS, Table, is_an_export
+        from ladder.api import tables
 
-        files, redact = self._resources.files(overwrite), self._resources.secrets.redact
-        kind, suffix = Kind("table", is_an_export, is_table=True), Path(output or "").suffix.lower()
-        if output and suffix not in FORMATS:
-            raise UsageError(f"--output should end in {', '.join(FORMATS)}, which sets its format.")
-        rows = files.store.jobs.listed(key, earlier=all)
-        result, jobs = self._resources.result, files.store.jobs
-        step = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
-        table = Table(
-            ((x.data and redact(x.data), chain, result(chain.outcome)) for x, chain in rows),
-            explode and explode.removeprefix("answer."),
-            from_a_workbook=bool(step and step.format == "workbook"),
-        )
-        for warning in table.warnings(suffix):
-            self._resources.handle.events.warn(warning)
-        if output:
-            files.save(Path(output), table.to_bytes(suffix), kind, table.pruned)
+        path = Path(output) if output else None
+        if path:
+            tables.require_a_format(path, "--output")
+        table = tables.table_of(self._resources, key, all, explode)
+        tables.finish(self._resources, self._resources.files(overwrite), table, path)
         return table
 
     @_operation
@@ -968,7 +1018,7 @@ class Ladder:
             return []
         results = []
         with self._resources.runner(services, Plan(RunOptions())) as runner:
-            services.store.change_all(ids, functools.partial(corrections.apply, runner.owner.label))
+            corrections.store(runner.owner.label)
             for chain in services.store.chains(ids):
                 runner.delivery.write_output(chain, chain.last_run.task, chain.attempts[-1])
                 results.append(self._resources.result(chain.outcome))

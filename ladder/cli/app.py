@@ -14,7 +14,7 @@ from ladder.support.version import VERSION
 
 _PANELS = {
     "Run work": (
-        *("dispatch", "calibrate", "promote", "collect", "verify"),
+        *("new", "run", "dispatch", "calibrate", "promote", "collect", "verify"),
         *("stage", "discard", "review", "apply", "mcp"),
     ),
     "Look at it": ("queue", "show", "results", "log", "report", "lanes"),

@@ -79,18 +79,13 @@ def summary(context: Context, tally: "Summary") -> None:
     lines = [f"{counted(tally.total, 'task')}: {counts}. Spent {dollars(budget.spent)}."]
     if tally.paid_for > 1 and 0 < (each := budget.spent / tally.paid_for) < PER_USD / 100:
         lines[0] += f" That is {dollars(each * 1000)} per 1,000 rows."
-    if budget.fallback_calls:
-        calls = counted(budget.fallback_calls, "call")
-        lines.append(f"fallbacks served {calls} for {dollars(budget.fallback_cost)}")
-    for status, reason in tally.reasons.items():
-        if reason and status not in DELIVERED and tally.statuses[status]:
-            lines.append(f"first {status}: {' '.join(shorten(reason, 300).split())}")
+    lines += tally.news
     if tally.pruned:
         context.warn(f"the answers of {counted(tally.pruned, 'row')} have been pruned")
     lines += (
         f"patch for {name}: {shorten(', '.join(files), 200)}" for name, files in tally.patches
     )
-    lines += [*tally.remarks, *tally.budget_advice, *_next_for_many(context, tally)]
+    lines += _next_for_many(context, tally)
     if batch:
         lines.append(f"results: {context.command('results', batch)}")
     (context.notice if tally.is_news else context.info)("\n".join(lines))

@@ -11,7 +11,7 @@ from numbers import Number
 from typing import Any, ClassVar, Literal, NamedTuple, get_args
 
 from ladder.documents.text_files import TextFile
-from ladder.errors import UsageError
+from ladder.errors import MissingColumn, UsageError
 from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
 
@@ -34,6 +34,9 @@ class Cell(str):
 
     __slots__ = ()
     kind: ClassVar[CellKind]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return typed_cell, (str(self), self.kind)
 
 
 # The kind is kept in the class, since an attribute on each cell would take five times the memory.
@@ -225,4 +228,4 @@ def _no_header(name: str, readings: list[Records], wanted: Set[str]) -> UsageErr
         return UsageError(f"{name} is empty. Check the path.")
     missing = min(wanted - set(likeliest))
     hint = suggestion(missing, [each[:30] for each in likeliest[:20]])
-    return UsageError(f"{name} has no header with a column {missing!r}. {hint}")
+    return MissingColumn(f"{name} has no header with a column {missing!r}. {hint}", missing)

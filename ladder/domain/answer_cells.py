@@ -19,6 +19,11 @@ def column_of(field: Field) -> str:
     return ".".join((ANSWER, *field))
 
 
+def step_column(step: str, field: Field) -> str:
+    """In a job's table. `step.status` is ladder's, so a field of that name is set apart."""
+    return ".".join((step, *[ANSWER] * (field[:1] in (("status",), (ANSWER,))), *field))
+
+
 def cells_of(answer: str | None) -> dict[Field, Any]:
     if answer is None:
         return {}
@@ -64,9 +69,14 @@ def text_of(chain: Chain, attempt: Attempt | None) -> str | None:
 
 
 def version_of(chain: Chain, attempt: Attempt | None) -> str:
+    number = chain.attempts.index(attempt) + 1 if attempt else 0
+    return version(chain.dispatches[0].id, number, text_of(chain, attempt))
+
+
+def version(first_dispatch: str, attempt_number: int, text: str | None) -> str:
     """Names the answer that was exported. It starts with a letter, so no spreadsheet alters it."""
-    seal = hashlib.sha256(f"{chain.dispatches[0].id}{text_of(chain, attempt)}".encode())
-    return f"v{chain.attempts.index(attempt) + 1 if attempt else 0}x{seal.hexdigest()[:6]}"
+    seal = hashlib.sha256(f"{first_dispatch}{text}".encode(errors="surrogatepass"))
+    return f"v{attempt_number}x{seal.hexdigest()[:6]}"
 
 
 def exported(chain: Chain, version: str) -> str | None:

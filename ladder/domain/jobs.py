@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -18,11 +18,43 @@ MISREAD = (
 )
 
 
+class Condition(NamedTuple):
+    """One line of a step's `where`."""
+
+    name: str  # a column, an earlier answer, or the item
+    values: list[str]
+    is_negated: bool = False
+
+
+class Link(NamedTuple):
+    """How a job file's step depends on the row and on earlier steps."""
+
+    name: str
+    uses: list[str]  # the earlier answers, and the parts of the item, that its text names
+    where: list[Condition]
+    for_each: str | None
+    needs_a_claim: bool
+    has_schema: bool
+    fields: list[str]  # those that its schema names
+    is_free_text: bool
+
+    @property
+    def alias(self) -> str:
+        """Its name as a placeholder has it."""
+        return column_name(self.name)
+
+
 class Job(NamedTuple):
+    """A batch is a job of one step. A job file's job holds only the input's rows, and each of its
+    steps is a batch that has it as its `parent`.
+    """
+
     key: str
     # Goes up with each run, and with each verdict of a person. A plan is stored only if the job is
     # still as the planner saw it.
     revision: int = 0
+    parent: str | None = None
+    links: Sequence[Link] = ()
 
 
 class Step(NamedTuple):
@@ -77,9 +109,12 @@ def cells_of(columns: Mapping[str, Any]) -> dict[str, str]:
 
 
 def row_digest(data: str) -> str:
+    return digest_of_cells(cells_of(json.loads(data)))
+
+
+def digest_of_cells(cells: Mapping[str, str]) -> str:
     """It is stored, so it must never change."""
-    cells = json.dumps(sorted(cells_of(json.loads(data)).items()))
-    return hashlib.sha256(cells.encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(sorted(cells.items())).encode()).hexdigest()[:32]
 
 
 class FirstReading(NamedTuple):

@@ -76,6 +76,31 @@ def leaf_fields(given: Schema) -> dict[str, list[Schema]]:
     return dict(below(root, ()))
 
 
+def rules_at(given: Schema, field: str) -> list[Schema]:
+    """The rules of the value at a path such as `items.*.sku`."""
+    root = unwrapped(given)
+    parts = list(alternatives(root, root))
+    for step in field.split(".") if field else ():
+        named = (x["properties"] for x in parts if isinstance(x.get("properties"), dict))
+        inner = [x.get("items") for x in parts] if step == "*" else [x.get(step) for x in named]
+        parts = [part for rule in inner for part in alternatives(rule, root)]
+    return parts
+
+
+def labels_of(rules: list[Schema]) -> list[Any]:
+    """Every value that these rules allow, or none if they do not list them."""
+    found: list[Any] = []
+    for rule in rules:
+        kinds = rule["type"] if isinstance(rule.get("type"), list) else [rule.get("type")]
+        if isinstance(rule.get("enum"), list) or "const" in rule:
+            found += rule.get("enum") or [rule.get("const")]
+        elif "boolean" in kinds:
+            found += [True, False]
+        elif set(kinds) - {"null", None} and not any("enum" in x for x in rules):
+            return []
+    return found
+
+
 def is_label(rules: list[Schema]) -> bool:
     """Whether a field with these rules is an `enum` or a boolean."""
     return any("enum" in x or "const" in x or "boolean" in str(x.get("type")) for x in rules)

@@ -77,7 +77,7 @@ def _one_command(value: Any) -> Any:
     return value[0] if len(value) == 1 else " && ".join(f"({x}\n)" for x in value) or None
 
 
-def _key(text: str) -> str:
+def one_line(text: str) -> str:
     if not (key := text.strip()) or re.search(r"[\x00-\x1f\x7f-\x9f]", key):
         raise ValueError("should be one line of text, and not empty.")
     return key
@@ -331,7 +331,7 @@ class TaskFields(Task):
     cwd: str = ""
     system_file: Annotated[str | None, _input("System text, from a file.", "FILE")] = None
     key: Annotated[
-        Annotated[str, AfterValidator(_key)] | None,
+        Annotated[str, AfterValidator(one_line)] | None,
         Option("Makes it repeatable: nothing is paid for twice.", "KEY"),
     ] = None
     tier: Annotated[str | None, _route("An entry tier, or `auto`.", "TIER")] = None

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ladder.documents.records import require_few_enough
@@ -32,15 +32,58 @@ class GivenRow(NamedTuple):
     is_skipped: bool
 
 
-class Batch:
-    def __init__(self, step: Step, is_shared: Callable[[object], bool]) -> None:
-        self.step, self.pins = step, Pins()
+class Listing:
+    """The rows of an input, in the form in which they are matched with a job's stored rows."""
+
+    def __init__(self, step: Step) -> None:
+        self.step = step
         self.given: list[GivenRow] = []
+        self.reads: tuple[str, ...] = ()  # the columns that a model is shown
+        self._rows: Spool[Row] = Spool()
+
+    def __len__(self) -> int:
+        return len(self.given)
+
+    @property
+    def evidence(self) -> list[str]:
+        """The keys and digests by which a stored row could be taken for one of these."""
+        return [x for row in self.given for x in (row.key, row.digest, row.digest_without_id) if x]
+
+    def row(self, place: int) -> Row:
+        """It has no key or position until it is matched with the job's stored rows."""
+        return self._rows[place]
+
+    def close(self) -> None:
+        self._rows.close()
+
+    def _list(self, given: InputRow, fingerprint: str | None, has_command: bool = False) -> str:
+        """Returns the row's `content`."""
+        data = as_stored(given.data)
+        digest, self.reads = row_digest(data), given.reads
+        row = Row("", None, data, digest, fingerprint, given.attached, skipped=given.skipped)
+        self._rows.append(row)
+        content, key = row.content(given.reads), given.fields.get("key")
+        digests = (digest, self._digest_without_id(row), content, fingerprint or digest)
+        self.given.append(GivenRow(key, *digests, has_command, bool(given.skipped)))
+        require_few_enough(len(self), "the batch")
+        return content
+
+    def _digest_without_id(self, row: Row) -> str | None:
+        """What the row's digest was, if its file had no column of ids before."""
+        if not (name := self.step.id_column):
+            return None
+        rest = {x: cell for x, cell in row.columns.items() if column_name(x) != column_name(name)}
+        return row_digest(_as_json(rest))
+
+
+class Batch(Listing):
+    def __init__(self, step: Step, is_shared: Callable[[object], bool]) -> None:
+        super().__init__(step)
+        self.pins = Pins()
         self.outputs: dict[str, str] = {}  # the place of the row that writes each path
         self.unreadable: list[str] = []
         self.longest = 0  # the size of its largest task
         self._submissions: Spool[Submission] = Spool(is_shared)
-        self._rows: Spool[Row] = Spool()
 
     def fill(
         self,
@@ -77,39 +120,23 @@ class Batch:
                 shown = time.monotonic()
 
     def _add(self, given: InputRow, submission: Submission) -> None:
-        task, data = submission.task, _as_json({x: _typed(v) for x, v in given.data.items()})
-        digest, fingerprint, size = row_digest(data), task.fingerprint, task.size
-        row = Row("", None, data, digest, fingerprint, given.attached, skipped=given.skipped)
-        content = row.content(given.reads)
+        task, size = submission.task, submission.task.size
+        content = self._list(given, task.fingerprint, bool(task.check))
         submission = submission._replace(origin=given.origin, reads=given.reads, content=content)
         self._submissions.append(submission, may_share=size > _SMALL)
-        self._rows.append(row)
-        digests = (digest, self._digest_without_id(row), content, fingerprint)
-        self.given.append(GivenRow(submission.key, *digests, bool(task.check), bool(given.skipped)))
         self.pins.want(task)
         self.longest = max(self.longest, size)
-        require_few_enough(len(self), "the batch")
-
-    def _digest_without_id(self, row: Row) -> str | None:
-        """What the row's digest was, if its file had no column of ids before."""
-        if not (name := self.step.id_column):
-            return None
-        rest = {x: cell for x, cell in row.columns.items() if column_name(x) != column_name(name)}
-        return row_digest(_as_json(rest))
-
-    def __len__(self) -> int:
-        return len(self.given)
 
     def submission(self, place: int) -> Submission:
         return self.pins.applied_to(self._submissions[place])
 
-    def row(self, place: int) -> Row:
-        """It has no key or position until it is matched with the job's stored rows."""
-        return self._rows[place]
-
     def close(self) -> None:
-        self._rows.close()
+        super().close()
         self._submissions.close()
+
+
+def as_stored(columns: Mapping[str, Any]) -> str:
+    return _as_json({name: _typed(value) for name, value in columns.items()})
 
 
 def _typed(value: Any) -> Any:

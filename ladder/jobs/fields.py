@@ -14,10 +14,9 @@ from ladder.domain.attachments import Attachment, Example
 from ladder.domain.fields import as_list, explain
 from ladder.domain.task import BLANK, CHECKS, LISTED_FIELDS, MAX_TASK_BYTES, Task, TaskFields
 from ladder.errors import Unreadable, UsageError
-from ladder.jobs.template import as_text
 from ladder.routing.classify import classify
 from ladder.support import data_files
-from ladder.support.data_files import Document, Unquoted, column_name, suggestion
+from ladder.support.data_files import Document, Unquoted, as_text, column_name, suggestion
 from ladder.support.files import MB, FileId, file_id
 
 Fields = dict[str, Any]
@@ -60,8 +59,10 @@ class Reader:
         encoding: str | None = None,
         repo: Any = None,
         convert: attachments.Convert | None = None,
+        folder: str = "",
     ) -> None:
-        """A file that is not in the working directory is looked for in `repo`."""
+        """Paths start at `folder`. A file that is not there is looked for in `repo`."""
+        self._folder = folder
         self._encoding, self._repo, self._convert = encoding, repo, convert
         self._files: dict[tuple[str, Path], Attachment] = {}
         self._held: dict[int, object] = {}
@@ -69,9 +70,12 @@ class Reader:
         self.unreadable: dict[str, str] = {}  # why, by path
         self.inputs: set[FileId | None] = set()  # every file that has been read
 
+    def place(self, path: str | Path) -> Path:
+        return Path(self._folder, os.path.expanduser(path))
+
     def as_input(self, path: str | Path) -> Path:
         """Notes that the command reads this file, so that it cannot also be an output."""
-        self.inputs.add(file_id(place := Path(os.path.expanduser(path))))
+        self.inputs.add(file_id(place := self.place(path)))
         return place
 
     def task_file(self, path: Path) -> Fields:
@@ -138,16 +142,15 @@ class Reader:
 
     def attachment(self, path: str, encoding: str | None = None) -> Attachment:
         """An unreadable file is noted and comes back empty, so that all can be named at once."""
-        place = Path(os.path.expanduser(path))
+        place = self.place(path)
         if self._repo and not place.exists():
-            in_repo = Path(os.path.expanduser(str(self._repo)), path)
+            in_repo = self.place(str(self._repo)) / path
             place = in_repo if in_repo.exists() else place
         if (known := (path, place)) in self._files:
             return self._files[known]
         try:
-            file = attachments.read(
-                self.as_input(place), path, encoding or self._encoding, self._convert
-            )
+            self.inputs.add(file_id(place))
+            file = attachments.read(place, path, encoding or self._encoding, self._convert)
         except Unreadable as error:
             file, self.unreadable[path] = Attachment(path=path), error.faults[0]
         if not encoding and len(file.content) < self._room:
@@ -174,7 +177,7 @@ class Reader:
                 self._schema(each) if isinstance(each, str) else each for each in as_list(value)
             ]
         if name in ("output", "repo") and isinstance(value, str):
-            return os.path.abspath(os.path.expanduser(value))
+            return os.path.abspath(self.place(value))
         return value
 
     def _schema(self, source: str) -> Any:

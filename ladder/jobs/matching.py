@@ -10,29 +10,56 @@ column that names it. So rows are paired by the strongest evidence first:
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import count, product
 
 from ladder.domain.jobs import Row, cells_of
 from ladder.domain.records import BY_CONTENT, shown_key
-from ladder.jobs.batch import Batch
+from ladder.jobs.batch import Listing
 from ladder.store.jobs import RowHead
+from ladder.support.plural import counted
 
 # Rows with one text are told apart by their other columns, up to this many pairs of them.
 _MOST_COMPARED = 10_000
 
 
+def warning_of_rows_that_leave(left: int, listed: int, remedy: str) -> Iterator[str]:
+    if left * 2 > listed:
+        yield (
+            f"this input lacks {left:,} of the key's {counted(listed, 'row')}, so they leave "
+            f"`results`. If it holds only the new rows, add {remedy}"
+        )
+
+
 class Matching:
     def __init__(
         self,
-        batch: Batch,
+        batch: Listing,
         stored: Sequence[RowHead],
         load: Callable[[Sequence[str]], Iterable[Row]],
         append: bool,
+        by_key_alone: bool = False,
     ) -> None:
+        """`by_key_alone` is for a job file's step, whose rows were paired for the whole job."""
         self._batch, given = batch, batch.given
         self.stored: list[RowHead | None] = [None] * len(batch)  # for each given row
         self.unmatched = {head.key: head for head in stored}
+        if by_key_alone:
+            self._pair(lambda at: given[at].key, lambda x: x.key)
+        else:
+            self._pair_by_evidence(load, append)
+        self.renamed: dict[str, str] = {}
+        self.keys = self._choose_keys({head.key for head in stored})
+
+    def positions(self, first_free: int) -> Iterator[int]:
+        """For added rows: one that is sent again stays in its place, and the others go last."""
+        fresh = count(first_free)
+        return (x.position if x and x.position is not None else next(fresh) for x in self.stored)
+
+    def _pair_by_evidence(
+        self, load: Callable[[Sequence[str]], Iterable[Row]], append: bool
+    ) -> None:
+        given = self._batch.given
         self._pair(
             lambda at: (given[at].key, given[at].digest), lambda x: (shown_key(x.key), x.digest)
         )
@@ -51,8 +78,6 @@ class Matching:
                 None if shown_key(x.key) or (x.digest if append else x.has_data) else x.fingerprint
             ),
         )
-        self.renamed: dict[str, str] = {}
-        self.keys = self._choose_keys({head.key for head in stored})
 
     def _open_places(self) -> list[int]:
         return [at for at, head in enumerate(self.stored) if not head] if self.unmatched else []
@@ -76,7 +101,7 @@ class Matching:
         keys = [key for key in keys if some_have_no_key or not shown_key(key)]
         if not (places and keys):
             return
-        reads = batch.submission(places[0]).reads
+        reads = batch.reads
         given, stored = defaultdict(list), defaultdict(list)
         for at in places:
             given[batch.given[at].content].append(at)

@@ -15,6 +15,7 @@ from ladder.documents.reading_process import DocumentReader
 from ladder.domain.fields import as_list
 from ladder.domain.jobs import FirstReading, Format, Row, Step, Submission
 from ladder.domain.progress import Progress
+from ladder.domain.records import shown_key
 from ladder.domain.task import Task, TaskFields
 from ladder.errors import Unreadable, UsageError
 from ladder.jobs.fields import Fields, Reader, combine, task_of
@@ -35,11 +36,13 @@ from ladder.lanes.request import HOLDS_A_KEY
 from ladder.provider_registry.registry import Registry
 from ladder.routing.entry import EntryRouter
 from ladder.store.store import Store
-from ladder.support.data_files import parse_json
+from ladder.support.data_files import Document, parse_json
 from ladder.support.files import file_id
 
 if TYPE_CHECKING:
+    from ladder.documents.records import RecordFile
     from ladder.jobs.batch import Batch
+    from ladder.jobs.each import Folder
 
 FilePath = str | os.PathLike[str]
 Rows = FilePath | Iterable[Mapping[Any, Any]]
@@ -77,32 +80,38 @@ class JobReader:
     def __init__(
         self,
         services: Services,
-        task_file: FilePath | None,
+        task_file: FilePath | Document | None,
         given: Mapping[str, Any],
         *,
         is_batch: bool,
         screen: Screen | None = None,
+        folder: str = "",
     ) -> None:
-        self._services, self._registry = services, services.registry
-        self._progress, self._cwd = services.progress, os.getcwd()
+        """Paths start at `folder`, and checks run there."""
+        self._services, self._registry, self._folder = services, services.registry, folder
+        self._progress, self._cwd = services.progress, os.path.abspath(folder)
         self._router = EntryRouter(services.registry, services.store, services.progress.warn)
         self._options = InputOptions(**{x: given[x] for x in InputOptions._fields if x in given})
         given = {name: value for name, value in given.items() if name not in InputOptions._fields}
         # Beside a batch, --encoding is that of its input, and not of a file that all rows share.
         encoding = None if is_batch else self._options.encoding or "utf-8"
-        self._reader = Reader(encoding, given.get("repo"), services.documents.convert)
-        self.inputs = self._reader.inputs
+        self.reader = Reader(encoding, given.get("repo"), services.documents.convert, folder)
+        self.inputs = self.reader.inputs
         self._said: set[str] = set()
         for name in _SPLITS:
             value = getattr(self._options, name)
             if value is not None and not (type(value) is int and value > 0):
                 raise UsageError(f"--{name.replace('_', '-')} should be a whole number, 1 or more.")
         self._screen = screen or services.secret_files.why_withheld
-        self._repo_files = RepoFiles(self._screen, self._progress.warn, self._reader.share)
-        from_file = self._reader.task_file(Path(task_file)) if task_file else {}
-        self._use(from_file, self._reader.flags(given))
-        self.key: str | None = self._fields.get("key")
-        self.mode: str | None = self._fields.get("mode")
+        self._repo_files = RepoFiles(self._screen, self._progress.warn, self.reader.share)
+        self._is_a_step = isinstance(task_file, Document)
+        if isinstance(task_file, Document):
+            from_file = self.reader.layer(task_file)
+        else:
+            from_file = self.reader.task_file(Path(task_file)) if task_file else {}
+        self._use(from_file, self.reader.flags(given))
+        self.key: str | None = self.fields.get("key")
+        self.mode: str | None = self.fields.get("mode")
         self._warn_of_likely_slips()
 
     def require_key(self, **switches: bool) -> None:
@@ -115,11 +124,11 @@ class JobReader:
         if needy := next((x for x in _FOR_A_BATCH if getattr(self._options, x)), None):
             raise UsageError(f"--{needy.replace('_', '-')} is about a batch. Add --batch FILE.")
         self._require_no_split()
-        fields = self._without_unreadable(self._fields)
+        fields = self._without_unreadable(self.fields)
         if text := piped() if callable(piped) else piped:
             if not isinstance(text, str):
                 raise UsageError(f"piped should be text, and not {type(text).__name__}.")
-            instruction = self._fields.get("prompt")
+            instruction = self.fields.get("prompt")
             fields["prompt"] = f"{text.rstrip()}\n\n{instruction}" if instruction else text
             self._stdin_is_an_input()
         submission = self._submission(fields)
@@ -134,8 +143,7 @@ class JobReader:
     @contextlib.contextmanager
     def batch(self, rows: Rows | None, each: FilePath | None) -> Iterator["Batch"]:
         """Every row is validated before the first is run. The key names the batch, not a row."""
-        from ladder.documents.records import RecordFile, require_few_enough
-        from ladder.jobs.batch import Batch
+        from ladder.documents.records import require_few_enough
 
         if (rows is None) == (each is None):
             raise UsageError("--batch and --each are two ways to give a batch. Use one.")
@@ -146,30 +154,54 @@ class JobReader:
                 f"--key names the whole batch, so it is called {self.key!r} as typed. "
                 "A row's own key comes from its `key` column"
             )
-        self._use(*map(self._without_unreadable, self._layers))
-        root = output.root if (output := self._pattern()) else None
+        self.drop_unreadable_files()
+        self.output_pattern()  # a bad one is refused before the input is read
         with contextlib.ExitStack() as stack:
             if rows is None:
-                step = self._step("each", os.fspath(each or ""))
+                step = self.step("each", os.fspath(each or ""))
                 given = self._files_of(step)
             elif isinstance(rows, str | os.PathLike):
-                source, options = os.fspath(rows), self._options
-                self._stdin_is_an_input() if source == "-" else self._reader.as_input(source)
-                encoding, say = options.encoding or "utf-8", self._progress.note
-                file = RecordFile(source, sheet=options.sheet, encoding=encoding, say=say)
-                step = self._step(stack.enter_context(contextlib.closing(file)).format, source)
-                reader = RowReader(step, self._reader, self._progress)
+                file = stack.enter_context(self.record_file(source := os.fspath(rows)))
+                step = self.step(file.format, source)
+                reader = RowReader(step, self.reader, self._progress)
                 given = reader.rows(file.name, file.records(reader.header))
             else:
                 require_few_enough(len(rows) if isinstance(rows, Sized) else 0, "the batch")
-                step = self._step("mappings", None)
-                given = RowReader(step, self._reader, self._progress).rows("", records_of(rows))
-            batch = stack.enter_context(contextlib.closing(Batch(step, self._reader.is_shared)))
-            batch.fill(given, self._of_row, self._progress)
-            self._skip(batch.unreadable)
+                step = self.step("mappings", None)
+                given = RowReader(step, self.reader, self._progress).rows("", records_of(rows))
+            yield stack.enter_context(self.filled(step, given))
+
+    @contextlib.contextmanager
+    def filled(self, step: Step, rows: Iterable[InputRow]) -> Iterator["Batch"]:
+        from ladder.jobs.batch import Batch
+
+        root = output.root if (output := self.output_pattern()) else None
+        with contextlib.closing(Batch(step, self.reader.is_shared)) as batch:
+            batch.fill(rows, self._of_row, self._progress)
+            self.skip(batch.unreadable)
             for path in batch.outputs:
                 self._services.files.require_answer_path(Path(path), root, self.inputs)
             yield batch
+
+    def record_file(self, source: str) -> contextlib.closing["RecordFile"]:
+        from ladder.documents.records import RecordFile
+
+        options, say = self._options, self._progress.note
+        if source == "-":
+            self._stdin_is_an_input()
+        else:
+            source = os.path.join(self._folder, os.path.expanduser(source))
+            self.inputs.add(file_id(source))
+        encoding = options.encoding or "utf-8"
+        return contextlib.closing(
+            RecordFile(source, sheet=options.sheet, encoding=encoding, say=say)
+        )
+
+    def folder(self, step: Step, may_hold_answers: bool = False) -> "Folder":
+        from ladder.jobs.each import Folder
+
+        files, output = self._services.files, self.output_pattern()
+        return Folder(step, output, files, self._screen, self.reader, may_hold_answers)
 
     def of_stored(self, step: Step, rows: Sequence[Row]) -> Iterator[Submission]:
         """The tasks of rows that an earlier run listed. One that is not as it was is left out."""
@@ -179,7 +211,7 @@ class JobReader:
             found = ((by_key.get(x.fields["key"]), x) for x in self._files_of(step))
         else:
             records = ((row.key, parse_json(row.data or "{}", row.key)) for row in rows)
-            reader = RowReader(step, self._reader, self._progress)
+            reader = RowReader(step, self.reader, self._progress)
             found = ((by_key[x.place], x) for x in reader.rows(step.source or "", records))
         for row, given in found:
             if row and (submission := self._of_row(given)).task.fingerprint == row.fingerprint:
@@ -188,6 +220,10 @@ class JobReader:
                     key=row.key, origin=given.origin, reads=given.reads, content=content
                 )
 
+    def drop_unreadable_files(self) -> None:
+        """Of those that every row shares. Raises, unless `--skip-unreadable` was given."""
+        self._use(*map(self._without_unreadable, self._layers))
+
     def _require_no_split(self) -> None:
         if name := next((x for x in _SPLITS if getattr(self._options, x)), None):
             raise UsageError(
@@ -195,12 +231,12 @@ class JobReader:
             )
 
     def _use(self, from_file: Fields, flags: Fields) -> None:
-        self._layers, self._fields = (from_file, flags), combine(from_file, flags)
+        self._layers, self.fields = (from_file, flags), combine(from_file, flags)
         self._output: OutputPattern | None = None
         for layer in self._layers:
-            self._reader.share(layer.get("examples"), layer.get("system"))
+            self.reader.share(layer.get("examples"), layer.get("system"))
 
-    def _step(self, format: Format, source: str | None) -> Step:
+    def step(self, format: Format, source: str | None) -> Step:
         from_file, flags = (TaskFields.model_construct(**layer) for layer in self._layers)
         options = self._options
         reading = (options.id_column, options.data_only, options.encoding)
@@ -215,33 +251,30 @@ class JobReader:
             options.split_chars,
         )
 
-    def _pattern(self) -> OutputPattern | None:
-        if "output" in self._fields and not self._output:
-            self._output = OutputPattern(self._fields["output"])
+    def output_pattern(self) -> OutputPattern | None:
+        if "output" in self.fields and not self._output:
+            self._output = OutputPattern(self.fields["output"])
         return self._output
 
     def _files_of(self, step: Step) -> Iterator[InputRow]:
-        from ladder.jobs.each import Folder
-
-        if "prompt" not in self._fields:
+        if "prompt" not in self.fields:
             raise UsageError("--each needs a PROMPT that says what to do with each file.")
-        key = self._fields.get("key")
+        key = self.fields.get("key")
         known = self._services.store.jobs.origins(key) if key else {}
-        folder = Folder(step, self._pattern(), self._services.files, self._screen)
-        return folder.rows(self._reader, known, self._progress)
+        return self.folder(step).rows(known, self._progress)
 
     def _of_row(self, row: InputRow) -> Submission:
-        fields, output = row.fields, self._pattern()
+        fields, output = row.fields, self.output_pattern()
         if row.skipped:
             return Submission(task_of(fields | {"output": None}, "-"), "", fields.get("key"))
         if output:
             path = fields["output"] if row.origin else None
-            path = path or output.of_row(row.place, row.data, fields.get("key"))
+            path = path or output.of_row(row.place, row.data, shown_key(fields.get("key")))
             fields = fields | {"output": path, "output_root": output.root}
         return self._submission(fields, row.first_fields)
 
     def _submission(self, fields: Fields, first: Callable[[], Fields] | None = None) -> Submission:
-        task, mode = task_of(fields, self._fields.get("prompt"), self._cwd), fields.get("mode")
+        task, mode = task_of(fields, self.fields.get("prompt"), self._cwd), fields.get("mode")
         if faults := task.files and self._faults(task):
             raise Unreadable(faults)
         if task.files:
@@ -250,7 +283,7 @@ class JobReader:
         if task.output and task.check:
             from ladder.checks.programs import scripts
 
-            self.inputs.update(map(file_id, map(Path, scripts(task.check))))
+            self.inputs.update(map(file_id, map(self.reader.place, scripts(task.check))))
         if task.repo:
             require_one_root(task)
             task = self._repo_files.added_to(task)
@@ -310,17 +343,22 @@ class JobReader:
             self.inputs.add(file_id(sys.stdin.fileno()))
 
     def _warn_of_likely_slips(self) -> None:
-        fields, warn = self._fields, self._progress.warn
+        fields, warn = self.fields, self._progress.warn
         for name, remedy in _TAKEN_FOR_FILES.items():
             for text in as_list(fields.get(name, ())):
-                if len(text) < _LONGEST_PATH and "." in text and os.path.isfile(text):
+                if (
+                    len(text) < _LONGEST_PATH
+                    and "." in text
+                    and os.path.isfile(self.reader.place(text))
+                ):
                     warn(f"the {name} is the text {text!r}, not that file's content. {remedy}")
         if "system" in fields and not fields["system"].strip():
             warn("the system text is empty")
         for file in fields.get("files", ()):
-            if not (file.content.strip() or file.original or file.path in self._reader.unreadable):
+            if not (file.content.strip() or file.original or file.path in self.reader.unreadable):
                 warn(f"{file.path} is empty")
-        if fields.get("compare") and not fields.keys() & {"agree", "min_confidence"}:
+        is_unused = fields.get("compare") and not fields.keys() & {"agree", "min_confidence"}
+        if is_unused and not self._is_a_step:
             warn(
                 "--compare changes no check here, since only --agree and --min-confidence use it. "
                 "`ladder calibrate` will compare those fields"
@@ -330,18 +368,18 @@ class JobReader:
         """For the files that were named outright. A row with a file of its own goes whole."""
         if not (files := fields.get("files")):
             return dict(fields)
-        tags = task_of(self._fields, self._fields.get("prompt"))
+        tags = task_of(self.fields, self.fields.get("prompt"))
         faults = {file.path: self._faults(tags.changed(files=(file,))) for file in files}
-        self._skip([fault for found in faults.values() for fault in found])
+        self.skip([fault for found in faults.values() for fault in found])
         return fields | {"files": tuple(file for file in files if not faults[file.path])}
 
     def _faults(self, task: Task) -> list[str]:
-        known = self._reader.unreadable
+        known = self.reader.unreadable
         damaged = [known[file.path] for file in task.files if file.path in known]
         files = tuple(as_far_as_readable(file, task, self._registry) for file in task.files)
         return damaged + beyond_every_tier(task.changed(files=files), self._registry)
 
-    def _skip(self, faults: list[str]) -> None:
+    def skip(self, faults: list[str]) -> None:
         if faults and not self._options.skip_unreadable:
             raise Unreadable(faults)
         for fault in dict.fromkeys(faults):

@@ -21,17 +21,17 @@ from ladder.jobs.fields import (
     field_name,
     is_missing,
 )
-from ladder.jobs.template import Template, as_text
-from ladder.support.data_files import Document, column_name, suggestion
+from ladder.jobs.template import Template
+from ladder.support.data_files import Document, as_text, column_name, suggestion
 
 # The columns that act as options are fixed for good. If a new field joined them, a file that has
 # a column of that name, such as `choices`, would change its meaning and be bought again.
-_RESTRICTIONS = ("tags", "irreversible")
+RESTRICTIONS = ("tags", "irreversible")
 _CHECK_COLUMNS = (
     *("equals", "contains", "not_contains", "regex", "schema"),
     *("check", "file_exists", "protect", "rubric"),
 )
-_BESIDE_A_PROMPT = ("key", *_RESTRICTIONS, "task_class", *_CHECK_COLUMNS)
+_BESIDE_A_PROMPT = ("key", *RESTRICTIONS, "task_class", *_CHECK_COLUMNS)
 _NEVER_A_CSV_COLUMN = (
     *("choices", "in_source", "min_confidence", "agree", "compare"),
     *("examples", "effort", "edit"),
@@ -111,7 +111,7 @@ class RowReader:
             yield from self._tasks(name, records)
             return
         data_only = step.data_only or self._id or step.format not in ("csv", "lines")
-        options = _RESTRICTIONS if data_only else _BESIDE_A_PROMPT
+        options = RESTRICTIONS if data_only else _BESIDE_A_PROMPT
         reads = tuple(sorted(template.sent))
         for place, data in records:
             if step.format != "mappings" and data.keys() - self._seen:
@@ -125,7 +125,7 @@ class RowReader:
             if self._step.format in ("csv", "workbook"):
                 ignored = self._no_fields(name, data) if ignored is None else ignored
                 own = {column_name(x): v for x, v in data.items() if v.strip() and x not in ignored}
-                _require_sound(place, own)
+                require_sound(place, own)
             yield self._as_task(place, data, own)
 
     def _no_fields(self, name: str, columns: Iterable[str]) -> list[str]:
@@ -164,7 +164,7 @@ class RowReader:
             for column, value in values.items()
             if _acts(column, template, options) and not (isinstance(value, str) and not value)
         }
-        _require_sound(place, {x: values[x] for x in values if x in template.columns or x in own})
+        require_sound(place, {x: values[x] for x in values if x in template.columns or x in own})
         own |= self._key(place, data)
         layer = self._reader.layer(Document(place, own)) if own else {}
         skipped = (
@@ -185,7 +185,7 @@ class RowReader:
         if (value := values.get(self._id)) is None or not as_text(value).strip():
             hint = "Give it one." if self._id in values else suggestion(self._id, values)
             raise UsageError(f"{place}: no value for --id-column {self._step.id_column}. {hint}")
-        _require_sound(place, {self._id: value})
+        require_sound(place, {self._id: value})
         return {"key": as_text(value)}
 
     def _explain_columns(
@@ -201,7 +201,7 @@ class RowReader:
                         f"{name}: beside a PROMPT, a column `check` would be run as a command. "
                         "Rename it, or add --data-only."
                     )
-                remedy = "" if field in _RESTRICTIONS else "; --data-only leaves it as data"
+                remedy = "" if field in RESTRICTIONS else "; --data-only leaves it as data"
                 say(f"{name}: the column {column!r} acts as an option{remedy}")
             elif column in template.columns or column == self._id:
                 continue
@@ -216,7 +216,7 @@ def _acts(column: str, template: Template, options: tuple[str, ...]) -> bool:
     return field in options and not (field in _CHECK_COLUMNS and column in template.columns)
 
 
-def _require_sound(place: str, cells: Mapping[str, Any]) -> None:
+def require_sound(place: str, cells: Mapping[str, Any]) -> None:
     for column, value in cells.items():
         if getattr(value, "kind", None) == "fault":
             raise UsageError(f"{place}: {column} is {value}. Mend it, and save the workbook again.")

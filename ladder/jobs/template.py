@@ -1,6 +1,5 @@
 """Filling `{{column}}` from a row. A value goes in as text, once, and never into a command."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -9,7 +8,7 @@ from typing import Any
 
 from ladder.errors import UsageError
 from ladder.jobs.output_files import is_inside
-from ladder.support.data_files import column_name, suggestion, typed
+from ladder.support.data_files import as_text, column_name, suggestion
 
 _PLACEHOLDER = re.compile(r"(\\?)\{\{([^{}]+)\}\}")
 # A name like this must be a column. Any other, such as `% done`, and one after a backslash, as in
@@ -25,9 +24,14 @@ class Template:
         self._places = {name: found for name in _FILLED if (found := _names(fields.get(name)))}
         self._elsewhere = {name: _names(fields.get(name)) for name in _NEVER_FILLED}
         self.columns = set().union(*self._places.values())
+        self.in_commands = {x: field for field, names in self._elsewhere.items() for x in names}
         # The columns that a model is shown, as against those that only the checks use.
         self.sent = _names(fields.get("prompt")) | _names(fields.get("system"))
         self.required = set().union(*(_names(fields.get(x), required=True) for x in _FILLED))
+
+    def field_with(self, column: str) -> str:
+        """The first of the task's fields that names this column."""
+        return next(x for x, names in self._places.items() if column in names)
 
     def is_blank(self, row: Mapping[str, Any]) -> bool:
         """Whether the row would add nothing at all to the prompt."""
@@ -68,7 +72,8 @@ class OutputPattern:
         """`pattern` is absolute."""
         self.root = os.path.dirname(pattern.partition("{{")[0])
         self._template = Template({"prompt": pattern[len(self.root) :].lstrip("/")})
-        if not self._template.columns:
+        self.columns = self._template.columns
+        if not self.columns:
             raise UsageError(
                 "one --output cannot hold a whole batch. Use `ladder results KEY --table`, or a "
                 "file for each row, such as -o 'out/{{key}}.txt'."
@@ -109,9 +114,3 @@ def _fill(text: str, row: Mapping[str, Any], spell: Callable[[str], str]) -> str
         return found[1] + spell(as_text(row[name]))
 
     return _PLACEHOLDER.sub(value_of, text)
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, bool | dict | list | tuple):
-        return json.dumps(typed(value), ensure_ascii=False, default=str)
-    return str(value)

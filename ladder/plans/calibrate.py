@@ -16,13 +16,15 @@ from ladder.calibration.one_sample import Target
 from ladder.checks.base import require_fields
 from ladder.domain import answers, claims, schemas
 from ladder.domain.claims import Claim, ClaimRow
+from ladder.domain.jobs import Submission
 from ladder.domain.records import PASSED_ITS_CHECKS, Chain, shown_key
-from ladder.errors import UsageError
+from ladder.errors import NoSample, UsageError
 from ladder.jobs.reader import Services
 from ladder.plans import quotes
 from ladder.plans.estimator import CostEstimator, Quote
 from ladder.plans.learning import confidence_of
 from ladder.plans.plan import Plan, RunOptions, require_count
+from ladder.provider_registry.registry import Registry, Tier
 from ladder.store.ledger import PAGE
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
@@ -113,14 +115,11 @@ class CalibrationPlan(Plan):
 
     def price(self, chain: Chain, share: float = 1) -> None:
         """Adds to the quote a row that goes to the reference with this chance."""
-        registry, batched = self._services.registry, self.options.provider_batch
-        tier, task = registry.tiers[self.reference.tier], chain.last_run.task.without_certainty()
-        alone = tier.only(tier.primary.in_batches if batched else tier.primary)
+        asked = Submission(chain.last_run.task, self.reference.tier, mode=chain.mode)
+        likely, worst = self._estimator.of_audit(asked, self.batch, self.options.provider_batch)
         self.quote.count += 1
-        self.quote.likely += round(share * self._estimator.likely(task, tier, self.batch, batched))
-        self.quote.worst += quotes.of_attempt(
-            registry, registry.policy(chain.mode), task, alone, feedback=False
-        )
+        self.quote.likely += round(share * likely)
+        self.quote.worst += worst
 
     def _new_claim(self, earlier: Claim | None) -> Claim:
         registry, wanted = self._services.registry, self.wanted
@@ -190,7 +189,7 @@ class CalibrationPlan(Plan):
             for row, chain in self._frozen([x[0] for x in fresh], draw)
         ]
         if self.unfinished:
-            raise UsageError(
+            raise NoSample(
                 f"{self.batch} has {counted(self.unfinished, 'unfinished row')}, and a sample of a "
                 "part says nothing of the rest. Finish them with the same dispatch command, or add "
                 "--standing, which covers rows as they finish."
@@ -199,7 +198,7 @@ class CalibrationPlan(Plan):
         self._rank(frozen, [str(row.chain_id) for row, _ in frozen], os.urandom(16))
         ranked = [row for row in self.rows if row.state != "decided"]
         if all(row.state == "reference" for row in ranked):
-            raise UsageError(
+            raise NoSample(
                 f"every row has your answer or {draw.lane}'s, so there is nothing to calibrate."
             )
         if wanted.sample and wanted.sample > len(ranked):
@@ -314,12 +313,19 @@ class CalibrationPlan(Plan):
         if chain.pruned or task.repo:
             why = "has been pruned" if chain.pruned else "is a patch"
             raise UsageError(f"the answer of {name} {why}, so it cannot be compared.")
-        lane = tier.primary
-        unread = [f"{lane.name} cannot read {file.path}" for file in lane.cannot_read(task.files)]
-        if closed := registry.forbids(lane, task) or next(iter(unread), None):
-            raise UsageError(f"{name} is closed to the reference: {closed}. Use --reference TIER.")
-        if self.options.provider_batch:
-            quotes.require_batchable(registry, task.without_certainty(), tier, chain.mode)
+        asked = Submission(task, tier.name, mode=chain.mode)
+        require_comparable(registry, tier, asked, name, self.options.provider_batch)
+
+
+def require_comparable(
+    registry: Registry, reference: Tier, asked: Submission, name: str, batched: bool
+) -> None:
+    lane, task = reference.primary, asked.task
+    unread = [f"{lane.name} cannot read {file.path}" for file in lane.cannot_read(task.files)]
+    if closed := registry.forbids(lane, task) or next(iter(unread), None):
+        raise UsageError(f"{name} is closed to the reference: {closed}. Use --reference TIER.")
+    if batched:
+        quotes.require_batchable(registry, task.without_certainty(), reference, asked.mode)
 
 
 def _score(chain: Chain, row: ClaimRow, claim: Claim) -> Score:

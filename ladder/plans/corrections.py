@@ -16,7 +16,7 @@ from ladder.domain.answer_cells import ANSWER, ID, ITEM, VERSION, Field
 from ladder.domain.records import Chain, Status
 from ladder.errors import UsageError
 from ladder.jobs.reader import Services
-from ladder.plans import exploded
+from ladder.plans import exploded, job_tables
 from ladder.plans.row_changes import form_fault, has_same_text
 from ladder.store.ledger import PAGE
 from ladder.support.data_files import column_name, suggestion, typed
@@ -28,6 +28,7 @@ _CHANGED = "its answer has changed since the export. Export the table again."
 
 class Correction(NamedTuple):
     place: str
+    row: tuple[str, str]  # its batch and its key
     replaces: str | None  # the chain's answer when this was planned
     text: str
     origin: str | None = None
@@ -57,7 +58,9 @@ class Corrections:
             raise UsageError("its answer is a patch, which cannot be typed in.")
         if fault := form_fault(self._services, task, text):
             raise UsageError(f"{fault}.")
-        correction = Correction(place, _present(chain), text, origin)
+        correction = Correction(
+            place, (chain.batch, chain.key or ""), _present(chain), text, origin
+        )
         if (first := self.by_chain.setdefault(chain.id or 0, correction)).text != text:
             raise UsageError(f"{first.place} is the same row, edited otherwise.")
 
@@ -66,9 +69,24 @@ class Corrections:
             more = [f"and {len(faults) - _MOST_FAULTS:,} more"] * (len(faults) > _MOST_FAULTS)
             raise UsageError("\n  ".join(["nothing was changed:", *faults[:_MOST_FAULTS], *more]))
 
-    def apply(self, who: str, chain: Chain) -> None:
+    def store(self, who: str) -> None:
+        rows = dict(job_tables.rows_as_corrected(self._store, self._texts()))
+
+        def apply(chain: Chain) -> None:
+            self._apply(who, chain)
+            if row := rows.get((chain.batch, chain.key or "")):
+                chain.content = row.content(chain.reads)
+
+        self._store.change_all(list(self.by_chain), apply)
+        for (batch, key), row in rows.items():
+            self._store.flow.set_columns(batch, key, row.data or "")
+
+    def _texts(self) -> dict[tuple[str, str], str]:
+        return {each.row: each.text for each in self.by_chain.values()}
+
+    def _apply(self, who: str, chain: Chain) -> None:
         """Inside the transaction, where the chain may have moved on since it was planned."""
-        place, replaces, text, origin = self.by_chain[chain.id or 0]
+        place, _, replaces, text, origin = self.by_chain[chain.id or 0]
         transitions.require_judgeable(chain, chain.last_run)
         if _present(chain) != replaces:
             raise UsageError(f"nothing was changed: {place}: {_CHANGED}")
@@ -136,7 +154,7 @@ class EditedTable(Corrections):
         say = self._services.progress.note
         file = RecordFile(path, sheet=sheet, encoding=encoding, say=say)
         with contextlib.closing(file):
-            records = file.records({ID, VERSION}, _column)
+            records = file.records({ID}, _column)
             self._decimal_comma = file.delimiter in (";", "\t")
             lines = (
                 (place, {_column(name): _as_cell(x, file.format) for name, x in record.items()})
@@ -144,7 +162,9 @@ class EditedTable(Corrections):
             )
             first = list(islice(lines, 1))
             is_exploded = any(ITEM in row for _, row in first)
-            every = itertools.chain(first, lines)
+            every: Iterator[exploded.Line] = itertools.chain(first, lines)
+            if any(job_tables.is_of_a_job(row) for _, row in first):
+                every = job_tables.by_step(every, self.faults.append)
             tasks = exploded.by_task(every) if is_exploded else ([line] for line in every)
             while page := list(islice(tasks, PAGE)):
                 chains = self._store.find_all([task[0][1].get(ID, "").strip() for task in page])
@@ -246,7 +266,7 @@ def _needs_another(chain: Chain) -> bool:
 def _column(written: str) -> str:
     """A field's name keeps its case, since JSON's does."""
     first, dot, field = written.strip().partition(".")
-    return f"{ANSWER}.{field}" if dot and column_name(first) == ANSWER else column_name(written)
+    return f"{column_name(first)}{dot}{field}"
 
 
 def _as_cell(value: Any, format: str) -> str:

@@ -123,7 +123,9 @@ class BatchPlan(Plan):
         append: bool = False,
         ask_again: bool = False,
         baseline: bool = False,
+        positions: Sequence[int] | None = None,
     ) -> None:
+        """With `positions`, these are some of the rows of a job file's step, and no other runs."""
         require_count(limit, "--limit")
         made_up = time.strftime("batch-%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(2).hex()
         super().__init__(options, batch=reader.key or made_up)
@@ -132,9 +134,10 @@ class BatchPlan(Plan):
         self.mode, self.baseline = reader.mode, baseline
         self.may_share_prefixes = given.longest >= quotes.SHORTEST_CACHED
         self._skipped: dict[str | None, str] = {}
-        self._is_stored = False
+        self._is_stored, self._positions = False, positions
         self._match()
-        self._earlier = list(self._unfinished_earlier_rows(reader)) if append else []
+        resumes = append and not positions
+        self._earlier = list(self._unfinished_earlier_rows(reader)) if resumes else []
         self.size = len(given) + len(self._earlier)
         if not given:
             services.progress.note("the input has no rows, so the key's rows stay as they were")
@@ -197,8 +200,14 @@ class BatchPlan(Plan):
         from ladder.plans.row_changes import RowChanges
 
         self._job = self._services.store.jobs.find(self.batch) or Job(self.batch)
+        if self._job.links:
+            raise UsageError(
+                f"the key {self.batch} belongs to a job file. Use `ladder run`, or another --key."
+            )
         again = (self._limit or len(self._given)) if self._ask_again else 0
-        self.changes = RowChanges(self._services, self.batch, self._given, self._append, again)
+        self.changes = RowChanges(
+            self._services, self.batch, self._given, self._append, again, self._positions
+        )
 
     def _listed(self) -> Iterator[Row]:
         for place, key in enumerate(self.changes.keys):

@@ -119,6 +119,14 @@ class CostEstimator:
             attempts=attempts, dispatch=once, chain=quote.chain - quote.dispatch + once
         )
 
+    def of_audit(self, asked: Submission, batch: str, batched: bool) -> tuple[int, int]:
+        """The likely and the worst cost of one answer from its tier, as a claim's reference."""
+        registry, task = self._registry, asked.task.without_certainty()
+        tier, policy = registry.tiers[asked.tier], registry.policy(asked.mode)
+        alone = tier.only(tier.primary.in_batches if batched else tier.primary)
+        worst = quotes.of_attempt(registry, policy, task, alone, feedback=False)
+        return self.likely(task, tier, batch, batched), worst
+
     def of_staged(self, rows: Sequence["StagedRow"]) -> Iterator[int]:
         """The likely cost of each. In a large group, the mean of some stands for the rest."""
         groups: defaultdict[tuple[str, str], list[StagedRow]] = defaultdict(list)

@@ -59,6 +59,7 @@ def _items(
     rules = answer_cells.item_fields(chain.last_run.task, tuple(name.split(".")))
     known = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
     columns = {column_name(".".join((name, *path))): path for path in known}
+    rows = [{column_name(column): cell for column, cell in row.items()} for row in rows]
     items, place = [], 0
     for row in rows:
         number = row.get(ITEM, "").strip().rpartition(" ")[2]

@@ -43,8 +43,7 @@ class BundleFilter(NamedTuple):
         (batch, class_, to), classes = self, (*map(str, TABLE), *TASK_CLASSES)
         if class_ is not None and class_ not in classes:
             raise UsageError(f"there is no class {class_!r}. {suggestion(class_, classes)}")
-        if batch is not None:
-            store.jobs.require(batch)
+        batches = {batch, *store.jobs.children(store.jobs.require(batch).key)} if batch else None
         staged = store.listings.staged()
         known = to is None or any(row.tier_to == to for row in staged)
         if not known and to not in (tiers := registry().tiers):
@@ -52,7 +51,7 @@ class BundleFilter(NamedTuple):
         found = [
             row
             for row in staged
-            if batch in (None, row.batch)
+            if (batches is None or row.batch in batches)
             and class_ in (None, row.failure_class, row.task_class)
             and to in (None, row.tier_to)
         ]
@@ -87,6 +86,9 @@ class PromotionPlan(Plan):
         amend = _amendment(services, max_tokens, onto, dry_run) if max_tokens or onto else None
         batched, store = options.provider_batch, services.store
         rows = chosen.staged(store, lambda: services.registry) if names is None else []
+        outdated = {batch: store.flow.outdated(batch) for batch in {x.batch for x in rows} - {""}}
+        current = [row for row in rows if row.key not in outdated.get(row.batch, ())]
+        rows, self._outdated = current, len(rows) - len(current)
         self._store, self._chosen = store, chosen
         self._from_earlier_inputs = sum(row.has_left for row in rows)
         bundles = {
@@ -113,6 +115,11 @@ class PromotionPlan(Plan):
         ) + f" ({left:,} for rows that have left the input)" * bool(left)
 
     def warnings(self) -> Iterator[str]:
+        if self._outdated:
+            yield (
+                f"left {counted(self._outdated, 'bundle')}, since an earlier step's answer has "
+                "changed for those rows. Run the job again"
+            )
         if (batch := self._chosen.batch) and self._store.claims.is_unfinished(batch):
             yield (
                 f"the calibration of {batch} is unfinished, so nothing new is certified. Run "

@@ -6,7 +6,6 @@ what was paid for, whenever the same question was asked of this row; or a new on
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import count
 from typing import Literal
 
 from ladder.domain import transitions
@@ -14,7 +13,7 @@ from ladder.domain.jobs import MISREAD, Row, Submission, cells_of
 from ladder.domain.records import DELIVERED, OPERATOR, Chain, Label, Status, shown_key
 from ladder.domain.task import Task
 from ladder.jobs.batch import Batch
-from ladder.jobs.matching import Matching
+from ladder.jobs.matching import Matching, warning_of_rows_that_leave
 from ladder.jobs.reader import Services
 from ladder.jobs.rows import attached
 from ladder.store.jobs import ChainHead, Changes, RowHead
@@ -55,14 +54,22 @@ def form_fault(services: Services, task: Task, text: str) -> str | None:
 
 class RowChanges:
     def __init__(
-        self, services: Services, key: str, given: Batch, append: bool, again: int
+        self,
+        services: Services,
+        key: str,
+        given: Batch,
+        append: bool,
+        again: int,
+        positions: Sequence[int] | None = None,
     ) -> None:
-        """`again` is how many rows are to be bought afresh."""
+        """`again` is how many rows are to be bought afresh.
+
+        A job file's step gives the `positions`, since its job has settled each row's key and place.
+        """
         self._services, self._store, self._key, self._given = services, services.store, key, given
         self._again, jobs = again, services.store.jobs
-        like = [x for row in given.given for x in (row.key, row.digest, row.digest_without_id) if x]
-        stored = jobs.heads(key, like if append else None)
-        matching = Matching(given, stored, partial(jobs.rows, key), append)
+        stored = jobs.heads(key, given.evidence if append else None)
+        matching = Matching(given, stored, partial(jobs.rows, key), append, positions is not None)
         self.keys = matching.keys
         self.given_keys = {head.key for head in matching.stored if head}  # as they are stored
         self._judged = jobs.judged_chains(key)
@@ -72,9 +79,9 @@ class RowChanges:
         self.set_aside = self._forbidden = self._revived = self._left = self._listed = 0
         self._misread = 0
         self._ids = [head and self._choose(at, head) for at, head in enumerate(matching.stored)]
-        self.positions = list(range(len(given)))
-        if append:
-            self.positions = list(_positions(matching.stored, jobs.next_position(key)))
+        self.positions = positions or range(len(given))
+        if append and not positions:
+            self.positions = list(matching.positions(jobs.next_position(key)))
         if given and not append:
             self._listed = sum(head.position is not None for head in stored)
             self._drop_the_rest(matching)
@@ -104,11 +111,7 @@ class RowChanges:
                 f"the labels or the schema no longer allow {counted(self._forbidden, 'correction')}"
                 ". Those rows are `needs_review`; see `ladder review`"
             )
-        if self._left * 2 > self._listed:
-            yield (
-                f"this input lacks {self._left:,} of the key's {counted(self._listed, 'row')}, so "
-                "they leave `results`. If it holds only the new rows, add --append"
-            )
+        yield from warning_of_rows_that_leave(self._left, self._listed, "--append")
 
     def remarks(self) -> Iterator[str]:
         if kept := len(self._carried) - self._forbidden:
@@ -242,12 +245,6 @@ class RowChanges:
     @cached_property
     def _earlier(self) -> dict[str, list[ChainHead]]:
         return self._store.jobs.earlier_chains(self._key)
-
-
-def _positions(matched: Sequence[RowHead | None], first_free: int) -> Iterator[int]:
-    """For added rows: one that is sent again stays in its place, and the others go last."""
-    fresh = count(first_free)
-    return (x.position if x and x.position is not None else next(fresh) for x in matched)
 
 
 def _is_in_force(chain: Chain) -> bool:

@@ -88,6 +88,7 @@ class Calibration(Data):
     lines: list[str] = field(default_factory=list)
     _exit_code: int = 0
     _waiting: int = 0
+    _troubles: list[str] = field(default_factory=list)
 
     def _plan_sample(
         self,
@@ -187,7 +188,8 @@ class Calibration(Data):
             )
             self.lines[:0] = [*(each.text for each in reversed(holding)), caveat]
             self.lines += self._money(costs, likely, worst, self.standing is not None)
-        self.lines += dict.fromkeys(each.text for each in troubles if each.text)
+        self._troubles = list(dict.fromkeys(each.text for each in troubles if each.text))
+        self.lines += self._troubles
         unfinished = Status.HALTED if self.status == "incomplete" else Status.STAGED
         usual = EXIT_CODES[unfinished] if self._waiting or self.status == "incomplete" else 0
         self._exit_code = max((each.exit_code for each in troubles), default=usual)

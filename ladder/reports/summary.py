@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.money import PER_USD, dollars
-from ladder.domain.records import Outcome, Status, shown_key
+from ladder.domain.records import DELIVERED, Outcome, Status, shown_key
 from ladder.escalation import REJECTIONS, TABLE, goes_sideways
 from ladder.reports.results import EXIT_CODES
 from ladder.store.store import stamp
 from ladder.support.plural import counted
+from ladder.support.redact import shorten
 
 WAITING = (Status.STAGED, Status.NEEDS_REVIEW, Status.PENDING)
 _COMMAND_WITH_OUTPUT = re.compile(r"(?s)the check `.*` (?:exited|could not run) .*?:\n")
@@ -90,6 +91,18 @@ class Summary:
             f"the {rows} that did not fit will likely cost {dollars(likely)}. To send them all, a "
             f"run needs about ${needed:,.2f} of room in --budget and in the registry's budgets"
         ]
+
+    @property
+    def news(self) -> list[str]:
+        """What a person should hear besides the counts."""
+        lines = []
+        if self.budget.fallback_calls:
+            calls = counted(self.budget.fallback_calls, "call")
+            lines.append(f"fallbacks served {calls} for {dollars(self.budget.fallback_cost)}")
+        for status, reason in self.reasons.items():
+            if reason and status not in DELIVERED and self.statuses[status]:
+                lines.append(f"first {status}: {' '.join(shorten(reason, 300).split())}")
+        return [*lines, *self.remarks, *self.budget_advice]
 
     def update(self, outcome: Outcome) -> None:
         """For a task that has been added, and that another run has changed since."""

@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -29,43 +30,14 @@ _OURS = (
 class Table:
     """Iterating it gives a mapping for each row of the input, with every one of `columns`."""
 
-    def __init__(
-        self,
-        rows: Iterable[tuple[str | None, Chain, Result]],
-        explode: str | None = None,
-        from_a_workbook: bool = False,
-    ) -> None:
-        """`explode` names a list in the answers, and each of its items then gets a row."""
+    def __init__(self) -> None:
+        self.columns: list[str] = []
+        self.typed: set[str] = set()  # the columns that came from a workbook, and keep their types
+        self.pruned = self.without_columns = 0
         self._rows: list[dict[str, Any]] = []
-        own: dict[str, None] = {}
-        answered: dict[str, None] = {}
-        lists: set[str] = set()
-        self.pruned = self._without_columns = 0
-        for data, chain, result in rows:
-            self.pruned += chain.pruned
-            self._without_columns += data is None and bool(chain.id) and not chain.pruned
-            given = json.loads(data) if data else {"key": result.key}
-            inputs = {_input_column(name): value for name, value in given.items()}
-            cells = _answer_cells(chain, result)
-            own |= dict.fromkeys(inputs)
-            if explode:
-                lists |= {
-                    x.partition(".")[2]
-                    for x, cell in cells.items()
-                    if cell is None or isinstance(cell, list)
-                }
-            items = list(_items(explode, cells, chain)) if explode else [{}]
-            for item in items:
-                answered |= dict.fromkeys(x for x in (*cells, *item) if x not in (ITEM, PAGE))
-                self._rows.append(inputs | cells | item | _our_cells(chain, result))
-        if explode and answered and explode not in lists:
-            raise UsageError(
-                f"no answer has a list {explode!r}. {suggestion(explode, lists - {''})}"
-            )
-        if clash := next((column for column in own if column in answered), None):
-            raise UsageError(f"the input has a column {clash!r}, as the items do. Rename it.")
-        self.columns = [*own, *(answered or [ANSWER]), *((PAGE, ITEM) if explode else ()), *_OURS]
-        self._typed = set(own) if from_a_workbook else set()
+
+    def add(self, row: dict[str, Any]) -> None:
+        self._rows.append({sys.intern(column): value for column, value in row.items()})
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -90,9 +62,9 @@ class Table:
                     f"row {number} ({row.get(ID) or 'not run'}): {cut[0]} is too long for a cell, "
                     "and was cut. A .csv or .jsonl table has all of it"
                 )
-        if self._without_columns:
+        if self.without_columns:
             yield (
-                f"the ledger lacks the input's columns for {counted(self._without_columns, 'row')}"
+                f"the ledger lacks the input's columns for {counted(self.without_columns, 'row')}"
                 ". Running the same dispatch again adds them, and buys no finished row"
             )
 
@@ -104,11 +76,39 @@ class Table:
             return self.to_csv().encode(errors="backslashreplace")
         from ladder.documents import workbook_writing
 
-        typed = [at for at, column in enumerate(self.columns) if column in self._typed]
+        typed = [at for at, column in enumerate(self.columns) if column in self.typed]
         return workbook_writing.write(self.columns, self._flat(), typed)
 
     def _flat(self) -> Iterator[list[Any]]:
         return ([_one_cell(value) for value in row.values()] for row in self)
+
+
+def batch_table(
+    rows: Iterable[tuple[str | None, Chain, Result]], explode: str | None, from_a_workbook: bool
+) -> Table:
+    """`explode` names a list in the answers, and each of its items then gets a row."""
+    table, own, answered, lists = Table(), dict[str, None](), dict[str, None](), set[str]()
+    for data, chain, result in rows:
+        table.pruned += chain.pruned
+        table.without_columns += data is None and bool(chain.id) and not chain.pruned
+        given = json.loads(data) if data else {"key": result.key}
+        inputs = {_input_column(name): value for name, value in given.items()}
+        cells = _answer_cells(chain, result)
+        own |= dict.fromkeys(inputs)
+        if explode:
+            lists |= {
+                x.partition(".")[2] for x, cell in cells.items() if isinstance(cell, list | None)
+            }
+        for item in list(_items(explode, cells, chain)) if explode else [{}]:
+            answered |= dict.fromkeys(x for x in (*cells, *item) if x not in (ITEM, PAGE))
+            table.add(inputs | cells | item | _our_cells(chain, result))
+    if explode and answered and explode not in lists:
+        raise UsageError(f"no answer has a list {explode!r}. {suggestion(explode, lists - {''})}")
+    if clash := next((column for column in own if column in answered), None):
+        raise UsageError(f"the input has a column {clash!r}, as the items do. Rename it.")
+    table.columns = [*own, *(answered or [ANSWER]), *((PAGE, ITEM) if explode else ()), *_OURS]
+    table.typed = set(own) if from_a_workbook else set()
+    return table
 
 
 def _input_column(name: str) -> str:

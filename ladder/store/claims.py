@@ -12,7 +12,7 @@ from typing import Any
 
 from ladder.domain.claims import Claim, ClaimRow, Fates
 from ladder.domain.records import Chain
-from ladder.store.jobs import IS_LISTED, LIVE_CHAIN
+from ladder.store.jobs import IS_LISTED, LIVE_CHAIN, within
 from ladder.store.ledger import Db, Ledger, marks
 from ladder.support import locks
 from ladder.support.files import write_all_atomically
@@ -93,7 +93,7 @@ class Claims:
 
     def every(self, batch: str | None, since: float = 0) -> list[Claim]:
         query = (
-            "SELECT * FROM claims WHERE batch = coalesce(?, batch) AND updated_at >= ? ORDER BY id"
+            f"SELECT * FROM claims WHERE {within('?1', 'batch')} AND updated_at >= ?2 ORDER BY id"
         )
         return list(map(_claim, self._ledger.rows(query, (batch, since))))
 

@@ -4,6 +4,7 @@ import json
 import time
 
 from ladder.escalation import TABLE
+from ladder.store.jobs import within
 from ladder.store.ledger import Ledger
 
 _FIRST_ATTEMPTS = """
@@ -22,9 +23,9 @@ FROM calls AS k JOIN chains AS c ON c.id = k.chain_id
 WHERE k.chain_id > (SELECT max(id) - 2000 FROM chains) AND k.provider || '/' || k.model = ?
   AND k.role = 'answer' AND k.outcome = 'answered' AND c.task_class = ? AND c.kind = 'task'
 """
-_UNAUDITED = """
+_UNAUDITED = f"""
 SELECT d.id FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
-WHERE d.status = 'accepted' AND c.kind = 'task' AND NOT c.pruned AND (?1 IS NULL OR c.batch = ?1)
+WHERE d.status = 'accepted' AND c.kind = 'task' AND NOT c.pruned AND {within("?1")}
   AND c.id NOT IN (SELECT chain_id FROM audits)
   AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND kind = 'accepted')
 ORDER BY random() LIMIT ?2

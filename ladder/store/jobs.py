@@ -8,7 +8,8 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from ladder.domain.jobs import Job, Row, Step, placeholder
+from ladder.domain.flow import step_key
+from ladder.domain.jobs import Condition, Job, Link, Row, Step, placeholder
 from ladder.domain.records import Chain
 from ladder.domain.task import TaskFields, digest
 from ladder.errors import UsageError
@@ -28,6 +29,10 @@ _WITH_CHAINS = f"FROM job_rows AS r LEFT JOIN chains AS c ON {LIVE_CHAIN} WHERE 
 _HEAD = "c.id, c.fingerprint, c.question, c.pruned, c.rechecked"
 _ROW = "r.key, r.position, r.data, r.digest, r.fingerprint, r.attached, r.step, r.skipped"
 _details = attrgetter("digest", "fingerprint", "attached", "skipped")
+_ADD = """
+INSERT INTO jobs VALUES (?, 0, ?, NULL)
+ON CONFLICT (key) DO UPDATE SET parent = coalesce(excluded.parent, jobs.parent)
+"""
 _LIST = """
 INSERT INTO job_rows (
     batch, key, position, data, digest, fingerprint, attached, skipped, step, listed_at
@@ -58,6 +63,12 @@ _LEFT_BEHIND = f"""
 SELECT count(*) FROM dispatches AS d CROSS JOIN chains AS c ON c.id = d.chain_id
 WHERE {{}} AND c.batch = ? AND NOT {IS_LISTED}
 """
+
+
+def within(key: str, batch: str = "c.batch") -> str:
+    """Whether the batch is the one that the parameter `key` names, or a step of it. Null is any."""
+    steps = f"SELECT key FROM jobs WHERE parent = {key}"
+    return f"({key} IS NULL OR {batch} = {key} OR {batch} IN ({steps}))"
 
 
 class ChainHead(NamedTuple):
@@ -95,14 +106,40 @@ class Jobs:
         self._ledger, self._chains, self._bundles, self._secrets = ledger, chains, bundles, secrets
 
     def find(self, key: str) -> Job | None:
-        rows = self._ledger.rows("SELECT key, revision FROM jobs WHERE key = ?", (key,))
-        return Job(*rows[0]) if rows else None
+        for *head, links in self._ledger.rows("SELECT * FROM jobs WHERE key = ?", (key,)):
+            found = map(Link._make, json.loads(links or "[]"))
+            return Job._make(
+                (*head, [x._replace(where=[*map(Condition._make, x.where)]) for x in found])
+            )
+        return None
 
-    def require(self, key: str) -> None:
-        if not self.find(key):
+    def require(self, key: str) -> Job:
+        if not (job := self.find(key)):
             names = ", ".join(x for (x,) in self._ledger.rows("SELECT key FROM jobs LIMIT 10"))
             hint = f"Batches here: {names}." if names else "None has run; check --state-dir."
             raise UsageError(f"there is no batch {key!r}. {hint}")
+        return job
+
+    def batches(self, key: str) -> list[str]:
+        """A job file's steps, in order. Any other key stands for itself."""
+        return [step_key(key, link.name) for link in self.require(key).links] or [key]
+
+    def one_batch(self, key: str) -> str:
+        """For a command that works on one step. A job's key will do if it has only one."""
+        if (batches := self.batches(key))[1:]:
+            raise UsageError(
+                f"{key} has several steps. Name one of them: {', '.join(batches)}. For all of them "
+                f"in one table: `ladder results {key} --table`."
+            )
+        return batches[0]
+
+    def parent_of(self, batch: str) -> Job | None:
+        job = self.find(batch)
+        return self.find(job.parent) if job and job.parent else None
+
+    def children(self, key: str) -> list[str]:
+        """The steps that it has, or has ever had."""
+        return self._column("SELECT key FROM jobs WHERE parent = ?", key)
 
     def heads(self, batch: str, like: Sequence[str] | None = None) -> list[RowHead]:
         """Those in the input come first, in its order.
@@ -251,11 +288,13 @@ class Jobs:
         batch, hide, now = job.key, self._secrets.hide, time.time()
 
         def register(db: Db) -> bool:
-            db.execute("INSERT INTO jobs VALUES (?, 0) ON CONFLICT DO NOTHING", (batch,))
+            db.execute(_ADD, (batch, None))
             bump = "UPDATE jobs SET revision = revision + 1 WHERE key = ? AND revision = ?"
-            if not db.execute(bump, job).rowcount:
+            if not db.execute(bump, job[:2]).rowcount:
                 return False
             _rename(db, batch, changes.renamed)
+            if job.links:
+                _save_links(db, job, changes.renamed)
             if not append:
                 db.execute("UPDATE job_rows SET position = NULL WHERE batch = ?", (batch,))
             step_id = self._save_step(db, batch, step)
@@ -264,14 +303,14 @@ class Jobs:
                 for x in rows
             )
             db.executemany(_LIST, values)
-            self._apply(db, changes)
+            self.apply(db, changes)
             return True
 
         registered = self._ledger.write(register)
         self._bundles.sync()
         return registered
 
-    def _apply(self, db: Db, changes: Changes) -> None:
+    def apply(self, db: Db, changes: Changes) -> None:
         retire = "UPDATE chains SET superseded = 1 WHERE id = ?"
         db.executemany(retire, ((chain_id,) for chain_id in changes.superseded))
         query = "SELECT chain_id FROM dispatches WHERE bundle = 'staged'"
@@ -285,12 +324,17 @@ class Jobs:
         for chain in changes.added:
             self._chains.save(db, chain)
 
+    def step_id(self, batch: str, step: Step) -> int | None:
+        """None if no row has been listed with this version of the step."""
+        query = "SELECT id FROM steps WHERE batch = ? AND digest = ?"
+        return next((x for (x,) in self._ledger.rows(query, (batch, self._digest(step)))), None)
+
+    def _digest(self, step: Step) -> str:
+        packed = self._chains.files.packed
+        return digest([packed(step.task_file)[0], packed(step.flags)[0], step[2:]])
+
     def _save_step(self, db: Db, batch: str, step: Step) -> int:
-        files = self._chains.files
-        name = (
-            batch,
-            digest([files.packed(step.task_file)[0], files.packed(step.flags)[0], step[2:]]),
-        )
+        files, name = self._chains.files, (batch, self._digest(step))
         insert = (
             "INSERT INTO steps (batch, digest, question) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
         )
@@ -314,6 +358,20 @@ class Jobs:
 
     def _column(self, query: str, batch: str) -> list[str]:
         return [value for (value,) in self._ledger.rows(query, (batch,))]
+
+
+def _save_links(db: Db, job: Job, renamed: Mapping[str, str]) -> None:
+    """A step's rows have the keys of the job's, so they are renamed with them."""
+    db.execute("UPDATE jobs SET links = ? WHERE key = ?", (json.dumps(job.links), job.key))
+    db.executemany(_ADD, ((step_key(job.key, link.name), job.key) for link in job.links))
+    steps = db.execute("SELECT key FROM jobs WHERE parent = ?", (job.key,)).fetchall()
+    for (batch,) in steps if renamed else ():
+        own = {}
+        for (key,) in db.execute("SELECT key FROM job_rows WHERE batch = ?", (batch,)):
+            row = key if key in renamed else key.rpartition("#")[0]
+            if row in renamed:
+                own[key] = renamed[row] + key[len(row) :]
+        _rename(db, batch, own)
 
 
 def _rename(db: Db, batch: str, renamed: Mapping[str, str]) -> None:

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from ladder.store.jobs import IS_LISTED
+from ladder.store.jobs import IS_LISTED, within
 from ladder.store.ledger import Db, Ledger
 
 _STAGED = f"""
@@ -15,14 +15,14 @@ FROM dispatches AS d INDEXED BY dispatches_staged
 JOIN dispatches AS p ON p.id = d.parent_id JOIN chains AS c ON c.id = d.chain_id
 WHERE d.bundle = 'staged' ORDER BY d.chain_id
 """
-_NEEDING_REVIEW = """
+_NEEDING_REVIEW = f"""
 SELECT d.id FROM dispatches AS d INDEXED BY dispatches_held JOIN chains AS c ON c.id = d.chain_id
-WHERE d.status = 'needs_review' AND NOT c.superseded AND (?1 IS NULL OR c.batch = ?1)
+WHERE d.status = 'needs_review' AND NOT c.superseded AND {within("?1")}
 ORDER BY d.chain_id
 """
-_COUNT = """
+_COUNT = f"""
 SELECT count(*), ifnull(sum(quote), 0) FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
-WHERE {} AND (?1 IS NULL OR c.batch = ?1)
+WHERE {{}} AND {within("?1")}
 """
 _CLIMBED = """
 d.status = 'staged' AND NOT EXISTS (SELECT 1 FROM dispatches AS next
@@ -33,7 +33,7 @@ WITH found AS (
     SELECT d.*, c.key, c.batch, c.task_class, {_CLIMBED} AS climbed
     FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
     WHERE d.created_at >= :since AND (:status IS NULL OR (d.status = :status AND NOT climbed))
-      AND (:batch IS NULL OR c.batch = :batch)
+      AND {within(":batch")}
       AND (:text IS NULL OR holds(c.key) OR holds(d.reasons)
         OR EXISTS (SELECT 1 FROM tasks AS t WHERE (t.chain_id, t.seq) = (d.chain_id, d.seq)
                    AND EXISTS (SELECT 1 FROM json_tree(t.body) WHERE key != 'cwd' AND holds(atom)))

@@ -254,7 +254,10 @@ UPDATE dispatches SET branch = substr(n.detail, 1, instr(n.detail, ' ') - 1)
 FROM (SELECT dispatch_id, detail, max(seq) FROM notes WHERE kind = 'branched' GROUP BY 1) AS n
 WHERE id = n.dispatch_id;
 
-CREATE TABLE jobs (key TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
+-- A job file's job has `links`, as JSON. Each of its steps is a job that has it as its `parent`.
+CREATE TABLE jobs (
+    key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, links TEXT
+) WITHOUT ROWID;
 -- Each version of a job's step. `body` is JSON, and is dropped once no row needs it.
 CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
@@ -271,7 +274,7 @@ CREATE TABLE job_rows (
 );
 
 -- An old batch becomes a job of one step. When it last ran is not known, so its rows count as new.
-INSERT INTO jobs SELECT DISTINCT batch, 0 FROM batch_rows;
+INSERT INTO jobs (key, revision) SELECT DISTINCT batch, 0 FROM batch_rows;
 INSERT INTO job_rows (batch, key, position, listed_at)
 SELECT batch, key, position, strftime('%s') FROM batch_rows;
 INSERT OR IGNORE INTO job_rows (batch, key, listed_at)

@@ -11,7 +11,7 @@ from ladder.domain.provider_batches import RemoteBatch
 from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
-from ladder.store.jobs import IS_LISTED
+from ladder.store.jobs import IS_LISTED, within
 from ladder.store.ledger import Db, Ledger
 from ladder.store.owners import Owner
 from ladder.support import locks
@@ -24,8 +24,8 @@ _LEAST_REFUSED = """
 SELECT min(tokens) FROM provider_batches
 WHERE lane = ? AND was_too_large AND tokens > 0 AND sent_at > ?
 """
-_OPEN = """
-SELECT * FROM provider_batches WHERE stage != 'done' AND (?1 IS NULL OR ?1 IN (batch, token))
+_OPEN = f"""
+SELECT * FROM provider_batches WHERE stage != 'done' AND ({within("?1", "batch")} OR token = ?1)
 ORDER BY sent_at
 """
 _ROWS = "SELECT chain_id FROM dispatches WHERE provider_batch = ? ORDER BY chain_id LIMIT ?"

@@ -44,6 +44,8 @@ ORDER BY id
 _FORGET_ROWS = f"""
 UPDATE job_rows AS r SET data = NULL WHERE data IS NOT NULL AND listed_at < ?
   AND NOT EXISTS (SELECT 1 FROM chains AS c WHERE {LIVE_CHAIN} AND NOT c.pruned)
+  AND NOT EXISTS (SELECT 1 FROM jobs CROSS JOIN chains AS c ON c.batch = jobs.key AND c.key = r.key
+                  WHERE jobs.parent = r.batch AND NOT c.superseded AND NOT c.pruned)
 """
 _FORGET_STEPS = """
 UPDATE steps SET body = NULL WHERE body IS NOT NULL

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ladder.domain.budgets import Limit
 from ladder.escalation import TABLE
 from ladder.provider_registry.schema import Budget
+from ladder.store.jobs import within
 from ladder.store.ledger import Db, Ledger
 
 # A call to a calibration's reference that was drawn at random. It is no climb, and no failure.
@@ -18,7 +19,7 @@ GROUPINGS = {
     "class": "c.task_class",
     "batch": "iif(c.batch = '', '(none)', c.batch)",
 }
-_OF_BATCH = "(:batch IS NULL OR c.batch = :batch)"
+_OF_BATCH = within(":batch")
 _CALLS = f"""
 FROM calls AS k JOIN chains AS c ON c.id = k.chain_id WHERE k.started_at >= :since AND {_OF_BATCH}
 """

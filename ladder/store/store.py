@@ -40,6 +40,7 @@ from ladder.support.redact import Secrets
 
 if TYPE_CHECKING:
     from ladder.store.claims import Claims
+    from ladder.store.flow import Flow
     from ladder.store.listings import Listings
     from ladder.store.pruning import Pruning
     from ladder.store.spend import SpendQueries
@@ -70,7 +71,7 @@ def find_folder(choice: str | os.PathLike[str] | None) -> Path:
 class Store:
     def __init__(self, folder: Path, secrets: Secrets) -> None:
         """A folder that has no ledger reads as empty, and is left alone until `open_folder`."""
-        self.folder = folder
+        self.folder, self._secrets = folder, secrets
         self._owners, self._work = folder / "owners", folder / "work"
         self._ledger = Ledger(_ledger_path(folder, create=False))
         self._chains = Chains(secrets, Files(self._ledger, secrets))
@@ -84,7 +85,13 @@ class Store:
             self._ledger, self._chains, self.bundles, self._owners
         )
 
-    # A dispatch needs none of these four, so they are imported when they are first used.
+    # A dispatch needs none of these, so they are imported when they are first used.
+
+    @cached_property
+    def flow(self) -> "Flow":
+        from ladder.store.flow import Flow
+
+        return Flow(self._ledger, self.jobs, self.bundles, self._secrets)
 
     @cached_property
     def claims(self) -> "Claims":

@@ -5,6 +5,7 @@ guesses would read the expected answer `no` as false, `007` as 7 and the model `
 """
 
 import difflib
+import functools
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -40,6 +41,12 @@ class Document:
         """The line of a place or, where that is missing, of the nearest thing that holds it."""
         holders = (place[:size] for size in range(len(place), 0, -1))
         return next((self.lines[holder] for holder in holders if holder in self.lines), 0)
+
+    def part(self, place: Place, data: Any) -> "Document":
+        """A document of `data`, which stands at this place, with the lines that it has here."""
+        size = len(place)
+        lines = {x[size:]: line for x, line in self.lines.items() if x[:size] == place}
+        return Document(self.name, data, lines)
 
     def locate(self, place: Place) -> str:
         line = f"line {self.line(place)}: " if self.line(place) else ""
@@ -99,6 +106,13 @@ def typed(value: Any) -> Any:
         return float(value) if is_float else str(value)
 
 
+def as_text(value: Any) -> str:
+    if isinstance(value, bool | dict | list | tuple):
+        return json.dumps(typed(value), ensure_ascii=False, default=str)
+    return str(value)
+
+
+@functools.lru_cache(maxsize=1024)
 def column_name(written: str) -> str:
     """`Ticket Text` and `ticket-text` are both the column `ticket_text`."""
     return "_".join(written.casefold().replace("-", " ").split())

@@ -140,6 +140,20 @@ def large_job(ladder, name, targets=(None, None)):
     memory(f"verify --table, 50,000{name}", megabytes, targets[1])
 
 
+def three_steps(ladder):
+    ladder.batch(map(letter, range(50_000)), "letters.jsonl")
+    steps = [
+        {"name": "place", "prompt": "Which city? {{text}}", "schema": json.loads(CITY)},
+        {"name": "reply", "prompt": "From {{place.city}}: {{text}}", "contains": "city"},
+        {"name": "title", "prompt": "{{id}}: {{reply}}", "where": {"place.city": "Paris"}},
+    ]
+    job = {"batch": "letters.jsonl", "id_column": "id", "steps": steps, "output": "out.xlsx"}
+    words = ("run", ladder.write("job.json", json.dumps(job)), "-j", 32)
+    (first, megabytes), (again, _) = measure(ladder, *words), measure(ladder, *words)
+    memory("3 steps over 50,000 rows", megabytes, 200)
+    row("the same, with nothing to do", again, first, "the first run", 0.1)
+
+
 def a_year_of_nights(ladder):
     """Five nights around each are run as cron would, and the others in this process."""
 
@@ -267,6 +281,7 @@ def main(llm, parts):
             "start": lambda: start_up(operator(), operator(is_last=True), url, llm),
             "throughput": lambda: throughput(operator(), operator(is_last=True), url),
             "job": large_jobs,
+            "steps": lambda: three_steps(operator()),
             "year": lambda: a_year_of_nights(operator()),
             "inputs": lambda: large_inputs(operator()),
             "documents": lambda: large_documents(operator()),

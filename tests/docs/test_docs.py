@@ -33,7 +33,9 @@ def test_a_night_and_a_morning(ladder, server):
     server.on("middle", invoice)
     (script,) = blocks("batches.md", "sh")
     ran = subprocess.run(script, shell=True, cwd=ladder.folder, env=ladder.env, capture_output=True)
-    assert b"invoices: fast \xe2\x86\x92 medium, verification_failed: 1 bundle" in ran.stdout
+    assert (
+        b"invoices/invoice: fast \xe2\x86\x92 medium, verification_failed: 1 bundle" in ran.stdout
+    )
     rows = map(json.loads, (ladder.folder / "invoices.jsonl").read_text().splitlines())
     assert [(json.loads(row["answer"])["number"], row["tier"]) for row in rows] == [
         (f"INV-100{n}", "medium" if n == 3 else "fast") for n in range(1, 7)
@@ -43,7 +45,7 @@ def test_a_night_and_a_morning(ladder, server):
 
 @pytest.mark.parametrize(
     ("reply", "code", "mail"),
-    [(invoice, 0, ""), ("{}", 3, "work waits for you"), (503, 5, "the next run resumes them")],
+    [(invoice, 0, ""), ("{}", 3, "ladder promote --all"), (503, 5, "to carry on, run")],
 )
 @pytest.mark.slow
 def test_the_crontab_line_in_an_empty_environment(ladder, server, monkeypatch, reply, code, mail):
@@ -55,7 +57,7 @@ def test_the_crontab_line_in_an_empty_environment(ladder, server, monkeypatch, r
     keyed = {"api_key_file": "acme.key"}
     ladder.configure(providers={"acme": keyed, "other": keyed})
     jobs = shutil.copytree(ROOT / "examples/nightly", ladder.home / "jobs")
-    (jobs / "nightly.sh").write_text(blocks("cron.md", "sh")[0])
+
     (ladder.home / "ladder").mkdir()
     (ladder.home / "ladder/.venv").symlink_to(BIN.parent)
     server.on("small", reply)
@@ -64,8 +66,8 @@ def test_the_crontab_line_in_an_empty_environment(ladder, server, monkeypatch, r
     line = blocks("cron.md", "crontab")[0].split(maxsplit=5)[5]
     env = {"HOME": str(ladder.home), "PATH": "/usr/bin:/bin"}  # all that cron gives
     ran = subprocess.run(line, shell=True, cwd="/", env=env, capture_output=True, text=True)
-    assert (ran.returncode, mail in ran.stdout, bool(ran.stderr)) == (code, True, bool(code))
-    assert len((jobs / "invoices.jsonl").read_text().splitlines()) == 6
+    assert (ran.returncode, mail in ran.stderr, bool(ran.stderr)) == (code, True, bool(code))
+    assert len((jobs / "invoices.csv").read_text().splitlines()) == 7
     assert server.seen[0].headers["authorization"] == f"Bearer {KEY}"
 
 

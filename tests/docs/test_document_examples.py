@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support.documents import blocks, copy_example, edit_cell, sheet, shell
+from tests.support.operator import ROOT
 
 INVOICES, TICKETS, TRANSLATE = blocks("documents.md", "sh")
 
@@ -26,16 +27,42 @@ def test_a_mixed_folder_of_invoices_to_a_corrected_table(ladder, server):
     *export, take_back = INVOICES.splitlines()
     shell(ladder, "\n".join(export))
     table = ladder.folder / "invoices.xlsx"
-    assert [(x["path"], x["answer.total"], x["ladder_tier"]) for x in sheet(table)] == [
-        ("invoices/2001.pdf", 300, "fast"),
-        ("invoices/2002.docx", 1248, "fast"),
-        ("invoices/2003.png", 34.5, "heavy"),
-        ("invoices/2004.txt", 19.99, "fast"),
+    assert [(x["path"], x["invoice.total"]) for x in sheet(table)] == [
+        ("invoices/2001.pdf", 300),
+        ("invoices/2002.docx", 1248),
+        ("invoices/2003.png", 34.5),
+        ("invoices/2004.txt", 19.99),
     ]
-    edit_cell(table, 2, "answer.total", 84.5)
+    assert server.models.count("large") == 1
+    edit_cell(table, 2, "invoice.total", 84.5)
     assert "corrected 1 answer" in shell(ladder, take_back).stderr
-    row = ladder.rows("results", "inv", "--table")[2]
-    assert (row["answer.total"], row["ladder_by"]) == (84.5, "operator")
+    assert ladder.rows("results", "invoices", "--table")[2]["invoice.total"] == 84.5
+
+
+@pytest.mark.parametrize(
+    ("page", "file"),
+    [
+        ("job-files.md", "support/support.yaml"),
+        ("batches.md", "nightly/invoices.yaml"),
+        ("documents.md", "invoices/invoices.yaml"),
+    ],
+)
+def test_a_printed_job_file_is_the_example(page, file):
+    assert blocks(page, "yaml")[0] == (ROOT / "examples" / file).read_text()
+
+
+@pytest.mark.slow
+def test_the_support_job(ladder, server):
+    def reply(seen):
+        team = "bug" if "blank" in seen.prompt else "billing"
+        return json.dumps({"team": team, "urgent": False}) if "Classify" in seen.prompt else "Hi"
+
+    copy_example(ladder, "support")
+    for model in ("small", "large"):
+        server.on(model, reply)
+    assert shell(ladder, blocks("job-files.md", "sh")[0]).returncode == 0
+    rows = sheet(ladder.folder / "support.xlsx")
+    assert {(x["triage.team"], x["reply"]) for x in rows} == {("bug", None), ("billing", "Hi")}
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@
 
 import random
 import re
-import signal
 import sys
 import tempfile
 import time
@@ -11,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.stress.histories import dry_runs_agree, random_history
+from tests.stress.job_histories import random_job_history
+from tests.stress.kills import killed
 from tests.stress.mixtures import random_commands
 from tests.support.batch_service import use_batches
 from tests.support.nights import Nights
@@ -34,22 +35,6 @@ def racing_promotions(ladder, server, bundles, racers):
     twice = sum(count > 1 for count in sent.values())
     assert (len(sent), twice) == (bundles, 0)
     return f"{racers} processes raced for each of {bundles} bundles: {len(sent)} ran, {twice} twice"
-
-
-def killed(ladder, words, chance, within=0.15, service=None):
-    """With a batch `service`, it may also die just as one of its requests has taken effect."""
-    owners = ladder.state / "owners"
-    before, victim = set(owners.iterdir()), ladder.start(*words)
-    if service:
-        service.before_replying = lambda: chance.random() < 0.15 and victim.kill()
-    # Counted from the moment that it opens the books; a kill during imports would test nothing.
-    while victim.poll() is None and set(owners.iterdir()) <= before:
-        time.sleep(0.001)
-    time.sleep(chance.uniform(0, within))
-    victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
-    ran = finish(victim)
-    assert ran.code in (0, 3, 5, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM), ran
-    return ran
 
 
 def unrecorded(ladder, server):
@@ -204,6 +189,7 @@ if __name__ == "__main__":
         (random_commands, 500),
         (random_history, 200),
         (dry_runs_agree, 200),
+        (random_job_history, 300),
         (nightly_kills, 1000),
         (random_kills, 300),
         (batch_kills, 1000),

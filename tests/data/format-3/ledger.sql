@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'x7zjcemetzat',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'sqcdepdvdhf7',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'sqcdepdvdhf7',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'pqcapuj8j3zd',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'pqcapuj8j3zd',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'qujg6n48pdqs',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'qujg6n48pdqs',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'abzqt5zgsgj3',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'atkg8ubfk937',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(14,0,'y2z6w77cpnrr',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(12,0,'uzghe5sv84dx',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,0,'jg4m4m3qctsh',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,0,'tn2bkhb9uuys',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'abeh3z4m3ccg',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(10,0,'j4uvq42jjbpw',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'zxh658gkenja',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(8,0,'d8xfty5gbu3s',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,1,'xcv7nqwuay78',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(12,1,'sr9a936ce3g4',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'zpdsvpvym9zn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'pszzbqsxjaw8',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'pszzbqsxjaw8',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'vvvku445trgz',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'vvvku445trgz',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'vqhdswrhqe7d',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'vqhdswrhqe7d',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'g4jyh9anauqf',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'sgedkydc4x3j',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(11,0,'jq5su7wxbbs4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(9,0,'m8dk292j3t2m',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(7,0,'htanzq3ue98j',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(14,0,'pgdpv694zcb4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'zwv8usv2q9va',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'z72m4xs4ejfx',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(12,0,'bxdu6xzhcemm',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'wuzuwvnq54wc',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,1,'kfnhmu53526b',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(9,1,'wy5wdzuak8jb',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -43,27 +43,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'x7zjcemetzat',1,'answer','fast','acme','small',0,2057000,1.79859321941821265222e+09,'answered',120000,0,100,0,10,0,1.87027692794799804687e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(2,0,'sqcdepdvdhf7',1,'answer','fast','acme','small',0,2060000,1.79859321964943218228e+09,'answered',120000,0,100,0,10,0,3.9055347442626953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,1,'sqcdepdvdhf7',2,'answer','fast','acme','small',0,2211000,1.79859321967487955089e+09,'answered',120000,0,100,0,10,0,2.9904842376708984375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,2,'atkg8ubfk937',1,'answer','medium','acme','middle',0,11055000,1.79859322094340801242e+09,'answered',600000,0,100,0,10,0,1.71694040298461914062e-01,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
-INSERT INTO "calls" VALUES(3,0,'pqcapuj8j3zd',1,'answer','fast','acme','small',0,2060000,1.79859321968409442901e+09,'answered',120000,0,100,0,10,0,2.2118091583251953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(3,1,'pqcapuj8j3zd',2,'answer','fast','acme','small',0,2211000,1.79859321970592212673e+09,'answered',120000,0,100,0,10,0,5.119800567626953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,0,'qujg6n48pdqs',1,'answer','fast','acme','small',0,2060000,1.79859321971904110911e+09,'answered',120000,0,100,0,10,0,1.07038021087646484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,1,'qujg6n48pdqs',2,'answer','fast','acme','small',0,2211000,1.79859321975343632699e+09,'answered',120000,0,100,0,10,0,4.6794414520263671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,0,'abzqt5zgsgj3',1,'answer','fast','acme','small',0,2059000,1.7985932197748310566e+09,'lane_down',0,0,0,0,0,0,1.5369892120361328125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,1,'abzqt5zgsgj3',1,'answer','fast','other','mini',1,3059000,1.79859321981731438639e+09,'answered',130000,0,100,0,10,0,1.0048389434814453125e-02,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
-INSERT INTO "calls" VALUES(7,0,'zxh658gkenja',1,'answer','fast','acme','small',0,2107000,1.79859323010313224789e+09,'answered',120000,0,100,0,10,0,2.45165109634399414062e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(8,0,'d8xfty5gbu3s',1,'answer','fast','acme','small',0,2107000,1.79859323013040304185e+09,'answered',120000,0,100,0,10,0,2.460918426513671875e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(9,0,'tn2bkhb9uuys',1,'answer','fast','acme','small',0,2107000,1.79859323013087368013e+09,'answered',120000,0,100,0,10,0,2.41001844406127929687e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(10,0,'j4uvq42jjbpw',1,'answer','fast','acme','small',0,2107000,1.79859323013121867184e+09,'answered',120000,0,100,0,10,0,2.52413511276245117187e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(11,0,'jg4m4m3qctsh',1,'answer','fast','acme','small',0,2107000,1.79859323016124296188e+09,'answered',120000,0,100,0,10,0,2.21595525741577148437e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(11,1,'xcv7nqwuay78',1,'answer','heavy','acme','large',0,42140000,1.79859323182779216768e+09,'answered',2400000,0,100,0,10,0,0.1500244140625,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(12,0,'uzghe5sv84dx',1,'answer','fast','acme','small',0,2107000,1.79859323016213846213e+09,'answered',120000,0,100,0,10,0,2.20424413681030273437e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(12,1,'sr9a936ce3g4',1,'answer','heavy','acme','large',0,42140000,1.7985932318037652969e+09,'answered',2400000,0,100,0,10,0,1.80961132049560546875e-01,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(13,0,'abeh3z4m3ccg',1,'answer','fast','acme','small',0,2107000,1.79859323016258835789e+09,'answered',120000,0,100,0,10,0,2.16823577880859375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(14,0,'y2z6w77cpnrr',1,'answer','fast','acme','small',0,2107000,1.79859323016293334959e+09,'answered',120000,0,100,0,10,0,2.10046529769897460937e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(15,0,'yrzrzn6872wc',1,'answer','fast','acme','small',0,1018500,1.79859323326585888863e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
+INSERT INTO "calls" VALUES(1,0,'zpdsvpvym9zn',1,'answer','fast','acme','small',0,2057000,1.79859763085109615327e+09,'answered',120000,0,100,0,10,0,0.12261962890625,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(2,0,'pszzbqsxjaw8',1,'answer','fast','acme','small',0,2060000,1.79859763098545265194e+09,'answered',120000,0,100,0,10,0,2.115726470947265625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,1,'pszzbqsxjaw8',2,'answer','fast','acme','small',0,2211000,1.79859763099705243115e+09,'answered',120000,0,100,0,10,0,2.1979808807373046875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(2,2,'sgedkydc4x3j',1,'answer','medium','acme','middle',0,11055000,1.79859763160063171379e+09,'answered',600000,0,100,0,10,0,6.54652118682861328125e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
+INSERT INTO "calls" VALUES(3,0,'vvvku445trgz',1,'answer','fast','acme','small',0,2060000,1.79859763100537061687e+09,'answered',120000,0,100,0,10,0,2.26306915283203125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(3,1,'vvvku445trgz',2,'answer','fast','acme','small',0,2211000,1.79859763102138638492e+09,'answered',120000,0,100,0,10,0,1.8603801727294921875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,0,'vqhdswrhqe7d',1,'answer','fast','acme','small',0,2060000,1.79859763102705168726e+09,'answered',120000,0,100,0,10,0,2.0310878753662109375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(4,1,'vqhdswrhqe7d',2,'answer','fast','acme','small',0,2211000,1.79859763103728914268e+09,'answered',120000,0,100,0,10,0,1.69467926025390625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,0,'g4jyh9anauqf',1,'answer','fast','acme','small',0,2059000,1.79859763104455065729e+09,'lane_down',0,0,0,0,0,0,7.5438022613525390625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
+INSERT INTO "calls" VALUES(5,1,'g4jyh9anauqf',1,'answer','fast','other','mini',1,3059000,1.79859763106371021274e+09,'answered',130000,0,100,0,10,0,3.9985179901123046875e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
+INSERT INTO "calls" VALUES(7,0,'htanzq3ue98j',1,'answer','fast','acme','small',0,2107000,1.79859763487915396687e+09,'answered',120000,0,100,0,10,0,1.21563673019409179687e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(8,0,'z72m4xs4ejfx',1,'answer','fast','acme','small',0,2107000,1.79859763488566946985e+09,'answered',120000,0,100,0,10,0,1.19247198104858398437e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(9,0,'m8dk292j3t2m',1,'answer','fast','acme','small',0,2107000,1.79859763488602185247e+09,'answered',120000,0,100,0,10,0,1.2137699127197265625e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(9,1,'wy5wdzuak8jb',1,'answer','heavy','acme','large',0,42140000,1.79859763549557280537e+09,'answered',2400000,0,100,0,10,0,4.89475727081298828125e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(10,0,'zwv8usv2q9va',1,'answer','fast','acme','small',0,2107000,1.79859763488621902461e+09,'answered',120000,0,100,0,10,0,1.24063730239868164062e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(11,0,'jq5su7wxbbs4',1,'answer','fast','acme','small',0,2107000,1.79859763488640403742e+09,'answered',120000,0,100,0,10,0,1.01258516311645507812e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(12,0,'bxdu6xzhcemm',1,'answer','fast','acme','small',0,2107000,1.79859763490177464485e+09,'answered',120000,0,100,0,10,0,1.04909181594848632812e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(13,0,'wuzuwvnq54wc',1,'answer','fast','acme','small',0,2107000,1.79859763490235853196e+09,'answered',120000,0,100,0,10,0,1.01924657821655273437e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(13,1,'kfnhmu53526b',1,'answer','heavy','acme','large',0,42140000,1.798597635485111475e+09,'answered',2400000,0,100,0,10,0,0.0572504997253418,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
+INSERT INTO "calls" VALUES(14,0,'pgdpv694zcb4',1,'answer','fast','acme','small',0,2107000,1.79859763490259575843e+09,'answered',120000,0,100,0,10,0,9.8163127899169921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
+INSERT INTO "calls" VALUES(15,0,'qk2h9nuurxva',1,'answer','fast','acme','small',0,1018500,1.79859763600791835785e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -71,41 +71,41 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 , question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79859321940694808958e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79859321963286876685e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79859321968256664274e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1798593219.71733,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.7985932197660970688e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','896d70cc8247184237ef34215f2f22d7','task','','scan',NULL,1.79859322889326810838e+09,NULL,NULL,NULL,0,0,'896d70cc8247184237ef34215f2f22d7',NULL,0,0,'[]',NULL,NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859323007391476629e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79859323009027194982e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79859323008679151531e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79859323009486842155e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79859323009658336636e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79859323008819174767e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79859323010397362707e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79859323010194277763e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859323307581901547e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79859763082993531226e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79859763098185062406e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79859763100218391414e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.7985976310260260105e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79859763104196810723e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','5d93ff8080bb8edbd6e851fa1848ebd4','task','','scan',NULL,1.79859763442173051836e+09,NULL,NULL,NULL,0,0,'5d93ff8080bb8edbd6e851fa1848ebd4',NULL,0,0,'[]',NULL,NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859763486407494541e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.7985976348676586151e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79859763486694717408e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79859763486873722075e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79859763487094092369e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79859763486535406112e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79859763487404775619e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79859763487470149991e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79859763594918751713e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,7,'zxh658gkenja',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(8,1,5,'d8xfty5gbu3s',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,4,'tn2bkhb9uuys',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(10,1,3,'j4uvq42jjbpw',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,0,'jg4m4m3qctsh',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(12,1,2,'uzghe5sv84dx',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(13,1,1,'abeh3z4m3ccg',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,6,'y2z6w77cpnrr',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,1,'htanzq3ue98j',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(8,1,0,'z72m4xs4ejfx',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(9,1,7,'m8dk292j3t2m',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(10,1,4,'zwv8usv2q9va',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(11,1,3,'jq5su7wxbbs4',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(12,1,2,'bxdu6xzhcemm',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(13,1,5,'wuzuwvnq54wc',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(14,1,6,'pgdpv694zcb4',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79859323165996956824e+09,1.79859323203355407714e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.7985976354482297897e+09,1.79859763555915284157e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -122,27 +122,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'x7zjcemetzat',NULL,'fast','1',1.79859321940692019458e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'sqcdepdvdhf7',NULL,'fast','1',1.79859321963285684583e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'atkg8ubfk937','sqcdepdvdhf7','medium','5',1.79859321968165302273e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'pqcapuj8j3zd',NULL,'fast','1',1.7985932196825587749e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'umznnvu5mx6d','pqcapuj8j3zd','medium','5',1.79859321971545457839e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'qujg6n48pdqs',NULL,'fast','1',1.79859321971732044219e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'vc3f4aa9s7qt','qujg6n48pdqs','medium','5',1.7985932197630403042e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'abzqt5zgsgj3',NULL,'fast','1',1.79859321976607489587e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'cw3dt9ym57hr',NULL,'fast','1',1.79859322889324593549e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'sp5bebf9vdf3','cw3dt9ym57hr','heavy','20',1798593228.89484,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'zxh658gkenja',NULL,'fast','1',1.79859323007389354702e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'d8xfty5gbu3s',NULL,'fast','1',1.79859323009025335315e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'tn2bkhb9uuys',NULL,'fast','1',1.7985932300867738723e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'j4uvq42jjbpw',NULL,'fast','1',1.79859323009485244744e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'jg4m4m3qctsh',NULL,'fast','1',1.79859323009656429286e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,1,'xcv7nqwuay78','jg4m4m3qctsh','heavy','20',1.79859323172675490383e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'uzghe5sv84dx',NULL,'fast','1',1.7985932300881667137e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,1,'sr9a936ce3g4','uzghe5sv84dx','heavy','20',1.79859323172949171071e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'abeh3z4m3ccg',NULL,'fast','1',1.79859323010395908359e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'y2z6w77cpnrr',NULL,'fast','1',1.79859323010192680356e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'yrzrzn6872wc',NULL,'fast','1',1.79859323307579421994e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'ag7uj3erm4cr',NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'zpdsvpvym9zn',NULL,'fast','1',1.79859763082992053038e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'pszzbqsxjaw8',NULL,'fast','1',1.79859763098184132577e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'sgedkydc4x3j','pszzbqsxjaw8','medium','5',1.79859763100106477733e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'vvvku445trgz',NULL,'fast','1',1.798597631002175808e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'css9cqtj5zj6','vvvku445trgz','medium','5',1.79859763102511692042e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'vqhdswrhqe7d',NULL,'fast','1',1.79859763102601933476e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'mf8p5kvapcem','vqhdswrhqe7d','medium','5',1.79859763104106926915e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'g4jyh9anauqf',NULL,'fast','1',1.79859763104196190832e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'ks9cynq4y6dt',NULL,'fast','1',1.79859763442172098163e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'bk4586qkr6r7','ks9cynq4y6dt','heavy','20',1.7985976344219172001e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'htanzq3ue98j',NULL,'fast','1',1.79859763486405682566e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'z72m4xs4ejfx',NULL,'fast','1',1.79859763486765289299e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'m8dk292j3t2m',NULL,'fast','1',1.79859763486693859102e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,1,'wy5wdzuak8jb','m8dk292j3t2m','heavy','20',1.79859763546698331838e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'zwv8usv2q9va',NULL,'fast','1',1.79859763486873173716e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'jq5su7wxbbs4',NULL,'fast','1',1.79859763487093591693e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'bxdu6xzhcemm',NULL,'fast','1',1.79859763486534333229e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'wuzuwvnq54wc',NULL,'fast','1',1.79859763487404131893e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,1,'kfnhmu53526b','wuzuwvnq54wc','heavy','20',1.79859763546597814561e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'pgdpv694zcb4',NULL,'fast','1',1.79859763487469506261e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'qk2h9nuurxva',NULL,'fast','1',1.79859763594918155675e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'agmbv9rdvgs9',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -157,57 +157,59 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79859321938763761523e+09);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79859321938763761523e+09);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79859321938763761523e+09);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79859321938763761523e+09);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79859321938763761523e+09);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79859323005858874316e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79859323306617140767e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79859323306617140767e+09);
-CREATE TABLE jobs (key TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
-INSERT INTO "jobs" VALUES('labels',1);
-INSERT INTO "jobs" VALUES('night',1);
-INSERT INTO "jobs" VALUES('quiz',1);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.7985976308254766464e+09);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.7985976308254766464e+09);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.7985976308254766464e+09);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.7985976308254766464e+09);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.7985976308254766464e+09);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79859763485691595075e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79859763594319319729e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79859763594319319729e+09);
+CREATE TABLE jobs (
+    key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, links TEXT
+) WITHOUT ROWID;
+INSERT INTO "jobs" VALUES('labels',1,NULL,NULL);
+INSERT INTO "jobs" VALUES('night',1,NULL,NULL);
+INSERT INTO "jobs" VALUES('quiz',1,NULL,NULL);
 CREATE TABLE labels (
     id INTEGER PRIMARY KEY, chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,11,0,'xcv7nqwuay78','reference','Paris',1,NULL,NULL,1.79859323199581789968e+09);
-INSERT INTO "labels" VALUES(2,12,0,'sr9a936ce3g4','reference','Paris',1,NULL,NULL,1.79859323199685907368e+09);
+INSERT INTO "labels" VALUES(1,13,0,'kfnhmu53526b','reference','Paris',1,NULL,NULL,1.79859763554424214367e+09);
+INSERT INTO "labels" VALUES(2,9,0,'wy5wdzuak8jb','reference','Paris',1,NULL,NULL,1.79859763554643774033e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'atkg8ubfk937','promoted','promote, at most $0.0403','ops (pid 24537)',1.7985932209153153897e+09);
-INSERT INTO "notes" VALUES(3,0,'umznnvu5mx6d','discarded','by the operator','ops',1.79859322214980363848e+09);
-INSERT INTO "notes" VALUES(11,0,'xcv7nqwuay78','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 24886)',1.79859323172720718389e+09);
-INSERT INTO "notes" VALUES(11,1,'xcv7nqwuay78','promoted','calibrate, at most $0.0421','ops (pid 24886)',1.79859323177653264999e+09);
-INSERT INTO "notes" VALUES(12,0,'sr9a936ce3g4','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 24886)',1.79859323172993826865e+09);
-INSERT INTO "notes" VALUES(12,1,'sr9a936ce3g4','promoted','calibrate, at most $0.0421','ops (pid 24886)',1.79859323178975033757e+09);
+INSERT INTO "notes" VALUES(2,0,'sgedkydc4x3j','promoted','promote, at most $0.0403','ops (pid 6068)',1.79859763159395051003e+09);
+INSERT INTO "notes" VALUES(3,0,'css9cqtj5zj6','discarded','by the operator','ops',1.79859763200126409523e+09);
+INSERT INTO "notes" VALUES(9,0,'wy5wdzuak8jb','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 6112)',1.79859763546730446817e+09);
+INSERT INTO "notes" VALUES(9,1,'wy5wdzuak8jb','promoted','calibrate, at most $0.0421','ops (pid 6112)',1.79859763548260521886e+09);
+INSERT INTO "notes" VALUES(13,0,'kfnhmu53526b','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 6112)',1.79859763546625041957e+09);
+INSERT INTO "notes" VALUES(13,1,'kfnhmu53526b','promoted','calibrate, at most $0.0421','ops (pid 6112)',1.79859763548014950753e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 , tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('ag7uj3erm4cr','night','acme/small','b841bc0f85e5e8a5','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','1a9977e48d9c8def','out',1,1.79859323345372509959e+09,'file-1000','batch_1001',10,0);
+INSERT INTO "provider_batches" VALUES('agmbv9rdvgs9','night','acme/small','77cc4b373efc7f26','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','1935fcee19a937e3','out',1,1.79859763604989814763e+09,'file-1000','batch_1001',10,0);
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
 ) WITHOUT ROWID;
@@ -215,9 +217,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','06eb3b00226df873f5c4eb95b0b6d85f9b14ce48c9b3cb97f1c0042f0f69352a','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
-INSERT INTO "steps" VALUES(2,'labels','96b09c864e8f83beb934de8621fc1ffa7f9034bcadb98d9aa871a930eb03aba2','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
-INSERT INTO "steps" VALUES(3,'night','dcce9c5fcc6d5bbf889d2280619ef7c6e42c3de93437b8a616d22a12ef5ecb86','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
+INSERT INTO "steps" VALUES(1,'quiz','b6787166401b920e301821f4765081895b9c414cb0adec2e59571c23456dd72c','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
+INSERT INTO "steps" VALUES(2,'labels','eebbb6a65feb28afa3a44cb1d0959499159d1634db2e719cab893b4d1aa86dac','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
+INSERT INTO "steps" VALUES(3,'night','0ccf6028c0e053bf793188671d7717a8713aaec6ee3eb66fdd36e042708f8f7b','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -237,15 +239,15 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,1,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,1,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,

@@ -1,0 +1,7 @@
+each: invoices
+steps:
+  - name: invoice
+    prompt: Extract the fields.
+    extract: true
+    schema: invoice.json
+output: invoices.xlsx

@@ -1,0 +1,135 @@
+"""`run` from its plan to its report. Each step is a batch, and then a calibration if it asks."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ladder.api import calibration, tables
+from ladder.api.resources import Resources
+from ladder.domain.money import to_usd
+from ladder.domain.records import Status
+from ladder.errors import IncompleteRun, NoSample, UsageError
+from ladder.jobs.job_file import JobStep
+from ladder.plans import run_quote
+from ladder.plans.calibrate import CalibrationPlan
+from ladder.plans.run import JobPlan, Survey, warnings_of
+from ladder.reports.events import Event
+from ladder.reports.job import JobQuote, JobResult, StepQuote, StepResult
+from ladder.reports.results import EXIT_CODES
+
+_UNFINISHED = (Status.PENDING, Status.UNAVAILABLE, Status.OVER_BUDGET, Status.HALTED)
+
+
+def quoted(plan: JobPlan) -> JobQuote:
+    steps, likely, worst = [], 0, 0
+    for step, tasks, answers, audits, assumptions in run_quote.quote(plan):
+        costs = (answers.likely + audits.likely, answers.worst + audits.worst)
+        likely, worst = likely + costs[0], worst + costs[1]
+        counts = (tasks, answers.count, audits.count)
+        usd = (to_usd(costs[0]), to_usd(costs[1]))
+        steps.append(StepQuote(step.link.name, step.batch, *counts, *usd, assumptions))
+    return JobQuote("planned", plan.file.key, steps, to_usd(likely), to_usd(worst))
+
+
+class JobRun:
+    def __init__(self, resources: Resources, plan: JobPlan) -> None:
+        self._resources, self._plan, self._services = resources, plan, plan.services
+        self._results = {x: StepResult(x.link.name, x.batch, 0, {}, 0, 0, 0) for x in plan.steps}
+        self._errors: list[str] = []
+        self._exit_code = 0
+
+    def run(self) -> JobResult:
+        plan, budget = self._plan, self._plan.options.budget
+        plan.commit()
+        surveys = plan.survey()
+        for at, step in enumerate(plan.steps):
+            spent = budget.spent
+            if not self._is_stopped and self._run_step(step, surveys[at]):
+                surveys.clear()  # so that two are never held at once
+                surveys = plan.survey()
+            self._results[step].cost_usd = to_usd(budget.spent - spent)
+        result = self._result(surveys)
+        surveys.clear()
+        if plan.file.output and not self._is_stopped:
+            table = tables.table_of(self._resources, plan.file.key, False, None)
+            tables.finish(self._resources, self._services.files, table, plan.file.output)
+            result.output = str(plan.file.output)
+        return result
+
+    @property
+    def _is_stopped(self) -> bool:
+        return self._resources.handle.stop.requested
+
+    def _run_step(self, step: JobStep, survey: Survey) -> bool:
+        """Returns whether any row may stand otherwise than the survey found."""
+        plan, claims = self._plan, self._services.store.claims
+        for warning in warnings_of(step, survey):
+            self._services.progress.warn(warning)
+        plan.relist(step, survey)
+        is_finished = not any(survey.statuses[status] for status in _UNFINISHED)
+        with self._going_on(step), plan.batch_plan(step, survey.due) as batch:
+            if batch:
+                with self._resources.runner(self._services, batch) as runner:
+                    runner.run(keep=False)
+                    summary = runner.summary
+                    is_finished = not any(summary.statuses[status] for status in _UNFINISHED)
+                    self._results[step].remarks += summary.news
+        before = [claim.updated_at for claim in claims.every(step.batch)]
+        if step.target and survey.wanted and not self._is_stopped:
+            with self._going_on(step), claims.locked(step.batch):
+                self._calibrate(step, is_finished)
+        after = [claim.updated_at for claim in claims.every(step.batch)]
+        return bool(survey.due or survey.uncovered or before != after)
+
+    def _calibrate(self, step: JobStep, is_finished: bool) -> None:
+        services, options, result = self._services, self._plan.options, self._results[step]
+        wanted = self._plan.wanted_of(step)
+        try:
+            plan = CalibrationPlan(services, options, step.batch, wanted)
+        except NoSample:
+            if not is_finished:
+                result.remarks.append("its sample is drawn once every row has an answer")
+                return
+            plan = CalibrationPlan(services, options, step.batch, wanted._replace(standing=True))
+        with self._resources.runner(services, plan) as runner:
+            found = calibration.conducted(runner, plan)
+        result.claim, result.remarks = found.claim, [*result.remarks, *found._troubles]
+        if found.status == "incomplete":
+            self._exit_code = max(self._exit_code, found._exit_code)
+
+    @contextlib.contextmanager
+    def _going_on(self, step: JobStep) -> Iterator[None]:
+        """Earlier steps have been paid for, so a fault in this one must not cost the report."""
+        try:
+            yield
+        except (IncompleteRun, UsageError) as error:
+            self._errors.append(text := f"{step.place}: {error}")
+            if isinstance(error, UsageError):  # the other kind has been told as it happened
+                self._resources.handle.events.emit(Event("error", text))
+            self._exit_code = _worse(self._exit_code, error.exit_code)
+
+    def _result(self, surveys: list[Survey]) -> JobResult:
+        for result, survey in zip(self._results.values(), surveys, strict=True):
+            result.tasks, result.statuses = len(survey.wanted), _counts(survey.statuses)
+            result.left_out, result.waiting = survey.left_out, survey.waiting
+            result.uncovered = survey.uncovered
+        rows, spent = self._plan.rows, to_usd(self._plan.options.budget.spent)
+        status = max(rows, key=lambda x: (EXIT_CODES[x], x != Status.SKIPPED), default="skipped")
+        return JobResult(
+            self._plan.file.key,
+            str(status),
+            rows.total(),
+            _counts(rows),
+            list(self._results.values()),
+            spent,
+            None,
+            self._errors,
+            _worse(self._exit_code, EXIT_CODES[status]),
+        )
+
+
+def _counts(statuses: dict[Status, int]) -> dict[str, int]:
+    return {status.value: statuses[status] for status in Status if statuses.get(status)}
+
+
+def _worse(code: int, other: int) -> int:
+    return 1 if 1 in (code, other) else max(code, other)

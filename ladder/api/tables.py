@@ -1,0 +1,51 @@
+"""A key's present rows, and the table that is made of them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ladder.api.resources import Resources
+from ladder.domain.jobs import Row, placeholder
+from ladder.domain.records import Chain
+from ladder.errors import UsageError
+from ladder.jobs.output_files import Kind, OutputFiles
+from ladder.reports.table import FORMATS, Table, batch_table, is_an_export
+from ladder.store.store import Store
+
+TABLE = Kind("table", is_an_export, is_table=True)
+
+
+def present_rows(store: Store, batch: str, earlier: bool = False) -> Iterator[tuple[Row, Chain]]:
+    """A step's row is pending from when an earlier answer changes until the job is run again."""
+    rows, outdated = store.jobs.listed(batch, earlier=earlier), store.flow.outdated(batch)
+    return ((x, placeholder(batch, x.key) if x.key in outdated else chain) for x, chain in rows)
+
+
+def table_of(resources: Resources, key: str, earlier: bool, explode: str | None) -> Table:
+    store, redact = resources.store(), resources.secrets.redact
+    jobs, job = store.jobs, store.jobs.require(key)
+    step = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
+    from_a_workbook = bool(step and step.format == "workbook")
+    if job.links and not (explode or earlier):
+        from ladder.reports.job import job_table
+
+        return job_table(job.links, store.flow.stored(job), redact, from_a_workbook)
+    rows = present_rows(store, jobs.one_batch(key), earlier)
+    return batch_table(
+        ((x.data and redact(x.data), chain, resources.result(chain.outcome)) for x, chain in rows),
+        explode and explode.removeprefix("answer."),
+        from_a_workbook,
+    )
+
+
+def require_a_format(path: Path, name: str) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise UsageError(f"{name} should end in {', '.join(FORMATS)}, which sets its format.")
+
+
+def finish(resources: Resources, files: OutputFiles, table: Table, path: Path | None) -> None:
+    """Warns of what the table lacks, and saves it if there is a path."""
+    suffix = path.suffix.lower() if path else ""
+    for warning in table.warnings(suffix):
+        resources.handle.events.warn(warning)
+    if path:
+        files.save(path, table.to_bytes(suffix), TABLE, table.pruned)

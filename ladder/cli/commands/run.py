@@ -1,0 +1,120 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ladder.cli import terminal
+from ladder.cli.context import Context
+from ladder.cli.options import (
+    DEFAULT_JOBS,
+    AutoClimb,
+    Budget,
+    Jobs,
+    Overwrite,
+    ProviderBatch,
+    option,
+)
+from ladder.cli.running import Watch
+from ladder.domain.money import usd_text
+from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    from ladder.reports.job import JobQuote, JobResult, StepResult
+
+EXAMPLE = "ladder run support.yaml --budget 2"
+
+
+def command(
+    context: Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A job file, as `new` writes.")],
+    budget: Budget = None,
+    dry_run: Annotated[bool, option("--dry-run", help="Quote each step; send nothing.")] = False,
+    limit: Annotated[
+        int | None, option(value="N", help="Ask at most N new tasks in each step.")
+    ] = None,
+    step: Annotated[str | None, option(value="NAME", help="Stop after this step.")] = None,
+    auto_climb: AutoClimb = False,
+    provider_batch: ProviderBatch = False,
+    retry_halted: Annotated[bool, option("--retry-halted", help="Run halted rows again.")] = False,
+    overwrite: Overwrite = False,
+    jobs: Jobs = DEFAULT_JOBS,
+) -> int:
+    """Run every step of a job file. Running it again pays only for what has changed."""
+    from ladder.reports.job import JobQuote
+
+    with Watch(context, print_results=False) as watch:
+        found = context.ladder.run(
+            file,
+            budget=budget,
+            dry_run=dry_run,
+            limit=limit,
+            step=step,
+            auto_climb=auto_climb,
+            provider_batch=provider_batch,
+            retry_halted=retry_halted,
+            overwrite=overwrite,
+            jobs=jobs,
+            approve=context.approve,
+        )
+    if context.json:
+        context.print_json(found.to_dict())
+    if isinstance(found, JobQuote):
+        if not context.json:
+            terminal.write(terminal.escaped("\n".join(_quote(found))) + "\n")
+        return 0
+    is_news = found._exit_code or (watch.summary and watch.summary.budget.fallback_calls)
+    (context.notice if is_news else context.info)("\n".join(_summary(context, found, file)))
+    return watch.stop_code or found._exit_code
+
+
+def _quote(quote: "JobQuote") -> Iterator[str]:
+    for step in quote.steps:
+        audits = f", with about {counted(step.audits, 'audit')}" * bool(step.audits)
+        yield (
+            f"{step.name}: {step.to_run:,} of {counted(step.tasks, 'task')} would run{audits}; "
+            f"likely {usd_text(step.likely_cost_usd)}, at most {usd_text(step.max_cost_usd)}"
+        )
+        yield from (f"  it assumes {each}" for each in step.assumptions)
+    yield (
+        f"in all: likely {usd_text(quote.likely_cost_usd)}, at most "
+        f"{usd_text(quote.max_cost_usd)}, before any promotion"
+    )
+
+
+def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
+    for step in job.steps:
+        yield f"{step.name}: {_counts(step)}. Spent {usd_text(step.cost_usd)}."
+        yield from (f"  {line}" for line in (step.claim, *step.remarks) if line)
+    counts = ", ".join(f"{count:,} {status}" for status, count in job.statuses.items())
+    rows = ": ".join(filter(None, (counted(job.rows, "row"), counts)))
+    yield f"{rows}. Spent {usd_text(job.cost_usd)}."
+    if job.output:
+        yield f"wrote {job.output}"
+    else:
+        yield f"results: {context.command('results', job.key, '--table')}"
+    waiting = context.ladder.queue(batch=job.key)
+    if waiting.bundles:
+        yield (
+            f"promoting the {waiting.count:,} staged would cost about "
+            f"{usd_text(waiting.likely_cost_usd)}, at most {usd_text(waiting.max_cost_usd)}"
+        )
+        yield f"next: {context.command('promote', '--all', '--batch', job.key)}"
+    if waiting.needs_review:
+        yield f"next: {context.command('review', '--batch', job.key)}"
+    if waiting.at_provider:
+        yield "some rows are out at the provider, for up to a day"
+    if job.statuses.keys() & {"staged", "needs_review", "pending", "unavailable", "over_budget"}:
+        yield f"to carry on, run {file} again"
+    if "halted" in job.statuses:
+        yield "once the cause is mended, --retry-halted runs the halted rows again"
+
+
+def _counts(step: "StepResult") -> str:
+    parts = {
+        **step.statuses,
+        "not yet covered by its claim": step.uncovered,
+        "left out": step.left_out,
+        "held up by an earlier step": step.waiting,
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in parts.items() if count) or "no rows"

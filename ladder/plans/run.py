@@ -1,0 +1,264 @@
+"""The plan of `run`: which rows each step of a job file has to ask about now.
+
+Most rows of a rerun are as they were, and making a task of each would take most of its time. So a
+survey first finds the few that have changed, and only those go through a `BatchPlan`.
+"""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ladder.checks.base import require_fields
+from ladder.domain import flow
+from ladder.domain.flow import Piece, Stage
+from ladder.domain.jobs import Job, Row, Step
+from ladder.domain.records import DELIVERED, Status
+from ladder.errors import UsageError
+from ladder.jobs.job_file import JobFile, JobStep
+from ladder.jobs.job_input import JobInput, Source, task_row
+from ladder.jobs.matching import Matching, warning_of_rows_that_leave
+from ladder.jobs.reader import Services
+from ladder.jobs.rows import InputRow
+from ladder.plans.calibrate import Wanted, require_comparable
+from ladder.plans.dispatch import BatchPlan, require_possible
+from ladder.plans.plan import Ask, Rules, RunOptions, require_count
+from ladder.store.flow import Overlay
+from ladder.store.jobs import Changes
+from ladder.support.plural import counted
+
+# An item's position is its row's times this, plus its own, so items stay in their rows' order.
+_ITEMS_APART = 1_000_000
+_CLOSED = (Status.UNMET, Status.DISCARDED, Status.HALTED)
+
+
+class Due(NamedTuple):
+    """A task of a step that has to be planned."""
+
+    row: int | Row  # its place in this run's input, or the row that an earlier run added
+    key: str
+    given: dict[str, str]
+    position: int
+    is_assumed: bool
+
+
+@dataclass
+class Survey:
+    """Where one step's rows stand."""
+
+    due: list[Due] = field(default_factory=list)
+    settled: list[tuple[int, str]] = field(default_factory=list)  # of this input: place and key
+    wanted: set[str] = field(default_factory=set)
+    statuses: Counter[Status] = field(default_factory=Counter)  # of its tasks
+    left_out: int = 0
+    waiting: int = 0
+    uncovered: int = 0
+    without_a_file: int = 0
+
+
+class JobPlan:
+    def __init__(
+        self,
+        services: Services,
+        options: RunOptions,
+        file: JobFile,
+        given: JobInput,
+        *,
+        last_step: str | None = None,
+        limit: int | None = None,
+    ) -> None:
+        require_count(limit, "--limit")
+        self.services, self.options, self.file, self.limit = services, options, file, limit
+        self._jobs, self._given, self.steps = services.store.jobs, given, file.up_to(last_step)
+        self._append, self._is_stored = file.keys.append or not given, False
+        self.rows: Counter[Status] = Counter()  # the job's, as the last survey found them
+        self._touched: set[str] = set()
+        self._require_free_keys()
+        self._match()
+        for step in file.steps if given else ():
+            self._try_one_row(step)
+        if not given:
+            services.progress.note("the input has no rows, so the job's rows stay as they were")
+        listed = [x for x in self._heads if x.position is not None and not self._append]
+        left = sum(head.key in self._matching.unmatched for head in listed)
+        for warning in warning_of_rows_that_leave(left, len(listed), "`append: true`"):
+            services.progress.warn(warning)
+
+    def commit(self) -> None:
+        """Stores the input, and the shape of the steps."""
+
+        def listed() -> Iterator[Row]:
+            for place, key in enumerate(self._matching.keys):
+                row = self._given.row(place)
+                row.key, row.position = key, self._positions[place]
+                yield row
+
+        while not self._jobs.register(
+            self._job._replace(links=self.file.links),
+            self._given.step,
+            listed(),
+            Changes(self._matching.renamed, [], {}, []),
+            append=self._append,
+        ):
+            self._match()
+        self._is_stored, self._keys = True, self._matching.keys
+        del self._matching, self._heads
+        for batch in set(self._jobs.children(self.file.key)) - {x.batch for x in self.file.steps}:
+            self.services.store.flow.relist(batch, (), dict.fromkeys(self._jobs.keys(batch), True))
+
+    def survey(self, overlay: Overlay | None = None) -> list[Survey]:
+        """Of every step that is to run. A dry run gives the answers that it assumes."""
+        surveys, places = [Survey() for _ in self.steps], {x: n for n, x in enumerate(self._keys)}
+        versions = [self._jobs.step_id(step.batch, self._stored_form(step)) for step in self.steps]
+        links, self.rows = [step.link for step in self.steps], Counter()
+        if overlay is not None:  # it also assumes that each claim will cover its rows
+            links = [link._replace(needs_a_claim=False) for link in links]
+        for row, stages in self.services.store.flow.walk(
+            self.file.key, links, self._every_row(places), overlay
+        ):
+            place = places.get(row.key)
+            for each in zip(self.steps, versions, stages, surveys, strict=True):
+                self._look_at(row, place, *each)
+            # What an earlier night gave up on is not tonight's failure.
+            status = flow.status_of(stages)
+            if place is not None or row.key in self._touched or status not in _CLOSED:
+                self.rows[status] += 1
+        return surveys
+
+    def wanted_of(self, step: JobStep) -> Wanted:
+        """A job that adds rows, or runs only some of them, has no first batch to sample."""
+        assert step.target
+        keys, compare = step.keys, list(step.reader.fields.get("compare", ()))
+        is_standing = keys.standing or self.file.keys.append or self.limit is not None
+        return Wanted(step.target, keys.reference, None, compare, is_standing)
+
+    def relist(self, step: JobStep, survey: Survey) -> None:
+        """Takes out of the step the rows that no longer reach it."""
+        gone = [key for key in self._jobs.keys(step.batch) if key not in survey.wanted]
+        rows = set(self._jobs.keys(self.file.key)) if gone else set()
+        outdated = {x: flow.row_key(x, bool(step.link.for_each)) in rows for x in gone}
+        self.services.store.flow.relist(step.batch, survey.settled, outdated)
+
+    @contextlib.contextmanager
+    def batch_plan(self, step: JobStep, due: list[Due]) -> Iterator[BatchPlan | None]:
+        """None if no task is due, or none is left once unreadable files have been skipped."""
+        places = {each.key: each.position for each in due}
+        with step.reader.filled(self._stored_form(step), self._task_rows(step, due)) as given:
+            positions = [places[each.key or ""] for each in given.given]
+            if not given:
+                yield None
+                return
+            about = (self.services, self.options, step.reader, given)
+            yield BatchPlan(*about, limit=self.limit, append=True, positions=positions)
+
+    def _task_rows(self, step: JobStep, due: list[Due]) -> Iterator[InputRow]:
+        for row, key, given, *_ in due:
+            if isinstance(row, int):
+                yield task_row(step, self._given.source(row), key, given)
+            else:
+                self._touched.add(row.key)
+                yield task_row(step, Source.of_stored(row), key, given)._replace(
+                    attached=row.attached
+                )
+
+    def _look_at(
+        self,
+        row: Row,
+        place: int | None,
+        step: JobStep,
+        version: int | None,
+        stage: Stage,
+        survey: Survey,
+    ) -> None:
+        survey.left_out += stage.reach == "left out"
+        survey.waiting += stage.reach == "waiting"
+        for number, piece in enumerate(stage.pieces):
+            position = row.position or 0
+            position = position * _ITEMS_APART + number if step.link.for_each else position
+            survey.wanted.add(piece.key)
+            survey.statuses[piece.status] += 1
+            if piece.status in DELIVERED and piece.answered and step.link.needs_a_claim:
+                survey.uncovered += not (piece.answered.is_vouched_for or piece.answered.is_pruned)
+            if stage.reach == "pruned" or not _is_due(step, version, piece, place is not None):
+                if place is not None:
+                    survey.settled.append((position, piece.key))
+            elif place is None and row.attached and step.needs_the_file:
+                survey.without_a_file += 1
+            else:
+                source = row if place is None else place
+                survey.due.append(Due(source, piece.key, piece.given, position, piece.is_assumed))
+
+    def _every_row(self, places: dict[str, int]) -> Iterator[Row]:
+        key, jobs = self.file.key, self._jobs
+        if self._is_stored:
+            yield from jobs.rows(key, jobs.keys(key))
+            return
+        if self._append and self._job.revision:
+            yield from jobs.rows(key, [x for x in jobs.keys(key) if x not in places])
+        for name, place in places.items():
+            row = self._given.row(place)
+            row.key, row.position = name, self._positions[place]
+            yield row
+
+    def _match(self) -> None:
+        key, given, jobs = self.file.key, self._given, self._jobs
+        self._job = jobs.find(key) or Job(key)
+        self._heads = jobs.heads(key, given.evidence if self._append else None)
+        found = self._matching = Matching(
+            given, self._heads, lambda keys: jobs.rows(key, keys), self._append
+        )
+        first_free = jobs.next_position(key)
+        self._positions = list(found.positions(first_free) if self._append else range(len(given)))
+        # Until they are stored, rows that are to be renamed are found under their old keys.
+        self._keys = [x.key if x else new for x, new in zip(found.stored, found.keys, strict=True)]
+
+    def _stored_form(self, step: JobStep) -> Step:
+        return step.reader.step(self._given.step.format, None)
+
+    def _require_free_keys(self) -> None:
+        key = self.file.key
+        taken = [key] if (job := self._jobs.find(key)) and not job.links else []
+        steps = filter(None, (self._jobs.find(step.batch) for step in self.file.steps))
+        if taken := taken or [each.key for each in steps if each.parent != key]:
+            raise UsageError(
+                f"{self.file.locate('key')}: {taken[0]} is already the key of another batch. Give "
+                "this job its own, with `key: NAME`."
+            )
+
+    def _try_one_row(self, step: JobStep) -> None:
+        """Finds what would make any task of the step fail, such as a check's missing script."""
+        link, registry = step.link, self.services.registry
+        sources = map(self._given.source, range(len(self._given)))
+        complete = (x for x in sources if step.template.required <= {*link.uses, *x.names})
+        if not (source := next(complete, None)):
+            return
+        try:
+            row = task_row(step, source, "key", flow.stand_ins(link.uses))._replace(skipped=None)
+            with step.reader.filled(self._stored_form(step), [row]) as given:
+                for submission in map(given.submission, range(len(given))):
+                    rules = Rules(batched=self.options.provider_batch)
+                    require_possible(Ask(submission, rules=rules), registry, baseline=False)
+                    if step.target:
+                        tier = registry.tiers[step.keys.reference or registry.order[-1]]
+                        require_fields(submission.task, "compare", submission.task.compare)
+                        require_comparable(registry, tier, submission, "its task", rules.batched)
+        except UsageError as error:
+            problem = str(error).removeprefix(f"{source.place}: ")
+            raise UsageError(f"{step.place}: {problem}") from None
+
+
+def _is_due(step: JobStep, version: int | None, piece: Piece, is_in_the_input: bool) -> bool:
+    """A row that an earlier run added keeps its answer when the prompt changes."""
+    if not (found := piece.answered) or found.is_open:
+        return True
+    is_settled = found.status in (*DELIVERED, Status.SKIPPED) and found.step == version
+    return is_in_the_input and not (is_settled and not step.touches_files)
+
+
+def warnings_of(step: JobStep, survey: Survey) -> Iterator[str]:
+    if survey.without_a_file:
+        yield (
+            f"{step.link.name} cannot ask about {counted(survey.without_a_file, 'earlier file')} "
+            "that the folder no longer has. Put them back to finish them"
+        )
