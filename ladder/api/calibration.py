@@ -18,6 +18,19 @@ from ladder.support.plural import counted
 def quoted(services: Services, plan: CalibrationPlan, forecast: NightForecast) -> Calibration:
     result, so_far = _blank(plan), _costs(services, plan)
     quote = (plan.quote.likely, plan.quote.worst)
+    if plan.reference.is_by_a_person:
+        result.rows = sum(x.state != "decided" for x in plan.rows) + forecast.rows
+        result.sample, result.staged = (
+            len(plan.sample) + round(forecast.audits),
+            round(forecast.staged),
+        )
+        result.likely_cost_usd, result.max_cost_usd = map(to_usd, quote)
+        result.lines.append(
+            f"Of {counted(result.rows, 'row')}, about {result.sample:,} would be drawn for a "
+            "reviewer, and the doubtful ones go to them too. No model is asked."
+        )
+        _add_standing(services, plan, result)
+        return result
     if plan.draw:
         result.rows, result.sample = sum(x.state != "decided" for x in plan.rows), len(plan.sample)
         provable = one_sample.tolerated(result.rows, result.sample, plan.wanted.target) is not None
@@ -80,6 +93,9 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
         lacking = sum(row.matched is None for row in plan.sample)
         why = f"the sample lacks {counted(lacking, 'answer')}" if lacking else "it was stopped"
         again = "The same command finishes it, and pays for nothing twice."
+        if result._is_by_a_person:
+            why = f"{counted(lacking, 'row')} of the sample wait for a reviewer"
+            again = "Run the same command again once they have been judged."
         if draw and not store.claims.has_live_rows(draw):
             why, again = "the rows changed while it ran", "Run it again for the new answers."
         result.status, result.confidence, result.kept = "incomplete", None, 0
@@ -113,9 +129,12 @@ def _add_standing(services: Services, plan: CalibrationPlan, result: Calibration
 
 
 def _blank(plan: CalibrationPlan) -> Calibration:
-    return Calibration(plan.wanted.target.match, plan.confidence, plan.reference.tier)
+    found = Calibration(plan.wanted.target.match, plan.confidence, plan.reference.tier)
+    found._is_by_a_person = plan.reference.is_by_a_person
+    return found
 
 
 def _costs(services: Services, plan: CalibrationPlan) -> costs.Comparison:
-    lane = services.registry.tiers[plan.reference.tier].primary
+    tiers = services.registry.tiers
+    lane = tiers.get(plan.reference.tier, tiers[services.registry.order[-1]]).primary
     return costs.against(lane, services.store.spend, Scope(0, plan.batch))

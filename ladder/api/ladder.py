@@ -21,7 +21,7 @@ from ladder.escalation import TABLE, Failure, rule_for
 from ladder.jobs.output_files import Kind
 from ladder.jobs.reader import FilePath, JobReader, Piped, Rows, Services
 from ladder.plans.dispatch import BatchPlan, TaskPlan
-from ladder.plans.plan import DEFAULT_JOBS, Ask, Plan, Reuse, RunOptions
+from ladder.plans.plan import DEFAULT_JOBS, Ask, Plan, Reuse, RunOptions, require_count
 from ladder.reports.results import EXIT_CODES, Applied, OutsideVerdict, Result, StageResult
 from ladder.support import periods
 from ladder.support.data_files import suggestion
@@ -220,7 +220,7 @@ class Ladder:
             plan = JobPlan(services, options, job, given, last_step=step, limit=limit)
             if dry_run:
                 return running.quoted(plan)
-            if budget is None and any(each.target for each in plan.steps):
+            if budget is None and any(each.calls_a_reference for each in plan.steps):
                 quote = running.quoted(plan)
                 if quote.max_cost_usd or any(each.audits for each in quote.steps):
                     _require_approval(str(quote), approve, "nothing was run")
@@ -486,9 +486,15 @@ class Ladder:
         each: FilePath | None = None,
         task: FilePath | None = None,
         lanes: Iterable[str] | None = None,
-        sample: int = 100,
+        variants: FilePath | Sequence[FilePath] | None = None,
+        gold: str | Sequence[str] | Mapping[str, str] | None = None,
+        gold_from: str | None = None,
+        key: str | None = None,
+        sample: int | None = None,
         seed: int = 0,
+        min_accuracy: float | None = None,
         output: FilePath | None = None,
+        html: FilePath | None = None,
         overwrite: bool = False,
         budget: float | None = None,
         dry_run: bool = False,
@@ -496,40 +502,28 @@ class Ladder:
         approve: Approve | None = None,
         **fields: Any,
     ) -> "Trial":
-        """Give a `sample` of a batch one attempt on each of `lanes`; by default, the climb's."""
-        from ladder.plans.trial import TrialPlan, lanes_named
-        from ladder.reports.trial import HEADER, Trial
+        """Give a `sample` of a batch one attempt on each of `lanes`; by default, the climb's.
 
-        options = RunOptions(CommandBudget(budget), jobs)
+        Each of `variants` is a task file. `gold` names the column of right answers, or `gold_from`
+        a job whose rows people or the reference have answered. A `key` lets the trial resume.
+        """
+        from ladder.api import trials
+
         services = self._resources.services(overwrite)
-        if rows is None and each is None:
-            raise UsageError(
-                "a trial needs tasks. Give --batch FILE, or a PROMPT with --each PATH."
-            )
-        tried = lanes_named(
-            services.registry,
-            [lanes] if isinstance(lanes, str) else lanes or services.registry.order,
+        wanted = trials.Request(
+            rows, each, task, as_list(variants or ()), gold, gold_from, fields | {"prompt": prompt}
         )
-        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=True)
-        kind = Kind.marked("outcome table", HEADER, True)
-        with reader.batch(rows, each) as given:
-            plan = TrialPlan(services, options, given, tried, sample, seed)
-        if output:
-            services.files.require_kind(Path(output), kind, reader.inputs)
-        quote = _quote(services, plan)
-        text = f"{counted(len(plan.names), 'task')} on {counted(len(tried), 'lane')}, {quote}"
-        trial = Trial(
-            len(plan.names), to_usd(quote.likely), to_usd(quote.worst), text, plan.form_only
-        )
-        if dry_run:
-            return trial
-        if budget is None:
-            _require_approval(text, approve, "nothing was run")
-        services.progress.note(f"trying {text}{_limit(options)}")
-        self._resources.run(services, plan)
-        trial._record(self._resources.handle.results, plan.names, tried)
-        if output and trial.outcomes:  # a table that was paid for is not replaced by an empty one
-            services.files.save(Path(output), trial.to_csv().encode(), kind)
+        outputs = trials.Outputs(output, html, min_accuracy)
+        options = RunOptions(CommandBudget(budget), jobs)
+        with trials.planned(services, options, wanted, outputs, lanes, sample, seed, key) as plan:
+            trial = trials.quoted(plan, _quote(services, plan))
+            if dry_run:
+                return trial
+            if budget is None and any(plan.asks()):
+                _require_approval(trial.quote, approve, "nothing was run")
+            services.progress.note(f"trying {trial.quote}{_limit(options)}")
+            self._resources.run(services, plan)
+        trials.finish(services, trial, plan, self._resources.handle.results, outputs)
         return trial
 
     @_operation
@@ -633,7 +627,7 @@ class Ladder:
         overwrite: bool = False,
     ) -> list[Result]:
         """Apply the answer cells that were edited in a saved `table`: all of them, or none."""
-        from ladder.plans.corrections import EditedTable
+        from ladder.plans.edited_table import EditedTable
 
         services = self._resources.services(overwrite)
         return self._correct(services, EditedTable(services, os.fspath(path), sheet, encoding))
@@ -789,10 +783,12 @@ class Ladder:
         output: FilePath | None = None,
         all: bool = False,
         explode: str | None = None,
+        review: bool = False,
         overwrite: bool = False,
     ) -> "Table":
         """A row for every row of a batch's input, or for every item of the list `explode`.
 
+        `review` has only the rows that wait for a person, each with the model's best guess.
         `output` saves it as .csv, .xlsx or .jsonl.
         """
         from ladder.api import tables
@@ -800,7 +796,12 @@ class Ladder:
         path = Path(output) if output else None
         if path:
             tables.require_a_format(path, "--output")
-        table = tables.table_of(self._resources, key, all, explode)
+        if review and (all or explode):
+            raise UsageError("--review has a row for each answer, so no --all or --explode.")
+        if review:
+            table = tables.review_sheet_of(self._resources, key)
+        else:
+            table = tables.table_of(self._resources, key, all, explode)
         tables.finish(self._resources, self._resources.files(overwrite), table, path)
         return table
 
@@ -832,9 +833,16 @@ class Ladder:
         by: str = "tier",
         batch: str | None = None,
         html: FilePath | None = None,
+        samples: int = 0,
         overwrite: bool = False,
     ) -> "Report":
-        """Where the money went, `by` day, tier, model, class or batch. `html` writes a page."""
+        """Where the money went, `by` day, tier, model, class or batch.
+
+        `html` writes a page. It has no row's text, unless `samples` asks for some rows.
+        """
+        require_count(samples, "--samples", least=0)
+        if samples and not html:
+            raise UsageError("--samples puts rows on the page. Add --html FILE.")
         from ladder.reports import spend
 
         registry, store, _, files, *_ = self._resources.services(overwrite)
@@ -843,7 +851,9 @@ class Ladder:
             from ladder.reports.charts.page import TITLE, page
 
             files.save(
-                Path(html), page(report, store, registry).encode(), Kind.marked("report", TITLE)
+                Path(html),
+                page(report, store, registry, samples).encode(),
+                Kind.marked("report", TITLE),
             )
         return report
 
@@ -1020,7 +1030,8 @@ class Ladder:
         with self._resources.runner(services, Plan(RunOptions())) as runner:
             corrections.store(runner.owner.label)
             for chain in services.store.chains(ids):
-                runner.delivery.write_output(chain, chain.last_run.task, chain.attempts[-1])
+                if answer := chain.answer_of(chain.last_run):
+                    runner.delivery.write_output(chain, chain.last_run.task, answer)
                 results.append(self._resources.result(chain.outcome))
         return results
 

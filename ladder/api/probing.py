@@ -6,7 +6,7 @@ from ladder.api.resources import Resources
 from ladder.jobs.reader import Services
 from ladder.lanes.http.driver import HttpDriver
 from ladder.plans.plan import RunOptions
-from ladder.plans.trial import Trying, abilities_to_try, probe_plan
+from ladder.plans.probe import Trying, abilities_to_try, probe_plan
 from ladder.provider_registry.registry import Lane
 from ladder.reports.lanes import Probe
 

@@ -11,7 +11,7 @@ from ladder.errors import IncompleteRun, NoSample, UsageError
 from ladder.jobs.job_file import JobStep
 from ladder.plans import run_quote
 from ladder.plans.calibrate import CalibrationPlan
-from ladder.plans.run import JobPlan, Survey, warnings_of
+from ladder.plans.run import Due, JobPlan, Survey, warnings_of
 from ladder.reports.events import Event
 from ladder.reports.job import JobQuote, JobResult, StepQuote, StepResult
 from ladder.reports.results import EXIT_CODES
@@ -35,7 +35,7 @@ class JobRun:
         self._resources, self._plan, self._services = resources, plan, plan.services
         self._results = {x: StepResult(x.link.name, x.batch, 0, {}, 0, 0, 0) for x in plan.steps}
         self._errors: list[str] = []
-        self._exit_code = 0
+        self._exit_code, self._is_refused = 0, False
 
     def run(self) -> JobResult:
         plan, budget = self._plan, self._plan.options.budget
@@ -57,7 +57,7 @@ class JobRun:
 
     @property
     def _is_stopped(self) -> bool:
-        return self._resources.handle.stop.requested
+        return self._resources.handle.stop.requested or self._is_refused
 
     def _run_step(self, step: JobStep, survey: Survey) -> bool:
         """Returns whether any row may stand otherwise than the survey found."""
@@ -65,20 +65,28 @@ class JobRun:
         for warning in warnings_of(step, survey):
             self._services.progress.warn(warning)
         plan.relist(step, survey)
-        is_finished = not any(survey.statuses[status] for status in _UNFINISHED)
-        with self._going_on(step), plan.batch_plan(step, survey.due) as batch:
-            if batch:
-                with self._resources.runner(self._services, batch) as runner:
-                    runner.run(keep=False)
-                    summary = runner.summary
-                    is_finished = not any(summary.statuses[status] for status in _UNFINISHED)
-                    self._results[step].remarks += summary.news
+        is_finished = True
+        for due in plan.slices(survey):
+            if not self._is_stopped:
+                with self._going_on(step):
+                    is_finished &= self._ask(step, due)
         before = [claim.updated_at for claim in claims.every(step.batch)]
         if step.target and survey.wanted and not self._is_stopped:
             with self._going_on(step), claims.locked(step.batch):
                 self._calibrate(step, is_finished)
         after = [claim.updated_at for claim in claims.every(step.batch)]
         return bool(survey.due or survey.uncovered or before != after)
+
+    def _ask(self, step: JobStep, due: list[Due]) -> bool:
+        """Returns whether all of them have finished."""
+        with self._plan.batch_plan(step, due) as batch:
+            if not batch:
+                return True
+            with self._resources.runner(self._services, batch) as runner:
+                runner.run(keep=False)
+                remarks = self._results[step].remarks
+                remarks += [x for x in runner.summary.news if x not in remarks]
+                return not any(runner.summary.statuses[status] for status in _UNFINISHED)
 
     def _calibrate(self, step: JobStep, is_finished: bool) -> None:
         services, options, result = self._services, self._plan.options, self._results[step]
@@ -105,6 +113,7 @@ class JobRun:
             self._errors.append(text := f"{step.place}: {error}")
             if isinstance(error, UsageError):  # the other kind has been told as it happened
                 self._resources.handle.events.emit(Event("error", text))
+                self._is_refused = True
             self._exit_code = _worse(self._exit_code, error.exit_code)
 
     def _result(self, surveys: list[Survey]) -> JobResult:

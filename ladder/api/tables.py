@@ -22,9 +22,7 @@ def present_rows(store: Store, batch: str, earlier: bool = False) -> Iterator[tu
 
 def table_of(resources: Resources, key: str, earlier: bool, explode: str | None) -> Table:
     store, redact = resources.store(), resources.secrets.redact
-    jobs, job = store.jobs, store.jobs.require(key)
-    step = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
-    from_a_workbook = bool(step and step.format == "workbook")
+    jobs, job, from_a_workbook = store.jobs, store.jobs.require(key), _is_a_workbook(store, key)
     if job.links and not (explode or earlier):
         from ladder.reports.job import job_table
 
@@ -35,6 +33,26 @@ def table_of(resources: Resources, key: str, earlier: bool, explode: str | None)
         explode and explode.removeprefix("answer."),
         from_a_workbook,
     )
+
+
+def review_sheet_of(resources: Resources, key: str) -> Table:
+    from ladder.reports.review_sheet import Waiting, review_sheet
+
+    store, waiting = resources.store(), []
+    for batch in store.jobs.batches(key):
+        keys = store.listings.keys_that_wait(batch)
+        outdated = store.flow.outdated(batch) if keys else set()
+        for row, chain in store.jobs.with_chains(batch, [x for x in keys if x not in outdated]):
+            frozen = store.claims.rows_of([chain.id or 0]).get(chain.id or 0)
+            waiting.append(Waiting(row, chain, frozen.risk if frozen else None))
+    has_steps = len(store.jobs.batches(key)) > 1
+    return review_sheet(waiting, resources.secrets, has_steps, _is_a_workbook(store, key))
+
+
+def _is_a_workbook(store: Store, key: str) -> bool:
+    jobs = store.jobs
+    step = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
+    return bool(step and step.format == "workbook")
 
 
 def require_a_format(path: Path, name: str) -> None:

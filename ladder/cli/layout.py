@@ -5,13 +5,19 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from ladder.cli import terminal
+from ladder.domain.money import dollars
 
+if TYPE_CHECKING:
+    from ladder.reports.overview import Night
+
+_LATEST_NIGHTS = 14
 _STYLES = {
     "green": ("accepted", "passed", "answered", "ready", "same"),
     "yellow": ("staged", "needs_review", "pending", "unverified", "cooling", "over_budget"),
@@ -62,3 +68,20 @@ def show(*parts: RenderableType) -> None:
         console.print(plain(part) if isinstance(part, str) else part)
     lines = page.getvalue().removesuffix("\n").split("\n")
     terminal.write_styled("".join(f"{line.rstrip()}\n" for line in lines))
+
+
+def nights(title: str, found: Sequence["Night"]) -> Table:
+    """The latest days of a batch, with the share of their rows that each kind of answerer gave."""
+    found = found[-_LATEST_NIGHTS:]
+    who = [name for name in found[0].answered_by if any(x.answered_by[name] for x in found)]
+    rows = (
+        (
+            x.day,
+            f"{x.rows:,}",
+            dollars(1000 * x.cost / x.rows),
+            f"{x.agreed:,} of {x.audits:,}" if x.audits else "-",
+            *(f"{x.answered_by[name] / x.rows:.0%}" for name in who),
+        )
+        for x in found
+    )
+    return table((title, ">rows", ">per 1,000", ">audits agreed", *(f">{x}" for x in who)), rows)

@@ -91,6 +91,11 @@ def summary(context: Context, tally: "Summary") -> None:
     (context.notice if tally.is_news else context.info)("\n".join(lines))
 
 
+def next_review(context: Context, key: str) -> str:
+    sheet = context.command("results", key, "--review", "-o", "review.xlsx")
+    return f"next: {context.command('review', '--batch', key)}\nor, for a colleague: {sheet}"
+
+
 def suspect_check(context: Context, batch: str) -> list[str]:
     again = context.command("verify", *(("--batch", batch) if batch else ("ID",)))
     return [

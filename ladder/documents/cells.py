@@ -3,11 +3,14 @@
 import json
 import math
 import re
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from ladder.documents import tables
 from ladder.domain import answers
+from ladder.domain.labels import bare
+from ladder.support.data_files import suggestion
 from ladder.support.numbers import readings
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -16,6 +19,7 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "wahr", "vrai", "verdadero", "vero", "waar"), True),
     **dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar"), False),
 }
+YES_OR_NO = _BOOLEANS | {"yes": True, "no": False}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -34,7 +38,7 @@ def is_unchanged(cell: str, old: Any, decimal_comma: bool) -> bool:
     if text in map(_plain, forms):
         return True
     if isinstance(old, bool):
-        return _BOOLEANS.get(text.casefold()) is old
+        return YES_OR_NO.get(text.casefold()) is old
     if isinstance(old, int | float):
         # Where 1.234 has two readings, only the smaller keeps the exported digits in their places.
         meant = _numbers(text)
@@ -62,8 +66,12 @@ def was_retyped(cell: str, old: Any, decimal_comma: bool) -> bool:
     return before == after or (len(before) == 2 and len(after) == 3 and set(before) <= set(after))
 
 
-def value_of(cell: str, old: Any, rule: Any, decimal_comma: bool) -> Any:
-    """An edited cell, as the type that its schema or its old value has. Raises `ValueError`."""
+def value_of(
+    cell: str, old: Any, rule: Any, decimal_comma: bool, labels: Sequence[Any] = ()
+) -> Any:
+    """An edited cell, as one of its `labels`, or else as the type that its schema or its old value
+    has. Raises `ValueError`.
+    """
     kind, text = getattr(cell, "kind", None), _plain(cell)
     if text.startswith("'") and tables.cell(text[1:]) == text:
         text = text[1:]
@@ -71,8 +79,12 @@ def value_of(cell: str, old: Any, rule: Any, decimal_comma: bool) -> Any:
         raise ValueError(f"is {cell}")
     wanted = rule.get("type") if isinstance(rule, dict) else None
     types = {wanted} if isinstance(wanted, str) else set(wanted or ())
+    if labels and (text or None not in labels):
+        return label_of(text, labels)
     if not text:
         return "" if types == {"string"} else None
+    if isinstance(old, bool) and text.casefold() in YES_OR_NO:
+        return YES_OR_NO[text.casefold()]
     if types & {"number", "integer"} or (not types and type(old) in (int, float)):
         return _number(text, kind == "number", decimal_comma, may_be_text="string" in types)
     if "string" in types or (not types and isinstance(old, str)):
@@ -85,6 +97,22 @@ def value_of(cell: str, old: Any, rule: Any, decimal_comma: bool) -> Any:
     if data is answers.MISSING and isinstance(old, list | dict):
         raise ValueError("should be JSON, as it was")
     return text if data is answers.MISSING else data
+
+
+def label_of(text: str, labels: Sequence[Any]) -> Any:
+    """In any letter case, unless two labels differ only in that. Raises `ValueError`."""
+    truth, numbers = YES_OR_NO.get(text.casefold()), _numbers(text)
+    tests: tuple[Callable[[Any], bool], ...] = (
+        lambda label: as_text(label) == text,
+        lambda label: bare(as_text(label)) == bare(text),
+        lambda label: truth is not None and YES_OR_NO.get(as_text(label).casefold()) is truth,
+        lambda label: type(label) in (int, float) and {Decimal(str(label))} == numbers,
+    )
+    for test in tests:
+        if len(found := list({as_text(x): x for x in labels if test(x)}.values())) == 1:
+            return found[0]
+    names = [as_text(label) for label in labels if label is not None]
+    raise ValueError(f"is {text[:60]!r}, which is not one of its labels. {suggestion(text, names)}")
 
 
 def _plain(text: str) -> str:

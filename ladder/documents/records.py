@@ -30,9 +30,13 @@ class RecordFile:
         limit: int = MAX_INPUT_BYTES,
         *,
         sheet: str | None = None,
+        sheet_with: str | None = None,
         encoding: str | None = None,
         say: Callable[[str], None] = lambda text: None,
     ) -> None:
+        """Of a workbook, it reads `sheet`, or else the one that has the column `sheet_with`."""
+        self._sheet_with = sheet_with
+        self.letters: dict[str, str] = {}  # of a table's columns, once its records are asked for
         self._file, self._sheet, self._say = TextFile(source, limit, encoding), sheet, say
         self.name, self.delimiter = self._file.name, ""
         try:
@@ -71,10 +75,14 @@ class RecordFile:
         else:
             from ladder.documents import workbooks
 
-            rows = workbooks.read(self._file.path, self.name, self._sheet, self._say)
+            sheet = workbooks.Wanted(self._sheet, self._sheet_with)
+            rows = workbooks.read(self._file.path, self.name, sheet, self._say)
             table, unit = tables.of_rows(self.name, rows, wanted, naming), "row"
         require_few_enough(table.size, self.name)
         self.delimiter = table.delimiter
+        self.letters = dict(
+            zip(table.headers, map(tables.column_letters, table.places), strict=True)
+        )
         if table.title_rows:
             self._say(f"{self.name}: skipped {counted(table.title_rows, 'row')} above the header")
         if table.unnamed:

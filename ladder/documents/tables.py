@@ -65,6 +65,7 @@ class ParsedTable(NamedTuple):
     size: int
     title_rows: int
     unnamed: int  # columns before the last that have no header
+    places: list[int]  # of the headers, counting from 0
     delimiter: str = ""
 
 
@@ -114,6 +115,12 @@ def of_rows(
     ]
     table = _table(name, lambda: iter([*rows[: header.above + 1], *inside]), header, None)
     return table._replace(unnamed=table.unnamed + len(notes))
+
+
+def column_letters(place: int) -> str:
+    """A for 0, and AA for 26."""
+    rest, last = divmod(place, 26)
+    return (column_letters(rest - 1) if rest else "") + chr(ord("A") + last)
 
 
 def cell(value: object) -> str:
@@ -167,10 +174,9 @@ def _table(
     written = [
         str(x.strip()) for x, column in zip(header.cells, header.columns, strict=True) if column
     ]
-    width = max(at for at, column in enumerate(header.columns, start=1) if column)
-    return ParsedTable(
-        written, _rows(name, records(), header), size, header.above, width - len(written)
-    )
+    places = [at for at, column in enumerate(header.columns) if column]
+    unnamed = places[-1] + 1 - len(places)
+    return ParsedTable(written, _rows(name, records(), header), size, header.above, unnamed, places)
 
 
 def _find_header(name: str, records: Records, wanted: Set[str], naming: Naming) -> _Header | None:

@@ -4,38 +4,76 @@ import contextlib
 import datetime
 import io
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+from openpyxl.styles import Alignment, Font
+from openpyxl.worksheet.datavalidation import DataValidation
 
-from ladder.documents.tables import LONGEST_CELL, MOST_DIGITS
+from ladder.documents.tables import LONGEST_CELL, MOST_DIGITS, column_letters
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
 
 
+class Form(NamedTuple):
+    """What makes a sheet easy to fill in. Columns are given by their places, counting from 0."""
+
+    dropdowns: Mapping[int, Sequence[str]]
+    wide: Container[int]  # their text wraps
+    rows: int
+
+
 def write(
-    headers: Sequence[str], rows: Iterable[Sequence[Any]], typed: Container[int] = ()
+    headers: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    typed: Container[int] = (),
+    form: Form | None = None,
 ) -> bytes:
     """The columns at the places `typed` came from a workbook, and get their types back."""
     book = openpyxl.Workbook(write_only=True)
-    page = book.create_sheet("results")
+    page = book.create_sheet("review" if form else "results")
     page.freeze_panes = "A2"
-    for number, header in enumerate(headers, start=1):
-        page.column_dimensions[get_column_letter(number)].width = min(max(len(header) + 2, 16), 40)
+    for at, header in enumerate(headers):
+        width = 60 if form and at in form.wide else min(max(len(header) + 2, 16), 40)
+        page.column_dimensions[column_letters(at)].width = width
+    if form:
+        page.auto_filter.ref = f"A1:{column_letters(len(headers) - 1)}{form.rows + 1}"
+        _add_dropdowns(book, page, form)
     titles = [_written(page, header) for header in headers]
     for title in titles:
         title.font = Font(bold=True)
     page.append(titles)
     for row in rows:
-        page.append([(_retyped if at in typed else _written)(page, x) for at, x in enumerate(row)])
+        cells = [(_retyped if at in typed else _written)(page, x) for at, x in enumerate(row)]
+        page.append([_wrapped(page, cell) for cell in cells] if form else cells)
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def _add_dropdowns(book: Any, page: Any, form: Form) -> None:
+    """The values are on a hidden sheet, since a list that is written inline holds 255 letters."""
+    lists = book.create_sheet("labels")
+    lists.sheet_state = "hidden"
+    for row in zip_longest(*form.dropdowns.values()):
+        lists.append([_written(lists, value) for value in row])
+    for number, (at, values) in enumerate(form.dropdowns.items()):
+        source, column = column_letters(number), column_letters(at)
+        rule = DataValidation(
+            "list", f"labels!${source}$1:${source}${len(values)}", allow_blank=True
+        )
+        rule.add(f"{column}2:{column}{max(form.rows, 1) + 1}")
+        page.data_validations.append(rule)
+
+
+def _wrapped(page: Any, value: Any) -> Any:
+    cell = value if hasattr(value, "alignment") else WriteOnlyCell(page, value)
+    cell.alignment = Alignment(vertical="top", wrap_text=True)
+    return cell
 
 
 def as_stored(text: str) -> str:

@@ -6,8 +6,9 @@ import re
 import zipfile
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
@@ -23,6 +24,7 @@ _STYLES, _EMPTY_FILL = "xl/styles.xml", re.compile(rb"<(\w+:|)fill\s*(?:/>|>\s*<
 _CURRENCY = re.compile(
     r'\[\$([^\]-]+)|(?<!\[)([$€£¥₹₩₽₺₪]|(?<=")[A-Z]{3}(?= ?")|(?<=" )[A-Z]{3}(?="))'
 )
+_FIRST_ROWS = 20  # a header is among these
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _HIDDEN_ROW = re.compile(rb'row r="(\d+)"[^>]* hidden="(?:1|true)"')
 _BLANK = typed_cell("")
@@ -31,8 +33,15 @@ _MOST_CELLS = 5_000_000
 _PADDING = re.compile(r'0|"[^"]*"|\\.|[- ]')
 
 
+class Wanted(NamedTuple):
+    """Which sheet to read. With neither, the workbook must have only one that is in use."""
+
+    title: str | None = None
+    with_column: str | None = None
+
+
 def read(
-    path: Path, name: str, sheet: str | None, say: Callable[[str], None]
+    path: Path, name: str, sheet: Wanted, say: Callable[[str], None]
 ) -> list[tuple[int, list[str]]]:
     """The rows that are not blank, each with its number. Every cell is a `Cell`."""
     if path.suffix.lower() in OTHER_FORMATS:
@@ -94,11 +103,11 @@ def _too_many(name: str) -> UsageError:
     return UsageError(f"{name} spans over the limit of {_MOST_CELLS:,} cells. Save it as CSV.")
 
 
-def _of_another_format(path: Path, name: str, wanted: str | None) -> list[tuple[int, list[str]]]:
+def _of_another_format(path: Path, name: str, wanted: Wanted) -> list[tuple[int, list[str]]]:
     from ladder.documents import office
 
     sheets = office.sheets_of(path.read_bytes(), name, path.suffix.lower())
-    lines = enumerate(sheets[_title(name, wanted, sheets, lambda: list(sheets))], start=1)
+    lines = enumerate(sheets[_title(name, wanted, sheets, lambda: sheets.items())], start=1)
     rows: dict[int, list[str]] = {
         n: list(map(typed_cell, row)) for n, row in lines if any(map(str.strip, row))
     }
@@ -146,25 +155,34 @@ def _with_sound_styles(path: Path) -> io.BytesIO:
         return mended
 
 
-def _chosen(book: Any, name: str, wanted: str | None) -> Any:
-    def used() -> list[str]:
-        shown = (page for page in book.worksheets if page.sheet_state == "visible")
-        return [
-            x.title for x in shown if any(y.value is not None for _, row in _lines(x) for y in row)
-        ]
+def _chosen(book: Any, name: str, wanted: Wanted) -> Any:
+    def used() -> Iterator[tuple[str, list[list[Any]]]]:
+        for page in book.worksheets:
+            lines = ([cell.value for cell in row] for _, row in _lines(page))
+            first = list(islice((x for x in lines if set(x) - {None}), _FIRST_ROWS))
+            if first and page.sheet_state == "visible":
+                yield page.title, first
 
     return book[_title(name, wanted, [page.title for page in book.worksheets], used)]
 
 
 def _title(
-    name: str, wanted: str | None, titles: Iterable[str], used: Callable[[], list[str]]
+    name: str,
+    wanted: Wanted,
+    titles: Iterable[str],
+    used: Callable[[], Iterable[tuple[str, Sequence[Sequence[Any]]]]],
 ) -> str:
-    if wanted:
-        by_title = {title.casefold().strip(): title for title in titles}
-        if wanted.casefold().strip() not in by_title:
-            raise UsageError(f"{name} has no sheet {wanted!r}. {suggestion(wanted, titles)}")
-        return by_title[wanted.casefold().strip()]
-    if len(found := used()) == 1:
+    """`used` gives the title and the first rows of each sheet that is in use."""
+    if title := wanted.title:
+        by_title = {each.casefold().strip(): each for each in titles}
+        if title.casefold().strip() not in by_title:
+            raise UsageError(f"{name} has no sheet {title!r}. {suggestion(title, titles)}")
+        return by_title[title.casefold().strip()]
+    fits = {
+        title: any(wanted.with_column in row for row in rows[:_FIRST_ROWS] if wanted.with_column)
+        for title, rows in used()
+    }
+    if len(found := [title for title in fits if fits[title]] or list(fits)) == 1:
         return found[0]
     several = f"{name} has the sheets {', '.join(found)}. Pick one with --sheet."
     raise UsageError(several if found else f"{name} is empty.")

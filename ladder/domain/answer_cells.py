@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ladder.domain import answers
+from ladder.domain import answers, schemas
 from ladder.domain.records import DELIVERED, Attempt, Chain
 from ladder.domain.schemas import alternatives, unwrapped
 from ladder.domain.task import Task
@@ -13,6 +13,23 @@ from ladder.domain.task import Task
 Field = tuple[str, ...]  # the path to a value in a JSON object; empty for the whole answer
 ANSWER, ID, VERSION = "answer", "ladder_id", "ladder_version"
 ITEM, PAGE = "ladder_item", "ladder_page"  # of a table with a row for each item of a list
+
+
+OK, WHY, STEP = "ladder_ok", "ladder_why", "ladder_step"  # of a review sheet
+
+
+def labels_of(task: Task, field: Field) -> list[Any]:
+    """Every value that the field may have, if the task lists them."""
+    if not field:
+        return list(task.choices)
+    found = (schemas.labels_of(schemas.rules_at(x, ".".join(field))) for x in task.schemas)
+    return next(filter(None, found), [])
+
+
+def guess(chain: Chain) -> Attempt | None:
+    """The best that a model has offered for a row that waits."""
+    attempt = chain.answer_of(chain.last_run) or chain.best
+    return attempt if attempt and attempt.is_whole else None
 
 
 def column_of(field: Field) -> str:

@@ -5,9 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ladder.domain import transitions
-from ladder.domain.records import PASSED_ITS_CHECKS, Attempt, Chain, Dispatch, Status
+from ladder.domain.records import (
+    OPERATOR,
+    PASSED_ITS_CHECKS,
+    Attempt,
+    Chain,
+    Dispatch,
+    Label,
+    Status,
+)
 from ladder.escalation import Failure
 
+PERSON = "person"  # as a reference, unless the registry has a tier of that name
 # `reference` has the reference's own answer. `failing` has none that passed its checks.
 RowState = Literal["passing", "reference", "failing", "decided"]
 
@@ -28,6 +37,10 @@ class Claim:
     started_at: float = field(default_factory=time.time)
     updated_at: float = field(default_factory=time.time)
     details: dict[str, Any] = field(default_factory=dict)  # what only its method needs
+
+    @property
+    def is_by_a_person(self) -> bool:
+        return self.lane == OPERATOR
 
     def is_reference(self, attempt: Attempt) -> bool:
         same_model = self.model is None or attempt.model in (None, self.model)
@@ -111,7 +124,23 @@ def climb_of(chain: Chain, row: ClaimRow) -> Dispatch | None:
     return next((x for x in later if x.reference and x.bundle != "discarded"), None)
 
 
+def first_verdict(chain: Chain, row: ClaimRow) -> Label | None:
+    """What a person first said of the row's answer since it was frozen."""
+    on_it = (x for x in chain.labels if (x.source, x.dispatch_id) == ("person", row.dispatch_id))
+    return next(on_it, None)
+
+
+def was_asked(chain: Chain, row: ClaimRow, claim: Claim) -> bool:
+    """An audit that was dropped counts against the claim, but has measured nothing."""
+    if claim.is_by_a_person:
+        return bool(first_verdict(chain, row))
+    return bool((climb := climb_of(chain, row)) and chain.attempts_of(climb))
+
+
 def reference_answer(chain: Chain, row: ClaimRow, claim: Claim) -> str | None:
+    if claim.is_by_a_person:
+        verdict = first_verdict(chain, row)
+        return verdict.text if verdict and verdict.trusted else None
     climb = climb_of(chain, row)
     if not (climb and any(map(claim.is_reference, chain.attempts_of(climb)))):
         return None
@@ -130,6 +159,8 @@ def has_matched(chain: Chain, row: ClaimRow, claim: Claim, is_listed: bool = Tru
     climb = climb_of(chain, row)
     # Where the reference's view will never be known, assume the worse.
     is_lost = not is_listed or chain.pruned or chain.decided_by_operator
+    if claim.is_by_a_person:
+        return False if is_lost or chain.last_run.id != row.dispatch_id else None
     is_open = (
         not climb
         or climb.bundle == "staged"
@@ -147,7 +178,7 @@ def must_move(chain: Chain, row: ClaimRow) -> bool:
         return False
     if can_keep(chain, row):
         return chain.last_run.status not in PASSED_ITS_CHECKS
-    return not climb_of(chain, row)
+    return not (climb_of(chain, row) or chain.is_referred)
 
 
 def can_keep(chain: Chain, row: ClaimRow) -> bool:

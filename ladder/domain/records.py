@@ -39,6 +39,13 @@ _LETTERS = "abcdefghjkmnpqrstuvwxyz"
 _SYMBOLS = _LETTERS + "23456789"
 
 
+def says_something(status: str, failure: str | None) -> bool:
+    """Whether an ending shows how well the model does the task. An outage, for one, does not."""
+    if status in (*DELIVERED, Status.UNMET):
+        return failure != Failure.TIMEOUT
+    return status == Status.HALTED and failure == Failure.REFUSED
+
+
 def new_id() -> str:
     """Starts with a random letter, so that prefixes are unique and it never reads as a number."""
     # Not from `random`, which the calling program may have seeded.
@@ -276,6 +283,12 @@ class Chain:
         judged = any(self.noted(latest, kind) for kind in ("accepted", "rejected", "audited"))
         by_hand = self.staged_dispatch and self.noted(self.staged_dispatch, "staged")
         return judged or bool(by_hand) or latest.status == Status.DISCARDED
+
+    @property
+    def is_referred(self) -> bool:
+        """It waits for the person who is a claim's reference."""
+        last = self.last_run
+        return last.status == Status.NEEDS_REVIEW and bool(self.noted(last, "referred"))
 
     @property
     def cost(self) -> int:

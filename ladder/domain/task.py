@@ -241,7 +241,8 @@ class Task(Strict):
     @property
     def checks_form_only(self) -> bool:
         """Whether a wrong answer of the right shape would pass."""
-        return self.is_checked and self.checks.keys() <= _OF_FORM
+        only_ranks = {"min_confidence"} if self.min_confidence == 0 else set()
+        return self.is_checked and self.checks.keys() <= _OF_FORM | only_ranks
 
     @property
     def label_fields(self) -> list[str]:

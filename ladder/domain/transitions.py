@@ -159,7 +159,13 @@ def add_verdict(chain: Chain, attempt: Attempt, trusted: bool, origin: str | Non
 def set_answer(chain: Chain, text: str, how: str, who: str | None, origin: str | None) -> None:
     """The operator's text becomes the answer. The model's stays on the receipt, as rejected."""
     dispatch = chain.last_run
-    earlier = chain.attempts_of(dispatch)
+    earlier, offered = chain.attempts_of(dispatch), chain.answer_of(dispatch)
+    if offered and offered.failure is None and dispatch.task.answer_in(offered.text) == text:
+        chain.note(dispatch, "accepted", how, who)  # it is the model's, which keeps the credit
+        add_verdict(chain, offered, True, origin)
+        chain.stale = None
+        end(chain, dispatch, Status.ACCEPTED)
+        return
     for attempt in earlier:
         if attempt.unjudged:
             attempt.verdict, attempt.failure = "failed", Failure.VERIFICATION_FAILED
@@ -171,6 +177,14 @@ def set_answer(chain: Chain, text: str, how: str, who: str | None, origin: str |
     add_verdict(chain, own, True, origin)
     dispatch.overruled, chain.stale = True, None
     end(chain, dispatch, Status.ACCEPTED)
+
+
+def refer_to_a_person(chain: Chain, who: str | None) -> None:
+    """For a claim whose reference is a person. Nothing here says why the row was chosen."""
+    dispatch = chain.last_run
+    reasons = ("it waits for a reviewer",)
+    end(chain, dispatch, Status.NEEDS_REVIEW, None, reasons, blameless=True)
+    chain.note(dispatch, "referred", "to a reviewer, by calibrate", who)
 
 
 def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, Field, ValidationError
 
 from ladder.calibration.one_sample import Target
+from ladder.domain.claims import PERSON
 from ladder.domain.fields import Count, Strict, explain
 from ladder.domain.flow import ITEM, step_key
 from ladder.domain.jobs import Link
@@ -72,7 +73,7 @@ class StepKeys(Strict):
     for_each: str | None = _about("Run once for each item of this earlier list, as {{item}}.")
     match: _Share | None = _about("The share of answers that must match the reference's.")
     confidence: _Share = _about("How sure the claim is.", 0.95)
-    reference: str | None = _about("The tier to match. The top one by default.")
+    reference: str | None = _about("The tier to match, or `person`. By default, the top tier.")
     standing: bool = _about("Start a claim that later rows can join, and not one sample.", False)
     send_file: bool = _about("With `each`: whether this step is sent the row's file.", True)
 
@@ -90,6 +91,10 @@ class JobStep:
     @property
     def target(self) -> Target | None:
         return Target(self.keys.match, self.keys.confidence) if self.keys.match else None
+
+    @property
+    def calls_a_reference(self) -> bool:
+        return bool(self.keys.match) and self.keys.reference != PERSON
 
     @property
     def needs_the_file(self) -> bool:
@@ -196,7 +201,7 @@ class JobFile:
         self.steps.append(JobStep(keys, batch, document, reader, template, link, line))
 
     def _check_claim(self, place: Place, keys: StepKeys, own: Iterable[str], task: Task) -> None:
-        order = self._services.registry.order
+        order = (*self._services.registry.order, PERSON)
         if not keys.match:
             for name in (
                 x for x in own if field_name(x) in ("confidence", "reference", "standing")

@@ -29,7 +29,7 @@ from ladder.jobs.preflight import (
     require_runnable,
 )
 from ladder.jobs.repo_files import RepoFiles
-from ladder.jobs.rows import InputOptions, InputRow, RowReader, records_of
+from ladder.jobs.rows import InputOptions, InputRow, LoadedRows, RowReader, records_of
 from ladder.jobs.secret_files import Screen, SecretFiles
 from ladder.jobs.template import OutputPattern
 from ladder.lanes.request import HOLDS_A_KEY
@@ -110,6 +110,7 @@ class JobReader:
         else:
             from_file = self.reader.task_file(Path(task_file)) if task_file else {}
         self._use(from_file, self.reader.flags(given))
+        self.own_prompt: str | None = from_file.get("prompt")  # the task file's
         self.key: str | None = self.fields.get("key")
         self.mode: str | None = self.fields.get("mode")
         self._warn_of_likely_slips()
@@ -141,7 +142,7 @@ class JobReader:
         return submission
 
     @contextlib.contextmanager
-    def batch(self, rows: Rows | None, each: FilePath | None) -> Iterator["Batch"]:
+    def batch(self, rows: Rows | LoadedRows | None, each: FilePath | None) -> Iterator["Batch"]:
         """Every row is validated before the first is run. The key names the batch, not a row."""
         from ladder.documents.records import require_few_enough
 
@@ -160,6 +161,9 @@ class JobReader:
             if rows is None:
                 step = self.step("each", os.fspath(each or ""))
                 given = self._files_of(step)
+            elif isinstance(rows, LoadedRows):
+                step = self.step(rows.format, rows.source)
+                given = RowReader(step, self.reader, self._progress).rows(rows.name, rows.records)
             elif isinstance(rows, str | os.PathLike):
                 file = stack.enter_context(self.record_file(source := os.fspath(rows)))
                 step = self.step(file.format, source)
@@ -182,6 +186,19 @@ class JobReader:
             for path in batch.outputs:
                 self._services.files.require_answer_path(Path(path), root, self.inputs)
             yield batch
+
+    def load(self, rows: Rows, columns: Iterable[str] = ()) -> LoadedRows:
+        """`columns` are those that a table's header must have, beside the prompt's."""
+        from ladder.documents.records import require_few_enough
+
+        if not isinstance(rows, str | os.PathLike):
+            require_few_enough(len(rows) if isinstance(rows, Sized) else 0, "the batch")
+            return LoadedRows("mappings", None, "", list(records_of(rows)))
+        with self.record_file(source := os.fspath(rows)) as file:
+            header = RowReader(self.step(file.format, source), self.reader, self._progress).header
+            return LoadedRows(
+                file.format, source, file.name, list(file.records({*header, *columns}))
+            )
 
     def record_file(self, source: str) -> contextlib.closing["RecordFile"]:
         from ladder.documents.records import RecordFile

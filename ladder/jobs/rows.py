@@ -1,13 +1,13 @@
 """The rows of a batch, from a file or from a Python program, as the fields of tasks."""
 
 import difflib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from ladder.documents.tables import Money
 from ladder.domain.attachments import Attachment
-from ladder.domain.jobs import Step
+from ladder.domain.jobs import Format, Step
 from ladder.domain.progress import Progress
 from ladder.domain.task import digest
 from ladder.errors import UsageError
@@ -54,6 +54,15 @@ class InputOptions(NamedTuple):
     skip_unreadable: bool = False
     split_pages: int | None = None
     split_chars: int | None = None
+
+
+class LoadedRows(NamedTuple):
+    """An input that is held in memory, so that several tasks can be made of each row."""
+
+    format: Format
+    source: str | None
+    name: str
+    records: Sequence[tuple[str, Mapping[str, Any]]]
 
 
 class InputRow(NamedTuple):

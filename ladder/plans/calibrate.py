@@ -15,16 +15,16 @@ from ladder.calibration import one_sample
 from ladder.calibration.one_sample import Target
 from ladder.checks.base import require_fields
 from ladder.domain import answers, claims, schemas
-from ladder.domain.claims import Claim, ClaimRow
+from ladder.domain.claims import PERSON, Claim, ClaimRow
 from ladder.domain.jobs import Submission
-from ladder.domain.records import PASSED_ITS_CHECKS, Chain, shown_key
+from ladder.domain.records import OPERATOR, PASSED_ITS_CHECKS, Chain, shown_key
 from ladder.errors import NoSample, UsageError
 from ladder.jobs.reader import Services
 from ladder.plans import quotes
 from ladder.plans.estimator import CostEstimator, Quote
 from ladder.plans.learning import confidence_of
 from ladder.plans.plan import Plan, RunOptions, require_count
-from ladder.provider_registry.registry import Registry, Tier
+from ladder.provider_registry.registry import Registry
 from ladder.store.ledger import PAGE
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
@@ -115,6 +115,8 @@ class CalibrationPlan(Plan):
 
     def price(self, chain: Chain, share: float = 1) -> None:
         """Adds to the quote a row that goes to the reference with this chance."""
+        if self.reference.is_by_a_person:
+            return
         asked = Submission(chain.last_run.task, self.reference.tier, mode=chain.mode)
         likely, worst = self._estimator.of_audit(asked, self.batch, self.options.provider_batch)
         self.quote.count += 1
@@ -124,21 +126,14 @@ class CalibrationPlan(Plan):
     def _new_claim(self, earlier: Claim | None) -> Claim:
         registry, wanted = self._services.registry, self.wanted
         name = wanted.reference or (earlier.tier if earlier else registry.order[-1])
-        if name not in registry.order:
-            hint = suggestion(name, registry.order)
+        if name not in (*registry.order, PERSON):
+            hint = suggestion(name, (*registry.order, PERSON))
             raise UsageError(f"--reference {name} is not a rung of the climb. {hint}")
-        lane = registry.tiers[name].primary
+        lane = registry.tiers[name].primary if name in registry.order else None
+        judge, model = (lane.name, lane.api_name) if lane else (OPERATOR, None)
         compare = sorted(wanted.compare) or (earlier.compare if earlier else [])
         return Claim(
-            None,
-            self.batch,
-            "standing",
-            name,
-            lane.name,
-            lane.api_name,
-            None,
-            compare,
-            *wanted.target,
+            None, self.batch, "standing", name, judge, model, None, compare, *wanted.target
         )
 
     def _frozen(self, keys: Sequence[str], claim: Claim) -> Iterator[tuple[ClaimRow, Chain]]:
@@ -172,7 +167,7 @@ class CalibrationPlan(Plan):
             x: rules for x, rules in task.fields.items() if x in claim.compare or not claim.compare
         }
         free = [name for name, rules in compared.items() if schemas.is_free_text(rules)]
-        if free and free != list(compared):
+        if free and free != list(compared) and not claim.is_by_a_person:
             others = " ".join(f"--compare {name}" for name in compared if name not in free)
             self._services.progress.warn(
                 f"this compares free text ({', '.join(free)}), which two models seldom word alike, "
@@ -309,17 +304,18 @@ class CalibrationPlan(Plan):
 
     def _require_open(self, chain: Chain) -> None:
         registry, task = self._services.registry, chain.last_run.task
-        tier, name = registry.tiers[self.reference.tier], shown_key(chain.key) or chain.last_run.id
+        name = shown_key(chain.key) or chain.last_run.id
         if chain.pruned or task.repo:
             why = "has been pruned" if chain.pruned else "is a patch"
             raise UsageError(f"the answer of {name} {why}, so it cannot be compared.")
-        asked = Submission(task, tier.name, mode=chain.mode)
-        require_comparable(registry, tier, asked, name, self.options.provider_batch)
+        if not self.reference.is_by_a_person:
+            asked = Submission(task, self.reference.tier, mode=chain.mode)
+            require_comparable(registry, asked, name, self.options.provider_batch)
 
 
-def require_comparable(
-    registry: Registry, reference: Tier, asked: Submission, name: str, batched: bool
-) -> None:
+def require_comparable(registry: Registry, asked: Submission, name: str, batched: bool) -> None:
+    """The submission's tier is the reference."""
+    reference = registry.tiers[asked.tier]
     lane, task = reference.primary, asked.task
     unread = [f"{lane.name} cannot read {file.path}" for file in lane.cannot_read(task.files)]
     if closed := registry.forbids(lane, task) or next(iter(unread), None):

@@ -60,6 +60,7 @@ def _items(
     known = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
     columns = {column_name(".".join((name, *path))): path for path in known}
     rows = [{column_name(column): cell for column, cell in row.items()} for row in rows]
+    labels = {x: answer_cells.labels_of(chain.last_run.task, (name, "*", *x)) for x in known}
     items, place = [], 0
     for row in rows:
         number = row.get(ITEM, "").strip().rpartition(" ")[2]
@@ -67,14 +68,17 @@ def _items(
         place = int(number) if is_old else place
         given = {path: row[column] for column, path in columns.items() if column in row}
         if not given or any(map(str.strip, given.values())):  # an emptied row is a deleted one
-            items.append(
-                (place, _edited(old[place - 1] if is_old else {}, given, rules, decimal_comma))
-            )
+            item = old[place - 1] if is_old else {}
+            items.append((place, _edited(item, given, rules, labels, decimal_comma)))
     return [item for _, item in sorted(items, key=lambda each: each[0]) if item != {}]
 
 
 def _edited(
-    item: Any, given: Mapping[Field, str], rules: Mapping[Field, Any], decimal_comma: bool
+    item: Any,
+    given: Mapping[Field, str],
+    rules: Mapping[Field, Any],
+    labels: Mapping[Field, list[Any]],
+    decimal_comma: bool,
 ) -> Any:
     before = answer_cells.cells_of_item(item)
     for path, cell in given.items():
@@ -84,7 +88,7 @@ def _edited(
         ):
             continue
         try:
-            value = cells.value_of(cell, old, rules.get(path), decimal_comma)
+            value = cells.value_of(cell, old, rules.get(path), decimal_comma, labels[path])
         except ValueError as fault:
             raise ValueError(f"{'.'.join(path) or 'an item'} {fault}") from None
         item = answer_cells.with_value(item, path, value)

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ladder.domain import flow
-from ladder.domain.answer_cells import ANSWER, ID, VERSION
+from ladder.domain.answer_cells import ANSWER, ID, VERSION, Field, column_of, step_column
 from ladder.domain.flow import Answered
 from ladder.domain.jobs import Job, Row
 from ladder.domain.records import Status
 from ladder.plans.exploded import Line
 from ladder.store.store import Store
 from ladder.support.data_files import column_name
+
+_FROM = " step"  # no column's name has a space
 
 
 def is_of_a_job(row: Mapping[str, str]) -> bool:
@@ -39,7 +41,12 @@ def by_step(lines: Iterable[Line], fault: Callable[[str], None]) -> Iterator[Lin
                         f"Edit the table of `ladder results JOB/{step} --table`."
                     )
             elif cells:
-                yield f"{place}, step {step}", cells | {ID: name, VERSION: version}
+                yield place, cells | {ID: name, VERSION: version, _FROM: step}
+
+
+def written_column(row: Mapping[str, str], field: Field) -> str:
+    """The table's own name for the column that this field of the row was read from."""
+    return step_column(row[_FROM], field) if _FROM in row else column_of(field)
 
 
 def _cells_of(step: str, row: Mapping[str, str]) -> Iterator[tuple[str, str]]:

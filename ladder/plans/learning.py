@@ -77,8 +77,9 @@ class Learner:
             for (label_id, chain_id, place), chain in zip(page, chains, strict=True):
                 label, task, was = chain.labels[place], chain.last_run.task, frozen.get(chain_id)
                 differed = None
+                is_an_audit = was and claim.is_by_a_person and not was.kept
                 if (
-                    label.source == "reference"
+                    (label.source == "reference" or is_an_audit)
                     and was
                     and (ours := claims.frozen_answer(chain, was))
                 ):

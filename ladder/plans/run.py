@@ -30,6 +30,7 @@ from ladder.support.plural import counted
 
 # An item's position is its row's times this, plus its own, so items stay in their rows' order.
 _ITEMS_APART = 1_000_000
+_SLICE = 10_000
 _CLOSED = (Status.UNMET, Status.DISCARDED, Status.HALTED)
 
 
@@ -104,6 +105,7 @@ class JobPlan:
             self._match()
         self._is_stored, self._keys = True, self._matching.keys
         del self._matching, self._heads
+        self._given.given.clear()  # they served only to match the rows, and are many
         for batch in set(self._jobs.children(self.file.key)) - {x.batch for x in self.file.steps}:
             self.services.store.flow.relist(batch, (), dict.fromkeys(self._jobs.keys(batch), True))
 
@@ -139,6 +141,12 @@ class JobPlan:
         rows = set(self._jobs.keys(self.file.key)) if gone else set()
         outdated = {x: flow.row_key(x, bool(step.link.for_each)) in rows for x in gone}
         self.services.store.flow.relist(step.batch, survey.settled, outdated)
+
+    def slices(self, survey: Survey) -> Iterator[list[Due]]:
+        """A large step is planned and run a part at a time, so that it takes little memory."""
+        is_whole = self.limit or self.options.provider_batch
+        size = max(len(survey.due), 1) if is_whole else _SLICE
+        return (survey.due[at : at + size] for at in range(0, len(survey.due), size))
 
     @contextlib.contextmanager
     def batch_plan(self, step: JobStep, due: list[Due]) -> Iterator[BatchPlan | None]:
@@ -239,10 +247,10 @@ class JobPlan:
                 for submission in map(given.submission, range(len(given))):
                     rules = Rules(batched=self.options.provider_batch)
                     require_possible(Ask(submission, rules=rules), registry, baseline=False)
-                    if step.target:
-                        tier = registry.tiers[step.keys.reference or registry.order[-1]]
-                        require_fields(submission.task, "compare", submission.task.compare)
-                        require_comparable(registry, tier, submission, "its task", rules.batched)
+                    require_fields(submission.task, "compare", submission.task.compare)
+                    if step.calls_a_reference:
+                        asked = submission._replace(tier=step.keys.reference or registry.order[-1])
+                        require_comparable(registry, asked, "its task", rules.batched)
         except UsageError as error:
             problem = str(error).removeprefix(f"{source.place}: ")
             raise UsageError(f"{step.place}: {problem}") from None

@@ -41,7 +41,7 @@ def quote(plan: JobPlan) -> Iterator[QuotedStep]:
             if batch:
                 answers = CostEstimator(plan.services.registry, plan.services.store).quote(batch)
                 overlay |= {(step.link.name, x.key): x for x in _expected_answers(batch)}
-            if step.target:
+            if step.calls_a_reference:
                 audits = _audits(plan, step, survey, batch)
         yield QuotedStep(step, len(survey.wanted), answers, audits, [*_assumptions(step, survey)])
 
@@ -69,7 +69,7 @@ def _audits(plan: JobPlan, step: JobStep, survey: Survey, batch: BatchPlan | Non
     estimator = CostEstimator(services.registry, store)
     prices = [
         estimator.of_audit(x.submission._replace(tier=tier), step.batch, x.rules.batched)
-        for x in (batch.asks() if batch else ())
+        for x in (batch.asks() if batch and tier in services.registry.tiers else ())
     ]
     if not prices:
         return found

@@ -88,6 +88,7 @@ class Calibration(Data):
     lines: list[str] = field(default_factory=list)
     _exit_code: int = 0
     _waiting: int = 0
+    _is_by_a_person: bool = False
     _troubles: list[str] = field(default_factory=list)
 
     def _plan_sample(
@@ -161,7 +162,7 @@ class Calibration(Data):
         noun, drawn = ("new row", "audited") if is_standing else ("row", "sampled")
         self.lines.append(
             f"Of {counted(self.rows, noun)}: {self.sample:,} {drawn}, {self.kept:,} kept and "
-            f"{self.staged:,} staged."
+            f"{self.staged:,} {'left for a reviewer' if self._is_by_a_person else 'staged'}."
             + f" {fates.undecided:,} are undecided."
             * bool(fates.undecided)
         )
@@ -182,7 +183,14 @@ class Calibration(Data):
         holding = [each for each in claims if each.state in ("waiting", "holds")]
         self._waiting = sum(each.fates.waiting for each in holding)
         self._with_costs(costs, likely := round(self._waiting * costs.each), worst)
-        if holding:
+        if self._is_by_a_person:
+            self.likely_cost_usd, self.max_cost_usd, self.pays = 0, 0, None
+            spared, rows = (sum(getattr(x.fates, y) for x in holding) for y in ("kept", "rows"))
+            self.lines[:0] = [each.text for each in reversed(holding)]
+            self.lines += [f"The reviewer is spared {spared:,} of {counted(rows, 'row')}."] * bool(
+                rows
+            )
+        elif holding:
             caveat = (
                 "Matching is not being right: the reference errs too, and one label can fare worse."
             )

@@ -50,10 +50,18 @@ class StatedClaim(NamedTuple):
         )
         text += f" in {', '.join(claim.compare)}" if claim.compare else ""
         text += f" or were set by a person ({counted(fates.person, 'row')})" if fates.person else ""
-        waiting = counted(fates.waiting, "waiting row" if is_standing else "staged row")
+        if claim.is_by_a_person:
+            text = (
+                f"with {percent(claim.confidence)} confidence, a reviewer would accept at least "
+                f"{percent(claim.match)} of {which}"
+            ) + f" in {', '.join(claim.compare)}" * bool(claim.compare)
+        judge = "a reviewer has judged" if claim.is_by_a_person else "the reference has answered"
+        waiting = counted(
+            fates.waiting, "waiting row" if is_standing or claim.is_by_a_person else "staged row"
+        )
         conditions = {
             f"`calibrate` has decided {counted(fates.undecided, 'more row')}": fates.undecided,
-            f"the reference has answered the {waiting}": fates.waiting,
+            f"{judge} the {waiting}": fates.waiting,
         }
         if unmet := [condition for condition, count in conditions.items() if count]:
             text = f"once {' and '.join(unmet)}: {text}"

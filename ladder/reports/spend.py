@@ -11,6 +11,7 @@ from ladder.domain.money import PER_USD, dollars, to_usd
 from ladder.errors import UsageError
 from ladder.provider_registry.registry import Registry
 from ladder.reports.claims import stated
+from ladder.reports.overview import Overview, overview_of
 from ladder.store.spend import GROUPINGS, Figures, Group, Scope
 from ladder.store.store import Store
 from ladder.support import periods
@@ -37,6 +38,8 @@ class Report:
     comparison: costs.Comparison  # of the present answers with the top tier alone
     claims: list[dict[str, Any]]
     waiting: Waiting
+    checks_form_only: bool  # of some of the tasks
+    overview: Overview | None  # of one batch or job
 
     @property
     def title(self) -> str:
@@ -48,7 +51,7 @@ class Report:
 
     @property
     def headlines(self) -> list[tuple[str, str, str]]:
-        """The three figures that open a report, each with its name and a detail."""
+        """The figures that open a report, each with its name and a detail."""
         spend, waiting = self.figures.spend, self.waiting
         tasks, present, alone = self.comparison
         each = present / tasks if tasks else 0
@@ -61,19 +64,26 @@ class Report:
         replaced = f"; {dollars(spend.replaced)} went on answers since replaced" * bool(
             spend.replaced
         )
-        saving = ""
-        if (share := self.saving) is not None:
-            saving = (
-                f"; the present answers cost {abs(share):.0%} {'less' if share >= 0 else 'more'}"
-            )
-            saving += ", before the staged climbs" * bool(waiting.staged)
-        return [
+        share = self.saving
+        found = []
+        if self.overview:
+            found.append(("Rows done", f"{self.overview.done:,}", f"of {self.overview.rows:,}"))
+        found += [
             ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}{replaced}"),
             (
                 f"{self.top_tier} alone",
                 dollars(alone),
-                f"an estimate, for one attempt each{saving}",
+                "an estimate, for one attempt at each task",
             ),
+        ]
+        if share is not None:
+            name, than = ("Saved", "less") if share >= 0 else ("Extra cost", "more")
+            detail = f"{abs(share):.0%} {than} than {self.top_tier} alone"
+            found.append(
+                (name, dollars(abs(alone - present)), detail + ", so far" * bool(waiting.staged))
+            )
+        return [
+            *found,
             (
                 "Waiting",
                 f"{sum(waits.values()):,}",
@@ -112,6 +122,11 @@ class Report:
         }
         listed = "; ".join(f"{dollars(cost)} on {name}" for name, cost in parts.items() if cost)
         lines = [f"The spend includes {listed}."] if listed else []
+        if self.checks_form_only:
+            lines.append(
+                "Some checks test only the form of an answer. Their pass rate does not say how "
+                "many answers are right."
+            )
         if spend.estimated:
             lines.append(
                 f"{dollars(spend.total - spend.estimated)} was measured. "
@@ -132,7 +147,6 @@ class Report:
             + (f", with {dollars(each.held)} held." if each.held else ".")
             for each in self.limits
         ]
-        lines += [f"{each['batch']}: {each['claim']}" for each in self.claims]
         if figures.audited:
             low, high = wilson(figures.false_accepts, figures.audited)
             lines.append(
@@ -169,6 +183,10 @@ class Report:
                 "share": self.saving,
             },
             "batch": self.scope.batch,
+            "rows": self.overview and {"total": self.overview.rows, "done": self.overview.done},
+            "shares": [x.to_dict() for x in self.overview.shares] if self.overview else [],
+            "nights": [x.to_dict() for x in self.overview.nights] if self.overview else [],
+            "checks_form_only": self.checks_form_only,
             "waiting": {
                 "staged": self.waiting.staged,
                 "max_cost_usd": to_usd(self.waiting.worst_case),
@@ -209,7 +227,11 @@ def build(
     estimate = costs.against(top.primary, queries, scope)
     limits = queries.limits(registry.file.budget)
     waiting = Waiting(*store.listings.waiting(scope.batch))
-    return Report(scope, by, figures, limits, top.name, estimate, claims, waiting)
+    form_only = any(x.last_run.task.checks_form_only for x in store.chains(queries.examples(scope)))
+    overview = None if batch is None else overview_of(store, batch, scope.since)
+    return Report(
+        scope, by, figures, limits, top.name, estimate, claims, waiting, form_only, overview
+    )
 
 
 def _row(group: Group) -> tuple[str, ...]:

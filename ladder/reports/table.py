@@ -13,7 +13,7 @@ from typing import Any
 from ladder.checks.in_source import Pages
 from ladder.documents import tables
 from ladder.domain import answer_cells, answers
-from ladder.domain.answer_cells import ANSWER, ID, ITEM, PAGE, VERSION
+from ladder.domain.answer_cells import ANSWER, ID, ITEM, OK, PAGE, STEP, VERSION, WHY
 from ladder.domain.records import Chain, Status
 from ladder.errors import UsageError
 from ladder.reports.results import Result
@@ -33,6 +33,7 @@ class Table:
     def __init__(self) -> None:
         self.columns: list[str] = []
         self.typed: set[str] = set()  # the columns that came from a workbook, and keep their types
+        self.dropdowns: dict[str, list[str]] = {}  # by column. Only a review sheet has any.
         self.pruned = self.without_columns = 0
         self._rows: list[dict[str, Any]] = []
 
@@ -77,7 +78,12 @@ class Table:
         from ladder.documents import workbook_writing
 
         typed = [at for at, column in enumerate(self.columns) if column in self.typed]
-        return workbook_writing.write(self.columns, self._flat(), typed)
+        form = None
+        if self.dropdowns:
+            lists = {self.columns.index(x): values for x, values in self.dropdowns.items()}
+            wide = {at for row in self._flat() for at, x in enumerate(row) if len(str(x)) > 30}
+            form = workbook_writing.Form(lists, wide, len(self))
+        return workbook_writing.write(self.columns, self._flat(), typed, form)
 
     def _flat(self) -> Iterator[list[Any]]:
         return ([_one_cell(value) for value in row.values()] for row in self)
@@ -92,7 +98,7 @@ def batch_table(
         table.pruned += chain.pruned
         table.without_columns += data is None and bool(chain.id) and not chain.pruned
         given = json.loads(data) if data else {"key": result.key}
-        inputs = {_input_column(name): value for name, value in given.items()}
+        inputs = {input_column(name): value for name, value in given.items()}
         cells = _answer_cells(chain, result)
         own |= dict.fromkeys(inputs)
         if explode:
@@ -111,11 +117,11 @@ def batch_table(
     return table
 
 
-def _input_column(name: str) -> str:
+def input_column(name: str) -> str:
     plain = column_name(name)
     return (
         f"input.{name}"
-        if plain.partition(".")[0] == ANSWER or plain in (*_OURS, ITEM, PAGE)
+        if plain.partition(".")[0] == ANSWER or plain in (*_OURS, ITEM, PAGE, OK, STEP, WHY)
         else name
     )
 
@@ -149,7 +155,7 @@ def is_an_export(path: Path) -> bool:
 
     with (
         contextlib.suppress(UsageError),
-        contextlib.closing(RecordFile(str(path))) as file,
+        contextlib.closing(RecordFile(str(path), sheet_with=ID)) as file,
     ):
         _, first = next(file.records({ID}), ("", {ID: "a table with no rows"}))
         return ID in map(column_name, first)

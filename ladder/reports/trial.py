@@ -1,20 +1,19 @@
 """What a trial found: whether each task passed on each lane, and what that cost."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
-from itertools import product
+from typing import Any
 
 from ladder.documents import tables
 from ladder.domain.records import Status
-from ladder.provider_registry.registry import Lane
+from ladder.reports.accuracy import Comparison, TrialCell
 from ladder.reports.data import Data
 from ladder.reports.results import EXIT_CODES, Result
 from ladder.routing.outcomes import COLUMNS, FORM_COLUMN, FORM_ONLY
 
 HEADER = ",".join(COLUMNS)
-# Any other status, such as an outage, says nothing of whether the model can do the task.
-_JUDGED = (Status.ACCEPTED, Status.UNMET)
+TITLE = "<title>ladder trial</title>"
 
 
 @dataclass
@@ -36,7 +35,21 @@ class Trial:
     outcomes: list[TrialOutcome] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     cost_usd: float = 0
+    cells: list[TrialCell] = field(default_factory=list)  # only with known answers
+    choice: TrialCell | None = None
+    advice: str = ""
     _exit_code: int = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`, where the answers are known."""
+        return {
+            "tasks": self.tasks,
+            "cells": [cell.to_dict() for cell in self.cells],
+            "choice": self.choice and {"variant": self.choice.variant, "lane": self.choice.lane},
+            "advice": self.advice,
+            "cost_usd": self.cost_usd,
+            "warnings": self.warnings,
+        }
 
     def to_csv(self) -> str:
         """The table that `tune` reads."""
@@ -45,29 +58,22 @@ class Trial:
         lines = (tables.line([*row, *more.values()]) for row in rows)
         return ",".join([HEADER, *more]) + "\n" + "".join(lines)
 
-    def _record(
-        self, by_place: Mapping[int, Result], tasks: Sequence[str], lanes: Sequence[Lane]
-    ) -> None:
-        """The places run through every lane for each task in turn."""
-        shared, results = Counter(lane.model_name for lane in lanes), by_place.values()
-        cells = list(
-            product(tasks, [x.model_name if shared[x.model_name] == 1 else x.name for x in lanes])
-        )
-        self.warnings += [FORM_ONLY] * self._form_only
-        self.cost_usd = sum(result.chain_cost_usd for result in results)
-        self.outcomes = [
-            TrialOutcome(
-                cells[at][0],
-                x.task_class,
-                cells[at][1],
-                x.status == Status.ACCEPTED,
-                x.chain_cost_usd,
+    def _compare(self, comparison: Comparison, min_accuracy: float | None) -> None:
+        self.cells = list(comparison.scores)
+        self.choice, self.advice = comparison.choice()
+        found = [cell.accuracy for cell in self.cells if cell.accuracy is not None]
+        if min_accuracy is not None and found and max(found) < min_accuracy:
+            self.warnings.append(
+                f"the best accuracy is {max(found):.1%}, below --min-accuracy {min_accuracy}"
             )
-            for at, x in by_place.items()
-            if x.status in _JUDGED
-        ]
-        left_out = [result for result in results if result.status not in _JUDGED]
+            self._exit_code = max(self._exit_code, EXIT_CODES[Status.UNMET])
+
+    def _leave_out(self, left_out: Sequence[Result]) -> None:
+        """These say nothing of whether the model can do the task."""
+        self.warnings += [FORM_ONLY] * self._form_only
         for status, count in Counter(result.status for result in left_out).items():
             reason = next((why for x in left_out if x.status == status for why in x.reasons), "")
             self.warnings.append(f"{count:,} left out as {status}: {reason}")
-            self._exit_code = max(self._exit_code, EXIT_CODES[status])
+            # A timeout ends as `unmet`, but here that code is kept for low accuracy.
+            code = EXIT_CODES[Status.UNAVAILABLE if status == Status.UNMET else status]
+            self._exit_code = max(self._exit_code, code)

@@ -19,6 +19,7 @@ class Recommendation:
         if min_pass_rate is not None and not 0 < min_pass_rate <= 1:
             raise UsageError("--min-pass-rate is a share from 0 to 1. For 90%, write 0.9.")
         search = Search(outcomes := read(table))
+        self._form_only = outcomes.form_only
         tuned = tuning.tune(search, min_pass_rate)
         lanes = {x: lane for x in tuned.ladder if registry and (lane := registry.lane_named(x))}
         self._search, self._tuned, self._lanes = search, tuned, lanes
@@ -106,7 +107,7 @@ class Recommendation:
         rates = (lowest + (highest - lowest) * step / 12 for step in range(1, 13))
         frontier = [search.cheapest(tasks, rate) for rate in rates]
         ladders = {" → ".join(x): search.score(x, tasks) for x in frontier if x and len(x) > 1}
-        return tradeoff.plot(models, ladders, self._tuned.held_out.mean)
+        return tradeoff.plot(models, ladders, self._tuned.held_out.mean, self._form_only)
 
     def _warnings(self, outcomes: Outcomes, wanted: float | None) -> Iterator[str]:
         search, tuned = self._search, self._tuned

@@ -45,6 +45,8 @@ class CalibrationActions:
             bool(x.last_run.provider_batch) for _, x in self.plan.with_chains(unanswered)
         ):
             self._wait_for_the_provider(out)
+        if unanswered and claim.is_by_a_person:
+            self.troubles.append(Trouble("", EXIT_CODES[Status.NEEDS_REVIEW]))
         return unanswered
 
     def settle(self, claim: Claim, rows: Sequence[ClaimRow]) -> None:
@@ -71,7 +73,7 @@ class CalibrationActions:
         self._execute(work)
 
     def pairs(self, claim: Claim, rows: Sequence[ClaimRow]) -> dict[int, Pair]:
-        """By chain. An audit that was dropped counts against the claim, but measured nothing."""
+        """By chain."""
         sampled = [x for x in rows if x.sampled and x.matched is not None]
         return {
             row.chain_id: Pair(
@@ -80,9 +82,7 @@ class CalibrationActions:
                 bool(row.matched),
             )
             for row, chain in self.plan.with_chains(sampled)
-            if not chain.pruned
-            and (climb := claims.climb_of(chain, row))
-            and chain.attempts_of(climb)
+            if not chain.pruned and claims.was_asked(chain, row, claim)
         }
 
     def _unanswered(self, claim: Claim, rows: Sequence[ClaimRow]) -> list[ClaimRow]:
@@ -116,6 +116,12 @@ class CalibrationActions:
             self.store.change_all(ids[start : start + PAGE], stage)
 
     def _climb(self, active: ActiveDispatch, claim: Claim, row: ClaimRow, why: str) -> None:
+        if claim.is_by_a_person:
+            transitions.refer_to_a_person(active.chain, self.runner.owner.label)
+            self.runner.notifier.count(
+                "needs_review", active.dispatch.id, "the claim needs a person"
+            )
+            return
         why = why if row.sampled or row.state == "passing" else "it has no passing answer"
         failure = active.dispatch.failure or Failure.UNCERTAIN
         reasons = active.dispatch.reasons or (why,)

@@ -27,6 +27,8 @@ class StandingRun:
         self._claim = self._plan.stream
         self._learner: Learner | None = None
         self.night = Night()
+        # Those answers come after the run has ended, so there is nothing to learn between waves.
+        self._at_once = self._plan.options.provider_batch or self._plan.reference.is_by_a_person
 
     def run(self) -> None:
         if self._claim and (why := self._plan.why_it_ends(self._claim)):
@@ -36,7 +38,7 @@ class StandingRun:
             if goes_on and self._claim and (why := self._plan.why_it_ends(self._claim, new)):
                 self._end(self._claim, why)
             _COINS.shuffle(rows)  # input is often sorted, and each lot should be like the others
-            size = len(rows) if self._plan.options.provider_batch else _LOT
+            size = len(rows) if self._at_once else _LOT
             for start in range(0, len(rows), size):
                 if goes_on:
                     self._claim = self._claim or new
@@ -53,7 +55,7 @@ class StandingRun:
             row.kept = False
         self._claims.save(claim, rows)
         self._claim, self._learner = None, None
-        if claim.tier in self._actions.runner.services.registry.order:
+        if claim.is_by_a_person or claim.tier in self._actions.runner.services.registry.order:
             self._actions.settle(claim, rows)
         self._actions.runner.notifier.warn_once(
             f"the standing claim has ended, since {claim.ended}. It still covers its own rows, and "
@@ -87,7 +89,8 @@ class StandingRun:
     def _mark_settled(self, claim: Claim, first: int) -> None:
         """So that later nights need not look at the rows before this again."""
         waiting = self._plan.with_chains(self._claims.waiting(claim, first))
-        unsettled = (row.rank for row, chain in waiting if not chain.staged_dispatch)
+        # With a person as the reference, a rejected row's next answer has to come back to them.
+        unsettled = (x.rank for x, y in waiting if claim.is_by_a_person or not y.staged_dispatch)
         if (settled := next(unsettled, claim.details.get("drawn", 0))) != first:
             claim.details["settled"] = settled
             self._claims.save(claim)
@@ -103,7 +106,7 @@ class StandingRun:
             for x, chain in frozen
         }
         stream.remember([learner.ranker.model.risk(each) for each in features.values()])
-        size = len(rows) if self._plan.options.provider_batch else _WAVE
+        size = len(rows) if self._at_once else _WAVE
         while rows:
             for row in rows:
                 known = features.get(row.chain_id)

@@ -101,8 +101,8 @@ class Verification:
         if _waits_for_the_reference(active.chain):
             if not work.of_batch:
                 raise UsageError(
-                    f"calibrate staged {active.dispatch.id} for its reference, which no check can "
-                    "undo. Promote it, or give your own verdict with --accept or --set."
+                    f"calibrate has set {active.dispatch.id} aside for its reference, which no "
+                    "check can undo. Promote it, or give your own verdict with --accept or --set."
                 )
             self._take_checks(active, attempt, checks, by_kind=True)
             self._restage(active)  # the checks will run on the reference's answer
@@ -255,7 +255,7 @@ class Verification:
 
 
 def _waits_for_the_reference(chain: Chain) -> bool:
-    return bool(chain.staged_dispatch and chain.staged_dispatch.reference)
+    return chain.is_referred or bool(chain.staged_dispatch and chain.staged_dispatch.reference)
 
 
 def _answer(active: ActiveDispatch) -> Attempt:

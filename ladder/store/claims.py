@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ladder.domain.claims import Claim, ClaimRow, Fates
-from ladder.domain.records import Chain
+from ladder.domain.records import OPERATOR, Chain
 from ladder.store.jobs import IS_LISTED, LIVE_CHAIN, within
 from ladder.store.ledger import Db, Ledger, marks
 from ladder.support import locks
@@ -47,16 +47,18 @@ CASE WHEN r.state = 'decided' THEN 'left_out'
             AND failure IS NULL) THEN 'kept'
         WHEN EXISTS (SELECT 1 FROM attempts WHERE {_OF_THE_DISPATCH} AND failure IS NULL
             AND lane = :lane AND coalesce(model = :model, TRUE)) THEN 'answered'
-        WHEN d.id = r.dispatch_id THEN 'waiting'
+        WHEN d.id = r.dispatch_id OR :lane = '{OPERATOR}' THEN 'waiting'
         ELSE 'exception' END
     WHEN d.id = r.dispatch_id AND NOT c.pruned AND NOT {_IS_JUDGED} THEN 'waiting'
     ELSE 'exception' END
 """
-_WITH_DISPATCH = """
-FROM claim_rows AS r JOIN chains AS c ON c.id = r.chain_id
-JOIN dispatches AS d ON d.chain_id = c.id AND d.seq = (
-    SELECT max(seq) FROM dispatches
+# Joins a chain `c` to the last of its dispatches `d` that has run.
+LAST_RUN = """
+d.chain_id = c.id AND d.seq = (SELECT max(seq) FROM dispatches
     WHERE chain_id = c.id AND coalesce(bundle, 'promoted') = 'promoted')
+"""
+_WITH_DISPATCH = f"""
+FROM claim_rows AS r JOIN chains AS c ON c.id = r.chain_id JOIN dispatches AS d ON {LAST_RUN}
 WHERE r.claim_id = :id
 """
 _LISTED_ROWS = f"""

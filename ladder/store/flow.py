@@ -13,10 +13,11 @@ from itertools import islice
 from ladder.domain import answer_cells, flow, transitions
 from ladder.domain.flow import Answered, Stage, row_key
 from ladder.domain.jobs import Job, Link, Row, row_digest
-from ladder.domain.records import DELIVERED, Chain, Status
+from ladder.domain.records import DELIVERED, OPERATOR, Chain, Status
 from ladder.domain.task import BLANK
 from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
+from ladder.store.claims import LAST_RUN
 from ladder.store.jobs import LIVE_CHAIN, Changes, Jobs
 from ladder.store.ledger import Db, Ledger
 from ladder.support.redact import Secrets
@@ -27,11 +28,12 @@ Overlay = Mapping[tuple[str, str], Answered]
 
 # A claim vouches for a row that it has decided, unless the row has yet to be sent up. A person
 # vouches for an answer that they gave, and for a row that they took out of the claim's hands.
-_IS_VOUCHED_FOR = """
+_IS_VOUCHED_FOR = f"""
 coalesce((SELECT trusted FROM labels WHERE chain_id = c.id AND source = 'person'
           ORDER BY seq DESC LIMIT 1), FALSE)
-OR EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id AND (state = 'decided'
-    OR (c.covered AND (kept OR dispatch_id != d.id OR state = 'reference'))))
+OR EXISTS (SELECT 1 FROM claim_rows JOIN claims ON claims.id = claim_id WHERE chain_id = c.id
+    AND (state = 'decided' OR (c.covered AND CASE WHEN dispatch_id = d.id
+        THEN kept OR state = 'reference' ELSE claims.lane != '{OPERATOR}' END)))
 """
 _ANSWERED = f"""
 SELECT asked.value, r.key, r.digest, r.attached, r.step, r.skipped, c.id,
@@ -43,9 +45,7 @@ SELECT asked.value, r.key, r.digest, r.attached, r.step, r.skipped, c.id,
 FROM json_each(:keys) AS asked
 CROSS JOIN job_rows AS r ON r.batch = :batch AND {{}} AND r.position IS NOT NULL
 LEFT JOIN chains AS c ON {LIVE_CHAIN}
-LEFT JOIN dispatches AS d ON d.chain_id = c.id AND d.seq = (
-    SELECT max(seq) FROM dispatches
-    WHERE chain_id = c.id AND coalesce(bundle, 'promoted') = 'promoted')
+LEFT JOIN dispatches AS d ON {LAST_RUN}
 LEFT JOIN attempts AS a ON a.chain_id = c.id AND a.seq = (
     SELECT max(seq) FROM attempts
     WHERE chain_id = c.id AND dispatch_id = d.id AND failure IS NULL AND text != '')

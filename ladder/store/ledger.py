@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ladder.errors import StorageError, UsageError
 from ladder.store.migrations import APPLICATION_ID, FUNCTIONS, MIGRATIONS
-from ladder.store.totals import Totals
+from ladder.store.totals import Totals, utc_day
 from ladder.support.files import sync_to_disk
 
 T = TypeVar("T")
@@ -162,6 +162,7 @@ def _opened(path: Path | None) -> Db:
 def _connect(path: str) -> Db:
     db = sqlite3.connect(path, _BUSY_S, isolation_level=None, check_same_thread=False, factory=Db)
     db.totals = Totals()
+    db.create_function("utc_day", 1, utc_day, deterministic=True)
     return db
 
 

@@ -18,7 +18,14 @@ WHERE d.bundle = 'staged' ORDER BY d.chain_id
 _NEEDING_REVIEW = f"""
 SELECT d.id FROM dispatches AS d INDEXED BY dispatches_held JOIN chains AS c ON c.id = d.chain_id
 WHERE d.status = 'needs_review' AND NOT c.superseded AND {within("?1")}
-ORDER BY d.chain_id
+ORDER BY CASE WHEN EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND kind = 'referred')
+    THEN d.id ELSE '' END, d.chain_id
+"""
+# A row that was drawn for an audit waits for the reference, and not for a person.
+_KEYS_THAT_WAIT = f"""
+SELECT DISTINCT c.key FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+WHERE (d.status = 'needs_review' OR (d.bundle = 'staged' AND NOT d.sampled))
+  AND c.batch = ? AND {IS_LISTED}
 """
 _COUNT = f"""
 SELECT count(*), ifnull(sum(quote), 0) FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
@@ -96,7 +103,11 @@ class Listings:
         return staged, worst, len(self.needing_review(batch)), out
 
     def needing_review(self, batch: str | None) -> list[str]:
+        """Those that a claim has referred come last, in the order of their random ids."""
         return [name for (name,) in self._ledger.rows(_NEEDING_REVIEW, (batch,))]
+
+    def keys_that_wait(self, batch: str) -> list[str]:
+        return [key for (key,) in self._ledger.rows(_KEYS_THAT_WAIT, (batch,))]
 
     def recent(
         self, text: str | None, status: str | None, batch: str | None, since: float, count: int

@@ -22,8 +22,9 @@ EXISTS (SELECT 1 FROM dispatches AS d JOIN attempts AS a ON a.chain_id = d.chain
 # A sample that has been paid for certifies nothing without the rest of its batch.
 _BEING_CALIBRATED = """
 SELECT batch FROM claims JOIN claim_rows AS r ON r.claim_id = claims.id
-WHERE match IS NULL AND r.sampled AND EXISTS (
-    SELECT 1 FROM calls WHERE chain_id = r.chain_id AND (started_at >= :before OR outcome IS NULL))
+WHERE match IS NULL AND r.sampled AND (tier = 'person' OR EXISTS (
+    SELECT 1 FROM calls WHERE chain_id = r.chain_id AND (started_at >= :before OR outcome IS NULL)))
+  AND EXISTS (SELECT 1 FROM chains WHERE id = r.chain_id AND NOT superseded)
 """
 _CLOSED = f"""
 SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :before

@@ -12,7 +12,7 @@ from ladder.store.ledger import Db, Ledger
 # A call to a calibration's reference that was drawn at random. It is no climb, and no failure.
 _SAMPLED = "k.dispatch_id IN (SELECT id FROM dispatches WHERE sampled)"
 GROUPINGS = {
-    "day": "date(k.started_at, 'unixepoch')",
+    "day": "utc_day(k.started_at)",
     "tier": f"CASE WHEN k.role = 'grader' THEN '(grader)' WHEN {_SAMPLED} THEN '(sample)' "
     "ELSE k.tier END",
     "model": "k.provider || '/' || k.model || iif(k.role = 'grader', ' (grader)', '')",
@@ -95,7 +95,11 @@ SELECT id FROM (
     FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
     WHERE d.created_at >= :since AND {_OF_BATCH} AND c.kind = 'task' AND NOT c.pruned
       AND NOT c.superseded
-) GROUP BY id ORDER BY min(place), id LIMIT 10
+) AS found GROUP BY id ORDER BY min(place), id LIMIT :count
+"""
+_EXAMPLES = f"""
+SELECT max(c.id) {_CALLS} AND c.kind = 'task' AND NOT c.pruned
+GROUP BY c.batch, CASE WHEN c.batch = '' THEN c.id END ORDER BY 1 DESC LIMIT 200
 """
 _DAYS = f"SELECT {GROUPINGS['day']}, {GROUPINGS['tier']}, sum(k.cost) {_CALLS} GROUP BY 1, 2"
 _AUDITS = f"""
@@ -216,9 +220,13 @@ class SpendQueries:
     def rejections(self, scope: Scope) -> list[tuple[str, int]]:
         return self._ledger.rows(_REJECTIONS, scope._asdict())
 
-    def samples(self, scope: Scope) -> list[int]:
+    def samples(self, scope: Scope, count: int) -> list[int]:
         """Some chains, of every status that there is."""
-        return [chain_id for (chain_id,) in self._ledger.rows(_SAMPLES, scope._asdict())]
+        return [x for (x,) in self._ledger.rows(_SAMPLES, scope._asdict() | {"count": count})]
+
+    def examples(self, scope: Scope) -> list[int]:
+        """The newest chain of each batch, and the newest single tasks."""
+        return [chain_id for (chain_id,) in self._ledger.rows(_EXAMPLES, scope._asdict())]
 
 
 def _figures(db: Db, scope: Scope, by: str) -> Figures:

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from ladder.store.claims import Claims
     from ladder.store.flow import Flow
     from ladder.store.listings import Listings
+    from ladder.store.nights import Nights
     from ladder.store.pruning import Pruning
     from ladder.store.spend import SpendQueries
 
@@ -104,6 +105,12 @@ class Store:
         from ladder.store.listings import Listings
 
         return Listings(self._ledger)
+
+    @cached_property
+    def nights(self) -> "Nights":
+        from ladder.store.nights import Nights
+
+        return Nights(self._ledger)
 
     @cached_property
     def pruning(self) -> "Pruning":

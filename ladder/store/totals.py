@@ -35,7 +35,7 @@ class Totals:
         self._answered: dict[str, float] = {}  # by lane, when its last answered call began
 
     def add(self, call: Call, sign: int = 1) -> None:
-        day, held = self._days[_day(call.started_at)], call.reserved * (call.outcome is None)
+        day, held = self._days[utc_day(call.started_at)], call.reserved * (call.outcome is None)
         day["spent"] += sign * call.cost
         day["held"] += sign * held
         day["estimated"] += sign * call.cost * call.estimated
@@ -64,7 +64,7 @@ class Totals:
     def limits(self, db: sqlite3.Connection, budget: Budget, now: float) -> list[Limit]:
         """The registry's daily and monthly budgets, with what is spent and held against each."""
         limits = []
-        for name, start in (("daily_usd", _day(now)), ("monthly_usd", _day(now)[:7])):
+        for name, start in (("daily_usd", utc_day(now)), ("monthly_usd", utc_day(now)[:7])):
             if (usd := getattr(budget, name)) is not None:
                 self.flush(db)
                 used = db.execute(_SINCE, (start, f"{start}~")).fetchone()
@@ -72,5 +72,5 @@ class Totals:
         return limits
 
 
-def _day(moment: float) -> str:
+def utc_day(moment: float) -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(moment))

@@ -129,7 +129,7 @@ def test_over_budget_names_the_output_cap(ladder):
 
 def test_a_report_on_one_batch(ladder, table):
     ladder.ask(code=3)
-    report = ladder.json("report", "--batch", "k", "--html", "r.html")
+    report = ladder.json("report", "--batch", "k", "--html", "r.html", "--samples", 5)
     assert (report["total"]["tasks"], report["waiting"]["staged"]) == (3, 1)
     page = (ladder.folder / "r.html").read_text()
     assert page.index("heavy alone") < page.index("the answer is not JSON") < page.index("=1+1")

@@ -159,7 +159,7 @@ def test_other_workbooks(ladder, server, suffix):
 @pytest.mark.skipif(not PUBLIC.exists(), reason="the public documents are not in this repository")
 @pytest.mark.parametrize("name", ["strict_iso_paths", "minimal_package"])
 def test_rare_dialects_of_xlsx(name):
-    rows = workbooks.read(PUBLIC / f"calamine/{name}.xlsx", name, None, print)
+    rows = workbooks.read(PUBLIC / f"calamine/{name}.xlsx", name, workbooks.Wanted(), print)
     assert len(rows) > 10
 
 

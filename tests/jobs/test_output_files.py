@@ -20,6 +20,8 @@ NEEDS = {
     "promote": ("--all", "--budget", 1),
     "verify": ("--batch", "k"),
     "results": ("k",),
+    "run": ("job.yaml",),
+    "new": ("job",),
     "show": ("one",),
     "stage": ("one",),
     "apply": ("one",),

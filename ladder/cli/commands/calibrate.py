@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ladder.cli import terminal
+from ladder.cli import messages, terminal
 from ladder.cli.context import Context
 from ladder.cli.options import (
     DEFAULT_JOBS,
@@ -27,7 +27,7 @@ def command(
     ],
     confidence: Annotated[float, typer.Option(metavar="P", help="How sure the claim is.")] = 0.95,
     reference: Annotated[
-        str | None, option(value="TIER", help="The tier to match; the top by default.")
+        str | None, option(value="TIER", help="The tier to match, or `person`; the top by default.")
     ] = None,
     sample: Annotated[int | None, option(value="N", help="How many rows it is asked.")] = None,
     compare: Annotated[
@@ -66,6 +66,8 @@ def command(
         context.info("\n".join(found.lines))
     else:
         terminal.write(terminal.escaped("\n".join(found.lines)) + "\n")
-    if found._waiting and found.status == "certified":
+    if found._is_by_a_person and found._exit_code:
+        context.notice(messages.next_review(context, key))
+    elif found._waiting and found.status == "certified":
         context.notice(f"next: {context.command('promote', '--all', '--batch', key)}")
     return watch.stop_code or found._exit_code

@@ -5,6 +5,7 @@ from ladder.cli.context import Context
 from ladder.cli.options import Overwrite, option
 
 if TYPE_CHECKING:
+    from ladder.reports.overview import Overview
     from ladder.reports.spend import Report
 
 EXAMPLE = "ladder report --since 30d --by batch --html report.html"
@@ -23,10 +24,15 @@ def command(
         option(value="WHAT", help="day, tier (the default), model, class or batch."),
     ] = "tier",
     html: Annotated[Path | None, option(value="FILE", help="Write a page with charts.")] = None,
+    samples: Annotated[
+        int, option(value="N", help="Put this many rows, with their text, on the page.")
+    ] = 0,
     overwrite: Overwrite = False,
 ) -> None:
     """Where the money went, and what it bought."""
-    report = context.ladder.report(since=since, by=by, batch=batch, html=html, overwrite=overwrite)
+    report = context.ladder.report(
+        since=since, by=by, batch=batch, html=html, samples=samples, overwrite=overwrite
+    )
     if html:
         context.info(f"wrote {html}")
     if context.json:
@@ -42,8 +48,23 @@ def _show(report: "Report") -> None:
     headers = (f"{report.by}*", *(f">{header}" for header in HEADERS))
     opening = (f"{name}: {figure} ({detail})" for name, figure, detail in report.headlines)
     layout.show(layout.plain(report.title, "bold"), *opening, "")
+    for each in report.claims:
+        layout.show(f"{each['batch']}: {each['claim']}", "")
+    if report.overview:
+        _show_overview(report.overview)
     layout.show(layout.table(headers, report.rows), "")
     if report.climbs:
         headers = ("climb*", "cause", ">staged", ">promoted", ">waiting")
         layout.show(layout.table(headers, report.climbs), "")
     layout.show(*report.remarks)
+
+
+def _show_overview(overview: "Overview") -> None:
+    from ladder.cli import layout
+
+    for title, shares in overview.share_tables.items():
+        headers = (f"{title}*", ">rows", ">share", ">95% interval")
+        layout.show(layout.table(headers, (each.texts for each in shares)), "")
+    for title, nights in overview.night_tables.items():
+        if len(nights) > 1 or any(night.answered_by["student"] for night in nights):
+            layout.show(layout.nights(title, nights), "")

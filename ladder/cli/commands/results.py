@@ -38,19 +38,22 @@ def command(
     explode: Annotated[
         str | None, option(value="FIELD", help="A row for each item of this list in the answers.")
     ] = None,
+    review: Annotated[
+        bool, option("--review", help="Only the rows that wait for a person, to fill in.")
+    ] = False,
     csv: Annotated[bool, option("--csv", help="The results' fields, as CSV.")] = False,
     every: Annotated[bool, option("--all", help="Add the rows of its earlier inputs.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a batch's present results in input order, promotions included."""
-    table = table or bool(explode)
+    table = table or review or bool(explode)
     if csv and (context.json or table or output):
         raise UsageError("--csv and --json or --table are two formats. Use one.")
     if table or output:
         return _show_table(
             context,
             context.ladder.table(
-                key, output=output, all=every, explode=explode, overwrite=overwrite
+                key, output=output, all=every, explode=explode, review=review, overwrite=overwrite
             ),
             output,
         )

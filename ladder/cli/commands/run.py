@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ladder.cli import terminal
+from ladder.cli import messages, terminal
 from ladder.cli.context import Context
 from ladder.cli.options import (
     DEFAULT_JOBS,
@@ -101,7 +101,7 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
         )
         yield f"next: {context.command('promote', '--all', '--batch', job.key)}"
     if waiting.needs_review:
-        yield f"next: {context.command('review', '--batch', job.key)}"
+        yield messages.next_review(context, job.key)
     if waiting.at_provider:
         yield "some rows are out at the provider, for up to a day"
     if job.statuses.keys() & {"staged", "needs_review", "pending", "unavailable", "over_budget"}:

@@ -1,6 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,7 +12,12 @@ from ladder.cli.task_options import Asking, Checks, Source
 from ladder.domain.money import usd_text
 from ladder.support.plural import counted
 
-EXAMPLE = "ladder trial --batch tasks.jsonl --sample 100 --budget 5 -o outcomes.csv"
+if TYPE_CHECKING:
+    from ladder.reports.trial import Trial
+
+EXAMPLE = "ladder trial --batch gold.csv --gold team --variant a.yaml --variant b.yaml --budget 2"
+FIRST = ("batch", "gold", "gold_from", "variant", "lane", "key", "budget", "html", "dry_run")
+OTHERS = "More"
 
 
 def command(
@@ -24,17 +29,43 @@ def command(
         list[str] | None,
         option(value="NAME", help="A lane, model or tier; repeatable. By default, the climb's."),
     ] = None,
-    sample: Annotated[int, typer.Option(min=1, metavar="N", help="How many tasks to try.")] = 100,
+    variant: Annotated[
+        list[Path] | None, option(value="FILE", help="A task file to compare; repeatable.")
+    ] = None,
+    gold: Annotated[
+        list[str] | None,
+        option(value="COLUMN", help="Has the right answers. For JSON, repeat FIELD=COLUMN."),
+    ] = None,
+    gold_from: Annotated[
+        str | None,
+        option(value="KEY", help="Use the rows of a job that people or the reference answered."),
+    ] = None,
+    key: Annotated[
+        str | None,
+        option(
+            "--key", value="KEY", help="Names the trial, so that a rerun buys only what is new."
+        ),
+    ] = None,
+    min_accuracy: Annotated[
+        float | None, option(value="RATE", help="Exit 4 unless some choice is right this often.")
+    ] = None,
+    html: Annotated[
+        Path | None, option(value="FILE", help="Write a page with the rows on which they differ.")
+    ] = None,
+    sample: Annotated[
+        int | None, option(value="N", help="How many rows to try: 100, or all with known answers.")
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Picks the sample.")] = 0,
     output: Annotated[
-        Path | None, option("--output", "-o", value="FILE", help="The table; else stdout.")
+        Path | None,
+        option("--output", "-o", value="FILE", help="Save the outcome table for `tune`."),
     ] = None,
     overwrite: Overwrite = False,
     budget: Budget = None,
     dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
-    """Run a sample of a batch on several lanes, and write the outcome table for `tune`."""
+    """Compare prompts and models on a sample of rows."""
     with Watch(context, print_results=False) as watch:
         trial = context.ladder.trial(
             source.batch,
@@ -42,6 +73,12 @@ def command(
             each=source.each,
             task=source.task,
             lanes=lane,
+            variants=variant,
+            gold=gold,
+            gold_from=gold_from,
+            key=key,
+            min_accuracy=min_accuracy,
+            html=html,
             sample=sample,
             seed=seed,
             output=output,
@@ -57,7 +94,9 @@ def command(
         plan["likely_cost_usd"] = trial.likely_cost_usd
         context.print_json(plan) if context.json else terminal.write(trial.quote + "\n")
         return 0
-    if context.json:
+    if trial.cells:
+        context.print_json(trial.to_dict()) if context.json else _show(trial)
+    elif context.json:
         for outcome in trial.outcomes:
             context.print_json(outcome.to_dict())
     elif not output:
@@ -65,6 +104,22 @@ def command(
     context.info(f"{counted(len(trial.outcomes), 'outcome')} for {usd_text(trial.cost_usd)}")
     for warning in trial.warnings:
         context.warn(warning)
+    if html and trial.outcomes:
+        context.info(f"wrote {html}")
     if output and trial.outcomes:
         context.info(f"next: {context.command('tune', str(output))}")
     return watch.stop_code or trial._exit_code
+
+
+def _show(trial: "Trial") -> None:
+    from ladder.cli import layout
+    from ladder.reports.accuracy import HEADERS
+
+    headers = (*HEADERS[:2], *(f">{each}" for each in HEADERS[2:]))
+    layout.show(layout.table(headers, (cell.figures for cell in trial.cells)))
+    if mistakes := [
+        f"  {x.name}: {', '.join(map(str, x.confusion[:3]))}" for x in trial.cells if x.confusion
+    ]:
+        layout.show("", "The commonest mistakes (right answer → given answer):", *mistakes)
+    if trial.advice:
+        layout.show("", trial.advice)

@@ -1,7 +1,7 @@
-"""The report as one page. Purples are tiers, and every other colour is a way to end."""
+"""The report and the trial, each as one HTML file that loads nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 
 from jinja2 import Environment, PackageLoader
@@ -10,8 +10,11 @@ from markupsafe import Markup
 from ladder.domain.money import dollars
 from ladder.domain.records import Chain, shown_key
 from ladder.provider_registry.registry import Registry
+from ladder.reports import accuracy
 from ladder.reports.charts.markup import COLOURS, box, legend, rule, svg, tag, text
+from ladder.reports.charts.nights import charts_of
 from ladder.reports.spend import HEADERS, Report
+from ladder.reports.trial import Trial
 from ladder.store.store import Store
 from ladder.support.redact import Secrets
 
@@ -27,7 +30,7 @@ _ENDS = {
     "did not finish": COLOURS[6],
 }
 _LIGHTEST, _DARKEST = 80, 25
-_LONGEST_SAMPLE = 160
+_LONGEST_SAMPLE, _LONGEST_PROMPT, _MOST_ROWS = 160, 1000, 500
 _END_OF = {
     **{name: name for name in _ENDS},
     **dict.fromkeys(("staged", "needs_review"), "waiting"),
@@ -42,24 +45,44 @@ _TEMPLATES = Environment(
 )
 
 
-def page(report: Report, store: Store, registry: Registry) -> str:
+def page(report: Report, store: Store, registry: Registry, sample_count: int) -> str:
     scope, order, secrets = report.scope, list(registry.tiers), registry.secrets
     days = store.spend.by_day_and_tier(scope)
     ends = store.spend.ends(scope)
     used = report.figures.tokens
-    rejections = [
-        (secrets.scrub(why), f"{count:,}") for why, count in store.spend.rejections(scope)
-    ]
-    samples = [_sample(chain, secrets) for chain in store.chains(store.spend.samples(scope))]
+    # A rejection's reason can quote the answer, so it is shown only beside samples.
+    reasons = store.spend.rejections(scope) if sample_count else []
+    rejections = [(secrets.scrub(why), f"{count:,}") for why, count in reasons]
+    samples = [_sample(x, secrets) for x in store.chains(store.spend.samples(scope, sample_count))]
+    nights = report.overview.night_tables if report.overview else {}
     tokens = [f"{count:,}" for count in (used.input, used.cached, used.output, used.cache_hits)]
     return _TEMPLATES.get_template("report.html").render(
         report=report,
+        night_charts={batch: charts_of(own) for batch, own in nights.items()},
         headers=list(HEADERS),
         spend_chart=any(cost for *_, cost in days) and _spend(days, order),
         flow_chart=ends and _flow(ends, order),
         tokens=tokens,
         rejections=rejections,
         samples=samples,
+    )
+
+
+def comparison_page(
+    trial: Trial,
+    comparison: accuracy.Comparison,
+    rows: Sequence[tuple[str, str, Mapping[str, str]]],
+    secrets: Secrets,
+) -> str:
+    """Each of `rows` has its name, its first variant's prompt, and its right answer by field."""
+    differing, shown = comparison.differing_rows(), []
+    for at in differing[:_MOST_ROWS]:
+        name, prompt, right = rows[at]
+        gold = ", ".join(f"{field}: " * bool(field) + value for field, value in right.items())
+        given = [(cell, own[at]) for cell, own in comparison.scores.items() if at in own]
+        shown.append((name, secrets.excerpt(prompt, _LONGEST_PROMPT), secrets.scrub(gold), given))
+    return _TEMPLATES.get_template("trial.html").render(
+        trial=trial, headers=accuracy.HEADERS, rows=shown, differing=len(differing)
     )
 
 

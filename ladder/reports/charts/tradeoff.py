@@ -16,7 +16,9 @@ _MODEL, _LADDER, _CHOSEN = COLOURS[6], COLOURS[0], COLOURS[5]
 TITLE = "Pass rate against cost per task"
 
 
-def plot(models: Mapping[str, Score], ladders: Mapping[str, Score], chosen: Score) -> str:
+def plot(
+    models: Mapping[str, Score], ladders: Mapping[str, Score], chosen: Score, form_only: bool
+) -> str:
     axes = _Axes([*models.values(), *ladders.values(), chosen])
     kinds = (
         ("single models", _MODEL),
@@ -24,6 +26,8 @@ def plot(models: Mapping[str, Score], ladders: Mapping[str, Score], chosen: Scor
         ("recommended, held out", _CHOSEN),
     )
     parts = [*legend(_LEFT, 24, kinds), *axes.grid()]
+    if form_only:
+        parts.append(text(_RIGHT, 24, "The checks test only an answer's form.", "end"))
     taken: list[tuple[float, float, float]] = []
     points = [("recommended", chosen, _CHOSEN, 7)]
     by_strength = sorted(models.items(), key=lambda each: -each[1].pass_rate)
