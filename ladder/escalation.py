@@ -76,6 +76,10 @@ def goes_sideways(outcome: str | None) -> bool:
     return outcome is not None and outcome in TABLE and TABLE[outcome].sideways
 
 
+# The tier and the lane of an answer that a job's student gave. It lies below the lowest rung.
+LEARNED = "learned"
+
+
 class ClimbLimits(NamedTuple):
     """What the decision needs of a registry, with the mode laid over the policy."""
 
@@ -87,9 +91,10 @@ class ClimbLimits(NamedTuple):
     passed_over: Container[str] = ()  # rungs that could not serve this task
 
     def above(self, tier: str) -> str | None:
-        if tier not in self.order[:-1]:
+        order = self.order if LEARNED in self.order else (LEARNED, *self.order)
+        if tier not in order[:-1]:
             return None
-        higher = self.order[self.order.index(tier) + 1 :]
+        higher = order[order.index(tier) + 1 :]
         return next((name for name in higher if name not in self.passed_over), None)
 
     @property

@@ -1,21 +1,26 @@
 """`run` from its plan to its report. Each step is a batch, and then a calibration if it asks."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 
 from ladder.api import calibration, tables
 from ladder.api.resources import Resources
+from ladder.domain import transitions
 from ladder.domain.money import to_usd
 from ladder.domain.records import Status
 from ladder.errors import IncompleteRun, NoSample, UsageError
 from ladder.jobs.job_file import JobStep
 from ladder.plans import run_quote
 from ladder.plans.calibrate import CalibrationPlan
+from ladder.plans.plan import Plan
+from ladder.plans.proposals import Proposer
 from ladder.plans.run import Due, JobPlan, Survey, warnings_of
 from ladder.reports.events import Event
 from ladder.reports.job import JobQuote, JobResult, StepQuote, StepResult
 from ladder.reports.results import EXIT_CODES
 
+_DAYS_SHOWN = 7
 _UNFINISHED = (Status.PENDING, Status.UNAVAILABLE, Status.OVER_BUDGET, Status.HALTED)
 
 
@@ -39,6 +44,7 @@ class JobRun:
 
     def run(self) -> JobResult:
         plan, budget = self._plan, self._plan.options.budget
+        plan.load_students()
         plan.commit()
         surveys = plan.survey()
         for at, step in enumerate(plan.steps):
@@ -61,27 +67,49 @@ class JobRun:
 
     def _run_step(self, step: JobStep, survey: Survey) -> bool:
         """Returns whether any row may stand otherwise than the survey found."""
-        plan, claims = self._plan, self._services.store.claims
+        plan, store, claims = self._plan, self._services.store, self._services.store.claims
         for warning in warnings_of(step, survey):
             self._services.progress.warn(warning)
         plan.relist(step, survey)
-        is_finished = True
-        for due in plan.slices(survey):
-            if not self._is_stopped:
-                with self._going_on(step):
-                    is_finished &= self._ask(step, due)
+        if survey.due and not step.target and (ids := store.jobs.proposed(step.batch)):
+            store.change_all(ids, transitions.withdraw_proposal)
         before = [claim.updated_at for claim in claims.every(step.batch)]
-        if step.target and survey.wanted and not self._is_stopped:
-            with self._going_on(step), claims.locked(step.batch):
-                self._calibrate(step, is_finished)
+        is_finished, slices = True, list(plan.slices(step, survey)) or [[]]
+        for due in slices:
+            if self._is_stopped:
+                break
+            with self._going_on(step):
+                proposer = plan.proposer(step) if due else None
+                is_finished &= self._ask(step, due, proposer)
+                if proposer and not self._is_stopped:
+                    self._overrule(step, proposer)
+            # A student learns from the audits of each slice, and so answers more of the next.
+            is_due = due is slices[-1] or step.link.learn
+            if is_due and step.target and survey.wanted and not self._is_stopped:
+                with self._going_on(step), claims.locked(step.batch):
+                    self._calibrate(step, is_finished)
+        if step.link.learn:
+            nights = store.nights.of(step.batch, time.time() - _DAYS_SHOWN * 86_400)
+            self._results[step].nights = [night.to_dict() for night in nights]
         after = [claim.updated_at for claim in claims.every(step.batch)]
         return bool(survey.due or survey.uncovered or before != after)
 
-    def _ask(self, step: JobStep, due: list[Due]) -> bool:
+    def _overrule(self, step: JobStep, proposer: "Proposer") -> None:
+        from ladder.runner.overruling import overrule_all
+
+        with self._services.store.claims.locked(step.batch):  # so that no row is frozen meanwhile
+            if proposals := list(proposer.over_cheap_answers()):
+                plan = Plan(self._plan.options, batch=step.batch)
+                with self._resources.runner(self._services, plan) as runner:
+                    overrule_all(runner, proposals)
+
+    def _ask(self, step: JobStep, due: list[Due], proposer: "Proposer | None") -> bool:
         """Returns whether all of them have finished."""
         with self._plan.batch_plan(step, due) as batch:
             if not batch:
                 return True
+            if proposer:
+                batch.take_proposals(proposer.alone)
             with self._resources.runner(self._services, batch) as runner:
                 runner.run(keep=False)
                 remarks = self._results[step].remarks
@@ -100,7 +128,10 @@ class JobRun:
             plan = CalibrationPlan(services, options, step.batch, wanted._replace(standing=True))
         with self._resources.runner(services, plan) as runner:
             found = calibration.conducted(runner, plan)
-        result.claim, result.remarks = found.claim, [*result.remarks, *found._troubles]
+        result.claim, result.remarks = (
+            found.claim,
+            [*dict.fromkeys([*result.remarks, *found._troubles])],
+        )
         if found.status == "incomplete":
             self._exit_code = max(self._exit_code, found._exit_code)
 

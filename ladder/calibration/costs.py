@@ -20,6 +20,15 @@ class Comparison(NamedTuple):
 
 
 def against(lane: Lane, spend: SpendQueries, scope: Scope) -> Comparison:
+    """A row that only a student answered is taken to cost what its step's other rows would."""
+    tasks, spent, alone = _of_asked_rows(lane, spend, scope)
+    for batch, count in spend.never_asked(scope):
+        tasks += count
+        alone += round(count * _of_asked_rows(lane, spend, Scope(0, batch)).each)
+    return Comparison(tasks, spent, alone)
+
+
+def _of_asked_rows(lane: Lane, spend: SpendQueries, scope: Scope) -> Comparison:
     """One attempt for each task, in a provider's batch if the task was sent in one.
 
     The lane's own bills, where there are some, show how much it writes and what it really charges.

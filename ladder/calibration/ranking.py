@@ -1,8 +1,9 @@
 """How likely each cheap answer is to differ from the reference's, learned from those paid for.
 
 Two small models do it. The student learns the reference's labels from the rows' words. The risk
-model weighs the student's opinion with the cheap model's label and confidence. Both only rank rows,
-so a mistake here costs money and never makes a claim false.
+model weighs the student's opinion with the cheap model's label and confidence. In a step that
+`learn`s, the student also proposes answers. The claim audits those like any others, so a mistake
+here costs money and never makes a claim false.
 """
 
 import json
@@ -14,7 +15,10 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
 from operator import mul
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from ladder.calibration.neighbours import Neighbours
 
 # The student's memory is 4 bytes for each bucket and label, so at most 53 MB.
 BUCKETS, MOST_LABELS = 2**17, 100
@@ -27,7 +31,12 @@ _PRIORS = {
     "much doubt": (0.0, 0.5),
     "student's doubt": (1.0, 0.5),
     "much student's doubt": (0.0, 0.5),
+    "overruled": (0.0, 0.5),
+    "not called": (-1.0, 0.5),
 }
+# The student answers alone if its best label leads by the first. Otherwise the cheap model is
+# asked, and the second is added to the score of its label.
+_SURE, _CHEAP_MODELS_VOTE = 0.4, 0.3
 _OF_A_LABEL = (0.0, 0.5)
 _RELEARN_AT = 5
 
@@ -40,6 +49,8 @@ class Signals(NamedTuple):
     doubt: float = 0  # near 0 for a usual answer, and above it for an unsure one
     labels: Mapping[str, str] = {}  # by field; a whole answer's field is ""
     text: str = ""
+    # Where the student gave the answer: what became of the cheap model.
+    proposal: Literal["overruled", "not called"] | None = None
 
 
 def doubt_of(confidence: float) -> float:
@@ -124,9 +135,8 @@ class Student:
             x: sum(map(mul, map(w.__getitem__, buckets), values)) for x, w in self.weights.items()
         }
 
-    def learn(
-        self, vector: Vector, labels: Mapping[str, str], scores: Mapping[tuple[str, str], float]
-    ) -> None:
+    def learn(self, text: str, labels: Mapping[str, str]) -> None:
+        scores = self.scores(vector := self.vector(text))
         for name in labels.items():
             if name not in self.weights and len(self.weights) < MOST_LABELS:
                 self.weights[name] = _zeros()
@@ -141,8 +151,9 @@ class Student:
 
 
 class Ranker:
-    def __init__(self) -> None:
-        self.model, self.student = RiskModel(), Student()
+    def __init__(self, neighbours: "Neighbours | None" = None) -> None:
+        """With `neighbours`, a text's scores are the mean of theirs and its words'."""
+        self.model, self.student, self.neighbours = RiskModel(), Student(), neighbours
         self.last_label = 0  # the id of the newest one that it has learned from
 
     @property
@@ -150,50 +161,73 @@ class Ranker:
         return self.model.answers
 
     def features(self, signals: Signals) -> dict[str, float]:
-        return self._features(signals, self._scores(signals.labels, signals.text)[1])
+        return self._features(signals, self._scores(signals.text) if signals.labels else {})
 
-    def learn(self, signals: Signals, labels: Mapping[str, str], differed: bool | None) -> None:
+    def learn(
+        self,
+        signals: Signals,
+        labels: Mapping[str, str],
+        differed: bool | None,
+        row: int = 0,
+        is_a_persons: bool = False,
+    ) -> None:
         """`differed` is None for a person's correction, since people correct mostly mistakes."""
-        vector, scores = self._scores(labels, signals.text)
         if differed is not None:
-            self.model.learn(self._features(signals, scores), differed)
-        if vector[0]:
-            self.student.learn(vector, labels, scores)
+            self.model.learn(self.features(signals), differed)
+        if labels and has_words(signals.text):
+            self.student.learn(signals.text, labels)
+            if self.neighbours:
+                self.neighbours.learn(row, signals.text, labels, is_a_persons)
+
+    def proposal(self, text: str, cheap: Mapping[str, str] | None = None) -> dict[str, str]:
+        """By field, the student's labels. Before the `cheap` model's are known, it must be sure."""
+        scores = Counter[tuple[str, str]]()
+        scores.update(self._scores(text))
+        scores.update(dict.fromkeys((cheap or {}).items(), _CHEAP_MODELS_VOTE))
+        best = dict(name for name, _ in reversed(scores.most_common()))
+        is_sure = all(_lead(scores, field, label) >= _SURE for field, label in best.items())
+        return best if cheap or is_sure else {}
 
     def to_bytes(self, identity: Any) -> bytes:
         student = self.student
         head = [identity, self.last_label, vars(self.model), student.texts, list(student.weights)]
         tables = (student.counts, *student.weights.values()) if student.texts else ()
-        return b"".join([json.dumps(head).encode(), b"\n", *map(bytes, tables)])
+        more = self.neighbours.to_bytes() if self.neighbours else b""
+        body = b"".join([json.dumps(head).encode(), b"\n", *map(bytes, tables), more])
+        return _checksum(body) + body
 
-    @classmethod
-    def from_bytes(cls, saved: bytes, identity: Any) -> "Ranker":
-        """A new one, unless the bytes are whole and were saved with this `identity`."""
-        ranker, (line, _, body) = cls(), saved.partition(b"\n")
-        try:
-            known, last_label, model, texts, names = json.loads(line)
-        except ValueError:
-            return ranker
-        size = len(bytes(ranker.student.counts))
-        if known != identity or len(body) != size * (len(names) + 1) * bool(texts):
-            return ranker
-        ranker.last_label, ranker.student.texts = last_label, texts
-        vars(ranker.model).update(model)
-        if tables := [array("f", body[at : at + size]) for at in range(0, len(body), size)]:
-            ranker.student.counts = tables[0]
-            ranker.student.weights = dict(zip(map(tuple, names), tables[1:], strict=True))
-        return ranker
+    def restore(self, saved: bytes, identity: Any) -> None:
+        """Does nothing, unless the bytes are whole and were saved with this `identity`."""
+        line, _, body = saved[4:].partition(b"\n")
+        if not line or saved[:4] != _checksum(saved[4:]) or json.loads(line)[0] != identity:
+            return
+        _, self.last_label, model, self.student.texts, names = json.loads(line)
+        vars(self.model).update(model)
+        size = 4 * BUCKETS
+        end = size * (len(names) + 1) * bool(self.student.texts)
+        if tables := [array("f", body[at : at + size]) for at in range(0, end, size)]:
+            self.student.counts = tables[0]
+            self.student.weights = dict(zip(map(tuple, names), tables[1:], strict=True))
+        if self.neighbours:
+            self.neighbours.restore(body[end:])
 
-    def _scores(
-        self, labels: Mapping[str, str], text: str
-    ) -> tuple[Vector, dict[tuple[str, str], float]]:
-        vector = self.student.vector(text if labels else "")
-        return vector, self.student.scores(vector) if vector[0] else {}
+    def _scores(self, text: str) -> dict[tuple[str, str], float]:
+        if not has_words(text):
+            return {}
+        own = self.student.scores(self.student.vector(text))
+        if not self.neighbours:
+            return own
+        # Past `MOST_LABELS`, a label has no score from its words.
+        return {
+            x: (near + own.get(x, near)) / 2 for x, near in self.neighbours.scores(text).items()
+        }
 
     def _features(
         self, signals: Signals, scores: Mapping[tuple[str, str], float]
     ) -> dict[str, float]:
         features = {"base": 1.0, "doubt": signals.doubt, "much doubt": max(signals.doubt, 0)}
+        if signals.proposal:
+            features[signals.proposal] = 1
         if scores and signals.labels:
             lead = min(_lead(scores, field, label) for field, label in signals.labels.items())
             doubt = 1 - 4 * max(-0.5, min(1.2, lead))
@@ -205,6 +239,14 @@ def _lead(scores: Mapping[tuple[str, str], float], field: str, label: str) -> fl
     """The student's score for this label, less its best for another."""
     others = (score for (name, other), score in scores.items() if name == field and other != label)
     return scores.get((field, label), 0) - max(others, default=0)
+
+
+def has_words(text: str) -> bool:
+    return bool(re.search(r"\w", text[:_LONGEST_TEXT]))
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
 
 
 def _zeros() -> "array[float]":

@@ -85,7 +85,8 @@ class Fates(NamedTuple):
 
 def is_finished(chain: Chain) -> bool:
     last = chain.last_run
-    unfinished = last.status == Status.PENDING or transitions.is_unfinished(last)
+    is_running = last.status == Status.PENDING and not chain.is_proposed
+    unfinished = is_running or transitions.is_unfinished(last)
     return not (chain.owner or chain.stale or unfinished or transitions.can_resume(chain))
 
 

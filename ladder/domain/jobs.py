@@ -18,6 +18,16 @@ MISREAD = (
 )
 
 
+WORDS = "words"
+
+
+class Proposal(NamedTuple):
+    """An answer from a step's student."""
+
+    text: str
+    examples: int  # the paid answers and corrections that it had learned from
+
+
 class Condition(NamedTuple):
     """One line of a step's `where`."""
 
@@ -37,6 +47,7 @@ class Link(NamedTuple):
     has_schema: bool
     fields: list[str]  # those that its schema names
     is_free_text: bool
+    learn: str | None = None  # `WORDS`, or its student's model: a hub's name or an absolute path
 
     @property
     def alias(self) -> str:

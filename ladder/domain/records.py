@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ladder.domain.findings import Verdict
 from ladder.domain.task import Task
-from ladder.escalation import REJECTIONS, Failure, Position, goes_sideways
+from ladder.escalation import LEARNED, REJECTIONS, Failure, Position, goes_sideways
 
 
 class Status(StrEnum):
@@ -289,6 +289,15 @@ class Chain:
         """It waits for the person who is a claim's reference."""
         last = self.last_run
         return last.status == Status.NEEDS_REVIEW and bool(self.noted(last, "referred"))
+
+    @property
+    def is_proposed(self) -> bool:
+        """The student's answer has passed its checks, and waits for a claim to cover it."""
+        last = self.last_run
+        answer = (
+            self.answer_of(last) if (last.status, last.tier) == (Status.PENDING, LEARNED) else None
+        )
+        return bool(answer and answer.lane == LEARNED and answer.verdict and not answer.failure)
 
     @property
     def cost(self) -> int:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Container
 
+from ladder.domain.jobs import Proposal
 from ladder.domain.records import (
     DELIVERED,
     OPERATOR,
@@ -14,7 +15,8 @@ from ladder.domain.records import (
     Status,
 )
 from ladder.errors import AlreadyClaimed, UsageError
-from ladder.escalation import STRIKES, Failure
+from ladder.escalation import LEARNED, STRIKES, Failure
+from ladder.support.plural import counted
 
 
 def require_unowned(chain: Chain, dispatch: Dispatch) -> None:
@@ -187,6 +189,37 @@ def refer_to_a_person(chain: Chain, who: str | None) -> None:
     chain.note(dispatch, "referred", "to a reviewer, by calibrate", who)
 
 
+def add_proposal(chain: Chain, proposal: Proposal) -> Attempt:
+    dispatch = chain.last_run
+    attempt = Attempt(dispatch.id, len(chain.attempts_of(dispatch)) + 1, None, LEARNED)
+    attempt.text, dispatch.status = proposal.text, Status.PENDING
+    chain.attempts.append(attempt)
+    examples = counted(proposal.examples, "paid answer")
+    chain.note(dispatch, "proposed", f"by the student, which had learned from {examples}")
+    return attempt
+
+
+def hold_proposal(chain: Chain, dispatch: Dispatch) -> None:
+    """It has passed its checks, and now waits for a claim."""
+    for attempt in chain.attempts_of(dispatch):
+        if attempt.unjudged and attempt.lane != LEARNED:
+            attempt.failure, attempt.reasons = Failure.UNCERTAIN, ("the student overruled it",)
+    dispatch.tier, dispatch.tier_cost = LEARNED, "0"
+    end(chain, dispatch, Status.PENDING)
+
+
+def drop_proposal(attempt: Attempt) -> None:
+    """Its text goes, so that it can never be shown as a row's best answer."""
+    attempt.text, attempt.failure = None, attempt.failure or Failure.INTERRUPTED
+
+
+def withdraw_proposal(chain: Chain) -> None:
+    """No claim will cover it, so a model is to be asked."""
+    if not chain.owner and chain.is_proposed:
+        drop_proposal(chain.attempts[-1])
+        end(chain, chain.last_run, Status.HALTED, Failure.INTERRUPTED, ("the step has no claim",))
+
+
 def drop_followup(chain: Chain, why: str, who: str | None = None) -> None:
     followup = chain.staged_dispatch
     assert followup
@@ -226,7 +259,7 @@ def abandon(chain: Chain) -> None:
     chain.owner = chain.holder = None
     for dispatch in chain.dispatches:
         running = dispatch.status == Status.PENDING and not dispatch.provider_batch
-        if not running or dispatch.bundle in ("staged", "discarded"):
+        if not running or dispatch.bundle in ("staged", "discarded") or chain.is_proposed:
             continue
         number = len(chain.attempts_of(dispatch)) + 1
         if cut := [call for call in chain.calls_of(dispatch) if call.attempt == number]:

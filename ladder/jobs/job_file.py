@@ -1,5 +1,6 @@
 """A job file: its input, its steps and its output. Every fault is named with its line."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable
@@ -7,13 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator
 
 from ladder.calibration.one_sample import Target
+from ladder.calibration.ranking import MOST_LABELS
+from ladder.domain import schemas
 from ladder.domain.claims import PERSON
 from ladder.domain.fields import Count, Strict, explain
 from ladder.domain.flow import ITEM, step_key
-from ladder.domain.jobs import Link
+from ladder.domain.jobs import WORDS, Link
 from ladder.domain.task import MAX_TASK_BYTES, Task, one_line
 from ladder.errors import UsageError
 from ladder.jobs.fields import FLAGS_ONLY, NAMES, field_name, task_of
@@ -25,6 +28,7 @@ from ladder.support import data_files
 from ladder.support.data_files import Document, Place, column_name, suggestion
 
 MAX_STEPS = 50
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _Model = TypeVar("_Model", bound=Strict)
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
@@ -75,7 +79,17 @@ class StepKeys(Strict):
     confidence: _Share = _about("How sure the claim is.", 0.95)
     reference: str | None = _about("The tier to match, or `person`. By default, the top tier.")
     standing: bool = _about("Start a claim that later rows can join, and not one sample.", False)
+    learn: bool | str = _about(
+        "Let a student answer: true, `words`, or an embedding model's name or folder.", False
+    )
     send_file: bool = _about("With `each`: whether this step is sent the row's file.", True)
+
+    @field_validator("learn", mode="before")
+    @classmethod
+    def _as_a_switch(cls, value: Any) -> Any:
+        with contextlib.suppress(ValidationError):
+            return TypeAdapter(bool).validate_python(value)
+        return value
 
 
 @dataclass(eq=False)
@@ -193,6 +207,7 @@ class JobFile:
         names = {name: place_of("output") for name in (pattern.columns if pattern else ())}
         names |= {name: place_of(template.field_with(name)) for name in template.columns}
         link = self._linker.link(place, keys, task, dict(sorted(names.items())))
+        link = link._replace(learn=self._student(place_of("learn"), keys, task))
         for name, field in template.in_commands.items():
             self._linker.forbid(place_of(field), name, keys)
         if not (template.sent or (self.keys.each and keys.send_file)):
@@ -212,6 +227,30 @@ class JobFile:
         elif keys.reference not in (None, *order):
             hint = suggestion(keys.reference, order)
             self._fault((*place, "reference"), f"is not a rung of the climb. {hint}")
+
+    def _student(self, place: Place, keys: StepKeys, task: Task) -> str | None:
+        if not (name := DEFAULT_MODEL if keys.learn is True else keys.learn):
+            return None
+        others = [x for x, rules in task.fields.items() if not schemas.labels_of(rules)]
+        if not keys.match:
+            self._fault(
+                place, "needs a claim, which audits the student. Add `match`, such as 0.95."
+            )
+        elif not task.choices and (others or not task.fields):
+            found = f"{others[0]} is neither" if others else "This step has neither"
+            self._fault(
+                place, f"needs `choices`, or a schema of only enum and boolean fields. {found}."
+            )
+        elif name.casefold() == WORDS and len(task.choices) > MOST_LABELS:
+            self._fault(place, f"words can tell {MOST_LABELS} labels apart. Use `learn: true`.")
+        folder = os.path.abspath(os.path.join(self.folder, os.path.expanduser(name)))
+        if name.casefold() == WORDS or os.path.isdir(folder):
+            return WORDS if name.casefold() == WORDS else folder
+        if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+            self._fault(
+                place, "should be true, words, a model's folder, or a name such as " + DEFAULT_MODEL
+            )
+        return name
 
     def _validated(self, model: type[_Model], place: Place, given: dict[str, Any]) -> _Model | None:
         written: dict[str, str] = {}

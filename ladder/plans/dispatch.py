@@ -3,11 +3,11 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ladder.domain import transitions
-from ladder.domain.jobs import MISREAD, Job, Row, Submission, placeholder
+from ladder.domain.jobs import MISREAD, Job, Proposal, Row, Submission, placeholder
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.escalation import Failure
@@ -134,6 +134,7 @@ class BatchPlan(Plan):
         self.mode, self.baseline = reader.mode, baseline
         self.may_share_prefixes = given.longest >= quotes.SHORTEST_CACHED
         self._skipped: dict[str | None, str] = {}
+        self._proposals: dict[int, Proposal | None] = {}
         self._is_stored, self._positions = False, positions
         self._match()
         resumes = append and not positions
@@ -162,7 +163,17 @@ class BatchPlan(Plan):
                     else Reuse(chain or placeholder(self.batch, submission.key), submission)
                 )
                 left = max(0, left - 1)
+            if isinstance(work, Ask) and (proposal := self._proposals.get(place)):
+                work = work._replace(proposal=proposal)
             yield place, work
+
+    def take_proposals(self, propose: Callable[[Submission, Row], Proposal | None]) -> None:
+        """Offers each row that has not started to a student."""
+        self._proposals = {
+            place: propose(work.submission, self._given.row(place))
+            for place, work in self.work()
+            if isinstance(work, Ask) and not work.chain
+        }
 
     def data_at(self, place: int) -> str | None:
         return self._given.row(place).data if place < len(self._given) else None

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ladder.domain.budgets import CommandBudget
-from ladder.domain.jobs import Submission
+from ladder.domain.jobs import Proposal, Submission
 from ladder.domain.records import Chain
 from ladder.domain.task import Task
 from ladder.errors import UsageError
+from ladder.escalation import LEARNED
 from ladder.provider_registry.registry import Lane
 
 DEFAULT_JOBS, MAX_JOBS = 8, 512
@@ -83,10 +84,12 @@ class Ask(NamedTuple):
     row: str | None = None  # its columns, for a row that is in no stored job
     answer: str | None = None  # work that was done elsewhere, so that only its checks are paid for
     retry_halted: bool = False
+    proposal: Proposal | None = None  # if it passes the checks, no model is asked
 
     @property
     def tier(self) -> str:
-        return self.chain.last_run.tier if self.chain else self.submission.tier
+        tier = self.chain.last_run.tier if self.chain else LEARNED
+        return self.submission.tier if tier == LEARNED else tier
 
 
 class Promote(NamedTuple):

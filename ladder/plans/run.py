@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ladder.checks.base import require_fields
 from ladder.domain import flow
 from ladder.domain.flow import Piece, Stage
-from ladder.domain.jobs import Job, Row, Step
+from ladder.domain.jobs import WORDS, Job, Row, Step
 from ladder.domain.records import DELIVERED, Status
 from ladder.errors import UsageError
 from ladder.jobs.job_file import JobFile, JobStep
@@ -23,7 +23,9 @@ from ladder.jobs.reader import Services
 from ladder.jobs.rows import InputRow
 from ladder.plans.calibrate import Wanted, require_comparable
 from ladder.plans.dispatch import BatchPlan, require_possible
+from ladder.plans.learning import neighbours_of
 from ladder.plans.plan import Ask, Rules, RunOptions, require_count
+from ladder.plans.proposals import Proposer
 from ladder.store.flow import Overlay
 from ladder.store.jobs import Changes
 from ladder.support.plural import counted
@@ -31,6 +33,7 @@ from ladder.support.plural import counted
 # An item's position is its row's times this, plus its own, so items stay in their rows' order.
 _ITEMS_APART = 1_000_000
 _SLICE = 10_000
+_FIRST_LESSON, _LONGEST_LESSON = 500, 4000  # the slices of a step that learns
 _CLOSED = (Status.UNMET, Status.DISCARDED, Status.HALTED)
 
 
@@ -86,6 +89,16 @@ class JobPlan:
         for warning in warning_of_rows_that_leave(left, len(listed), "`append: true`"):
             services.progress.warn(warning)
 
+    def load_students(self) -> None:
+        """Before any money is spent, since a model may have to be fetched and that can fail."""
+        for step in self.steps:
+            if step.link.learn not in (None, WORDS):
+                self.services.progress.working(f"loading {step.link.learn}")
+                try:
+                    neighbours_of(step.link.learn)
+                except UsageError as error:
+                    raise UsageError(f"{step.place}: {error}") from None
+
     def commit(self) -> None:
         """Stores the input, and the shape of the steps."""
 
@@ -132,7 +145,7 @@ class JobPlan:
         """A job that adds rows, or runs only some of them, has no first batch to sample."""
         assert step.target
         keys, compare = step.keys, list(step.reader.fields.get("compare", ()))
-        is_standing = keys.standing or self.file.keys.append or self.limit is not None
+        is_standing = bool(keys.standing or keys.learn or self.file.keys.append or self.limit)
         return Wanted(step.target, keys.reference, None, compare, is_standing)
 
     def relist(self, step: JobStep, survey: Survey) -> None:
@@ -142,11 +155,19 @@ class JobPlan:
         outdated = {x: flow.row_key(x, bool(step.link.for_each)) in rows for x in gone}
         self.services.store.flow.relist(step.batch, survey.settled, outdated)
 
-    def slices(self, survey: Survey) -> Iterator[list[Due]]:
+    def slices(self, step: JobStep, survey: Survey) -> Iterator[list[Due]]:
         """A large step is planned and run a part at a time, so that it takes little memory."""
-        is_whole = self.limit or self.options.provider_batch
-        size = max(len(survey.due), 1) if is_whole else _SLICE
-        return (survey.due[at : at + size] for at in range(0, len(survey.due), size))
+        due, start = survey.due, 0
+        while start < len(due):
+            size = len(due) if self.limit or self.options.provider_batch else _SLICE
+            if step.link.learn and step.calls_a_reference and size == _SLICE:
+                size = min(max(_FIRST_LESSON, start // 2), _LONGEST_LESSON)
+            yield due[start : start + size]
+            start += size
+
+    def proposer(self, step: JobStep) -> Proposer | None:
+        question = self._stored_form(step).question
+        return Proposer.of(self.services.store, step.batch, question) if step.link.learn else None
 
     @contextlib.contextmanager
     def batch_plan(self, step: JobStep, due: list[Due]) -> Iterator[BatchPlan | None]:

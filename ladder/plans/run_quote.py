@@ -99,5 +99,7 @@ def _assumptions(step: JobStep, survey: Survey) -> Iterator[str]:
             f"that an earlier label or field has {flow.ASSUMED_FIELD} characters, and any other "
             f"answer {flow.ASSUMED_TEXT:,}"
         )
+    if link.learn and survey.due:
+        yield "that the student answers no row. Each one that it does answer saves a cheap call"
     if survey.waiting:
         yield f"nothing for {counted(survey.waiting, 'row')} that an earlier step holds up"

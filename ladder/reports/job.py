@@ -30,6 +30,7 @@ class StepResult(Data):
     cost_usd: float = 0.0  # of this run
     claim: str | None = None
     remarks: list[str] = field(default_factory=list)
+    nights: list[dict[str, Any]] = field(default_factory=list)  # the last week, if the step learns
 
 
 @dataclass(eq=False)

@@ -120,7 +120,11 @@ class _Draws:
         theirs = verdict.text if verdict and verdict.trusted else None
         claim, row, chance = self._rows.get(chain.id) or (None, None, 0)
         if not (claim and row):
-            guess = answer_cells.text_of(chain, answer_cells.guess(chain))
+            guess = (
+                None
+                if chain.is_proposed
+                else answer_cells.text_of(chain, answer_cells.guess(chain))
+            )
             return Observed(guess) if theirs is None else Observed(None, 1, True, theirs)
         guess = claims.frozen_answer(chain, row)
         if row.state == "reference":

@@ -55,6 +55,8 @@ class Receipt:
             if attempt
             else chain.answer_of(dispatch) or chain.answer_of(chain.last_run)
         )
+        if self.chain.is_proposed and not attempt:
+            raise UsageError(f"{dispatch.id} has no answer until its claim covers it.")
         content = shown and (shown.patch if patch else dispatch.task.answer_in(shown.text))
         if not shown or not content:
             why = "it has been pruned" if chain.pruned else f"it is {dispatch.status}"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ladder.domain.money import to_usd
 from ladder.domain.records import DELIVERED, Call, Outcome, Status, shown_key
+from ladder.escalation import LEARNED
 from ladder.provider_registry.registry import Registry
 from ladder.reports.data import Data
 from ladder.store.bundles import Bundles
@@ -160,6 +161,8 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
     answer, best = chain.answer_of(dispatch), None
     if status not in DELIVERED:
         answer, best = None, answer if status == Status.NEEDS_REVIEW else chain.best
+    if best and best.lane == LEARNED and status != Status.NEEDS_REVIEW:
+        best = None  # no claim covers it
     result = Result(
         id=dispatch.id,
         key=shown_key(chain.key),
@@ -180,6 +183,8 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
         applied_to=dispatch.applied_to,
         branch=dispatch.branch,
     )
+    if chain.is_proposed:
+        result.reasons = ["the student's answer waits for the claim to cover it"]
     if shown := answer or best:
         result.confidence = shown.confidence
         result.changed_files = list(shown.changed_files or _files_in(shown.patch or b""))

@@ -14,7 +14,7 @@ from ladder.domain.budgets import OverBudget
 from ladder.domain.findings import PASSED, Finding, verdict
 from ladder.domain.records import Attempt, Role, shown_key
 from ladder.errors import Stopped, WorkspaceError
-from ladder.escalation import Failure
+from ladder.escalation import LEARNED, Failure
 from ladder.jobs import prompts
 from ladder.jobs.reader import Services
 from ladder.lanes.request import Request
@@ -72,7 +72,9 @@ class Checker:
         attempt.weight = weight_of(task, tree.from_root(changed) if tree else (), review)
         if getattr(review, attempt.weight) == "grader" and not task.rubric:
             task = task.changed(rubric=rubric.DEFAULT)
-        checks = gate.checks_of(task.without_certainty() if active.waiver else task)
+        # The student has no logprobs, and its claim audits it.
+        waiver = active.waiver or (attempt.lane == LEARNED and "the student gave the answer")
+        checks = gate.checks_of(task.without_certainty() if waiver else task)
         if active.rules.checks == "free":
             checks = [check for check in checks if check.phase < Phase.PAID]
         if active.chain.calls and any(check.slow for check in checks):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ladder.domain import transitions
 from ladder.domain.records import DELIVERED, Attempt, Dispatch, Status
-from ladder.escalation import TABLE, Action, Failure
+from ladder.escalation import LEARNED, TABLE, Action, Failure
 from ladder.provider_registry.schema import Review
 from ladder.runner.active import ActiveDispatch, AttemptResult
 from ladder.runner.delivery import Delivery
@@ -76,7 +76,9 @@ class Conclusion:
         demand = getattr(self.review, attempt.weight or "light")
         unchecked = attempt.verdict == "unchecked"
         status = Status.UNVERIFIED if unchecked or not attempt.verdict else Status.ACCEPTED
-        if not active.rules.on_ladder:
+        if attempt.lane == LEARNED and not active.chain.noted(active.dispatch, "calibrated"):
+            transitions.hold_proposal(active.chain, active.dispatch)
+        elif not active.rules.on_ladder:
             transitions.end(active.chain, active.dispatch, status)
         elif demand == "operator" or (demand == "check" and unchecked):
             wanted = "your review" if demand == "operator" else "a check or your review"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from ladder.domain import confidence
+from ladder.domain import confidence, transitions
 from ladder.domain.provider_batches import open_call
 from ladder.domain.records import Attempt, Dispatch
 from ladder.errors import Deferred, Stopped, WorkspaceError
-from ladder.escalation import STRIKES, Failure
+from ladder.escalation import LEARNED, STRIKES, Failure
 from ladder.jobs import prompts
 from ladder.lanes.request import LABEL_CAP
 from ladder.runner.active import ActiveDispatch, AttemptResult
@@ -58,6 +58,9 @@ class AttemptLoop:
             saved = answer
         try:
             result = self.checker.recheck(active, saved) if saved else self._attempt(active)
+            if saved and saved.lane == LEARNED and result.failure == Failure.VERIFICATION_FAILED:
+                transitions.drop_proposal(saved)
+                result = self._attempt(active)
             if open_call(chain):  # its workspace failed, so its result waits for the next collect
                 raise WorkspaceError("; ".join(result.reasons))
             while not result.refusal:

@@ -11,7 +11,7 @@ from ladder.domain.money import dollars
 from ladder.domain.records import DELIVERED, Attempt, Chain, Dispatch, Outcome, Status
 from ladder.domain.task import BLANK, Task
 from ladder.errors import AlreadyClaimed, KeyTaken, UsageError
-from ladder.escalation import Failure
+from ladder.escalation import LEARNED, Failure
 from ladder.jobs import prompts
 from ladder.jobs.reader import Services
 from ladder.plans import quotes
@@ -65,6 +65,8 @@ class Rows:
             self.owner.hold(chain := submission.new_chain(self.services.registry.path, batch))
             if work.answer is not None:
                 chain.attempts.append(Attempt(chain.last_run.id, 1, None, text=work.answer))
+            elif work.proposal:
+                transitions.add_proposal(chain, work.proposal)
         self.delivery.note_what_may_be_replaced(chain, chain.last_run.task)
         try:
             return (yield from self.climb(chain, chain.last_run, work.rules, work.row))
@@ -226,6 +228,8 @@ class Rows:
             return False
         if dispatch.status == Status.HALTED and dispatch.failure != Failure.UNVERIFIABLE:
             transitions.refund_attempts(chain, dispatch, [dispatch.failure])
+        if dispatch.tier == LEARNED:
+            dispatch.tier = submission.tier
         task = _with_new_limits(dispatch, submission.task)
         dispatch.task = task.with_checks_of(submission.task) if chain.stale == "checks" else task
         dispatch.status, chain.mode, chain.stale = Status.PENDING, submission.mode, None
@@ -239,6 +243,7 @@ class Rows:
         if submission.tier_was_asked and submission.tier not in (
             chain.dispatches[0].tier,
             last.tier,
+            submission.tier if chain.dispatches[0].tier == LEARNED else None,
         ):
             warn(
                 f"--tier {submission.tier} was not used where the key has already run on "

@@ -76,7 +76,7 @@ _LABELS = f"""
 SELECT l.id, l.chain_id, l.seq FROM labels AS l CROSS JOIN chains AS c ON c.id = l.chain_id
 JOIN job_rows AS r ON {LIVE_CHAIN} LEFT JOIN steps AS s ON s.id = r.step
 WHERE l.id > :after AND c.batch = :batch AND l.trusted AND NOT c.pruned
-  AND coalesce(s.question = :question, TRUE) ORDER BY l.id DESC LIMIT :most
+  AND coalesce(s.question = :question, TRUE) {{}} ORDER BY l.id DESC LIMIT :most
 """
 
 
@@ -152,9 +152,12 @@ class Claims:
         """How many rows a claim could cover and none does. With no claim, nobody expects one to."""
         return self._ledger.rows(_UNCOVERED, (batch,))[0][0] if self.every(batch) else 0
 
-    def labels(self, claim: Claim, after: int, most: int) -> list[tuple[int, int, int]]:
+    def labels(
+        self, claim: Claim, after: int, most: int, by_people: bool = False
+    ) -> list[tuple[int, int, int]]:
         """The newest labels for the claim's question: id, chain and place there, oldest first."""
-        return self._ledger.rows(_LABELS, vars(claim) | {"after": after, "most": most})[::-1]
+        query = _LABELS.format("AND l.source = 'person'" * by_people)
+        return self._ledger.rows(query, vars(claim) | {"after": after, "most": most})[::-1]
 
     def pruned_count(self, batch: str) -> int:
         labelled = "labels CROSS JOIN chains AS c ON c.id = chain_id"

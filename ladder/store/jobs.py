@@ -13,6 +13,7 @@ from ladder.domain.jobs import Condition, Job, Link, Row, Step, placeholder
 from ladder.domain.records import Chain
 from ladder.domain.task import TaskFields, digest
 from ladder.errors import UsageError
+from ladder.escalation import LEARNED
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
 from ladder.store.ledger import PAGE, Db, Ledger, marks
@@ -136,6 +137,20 @@ class Jobs:
     def parent_of(self, batch: str) -> Job | None:
         job = self.find(batch)
         return self.find(job.parent) if job and job.parent else None
+
+    def link_of(self, batch: str) -> Link | None:
+        """None unless the batch is a step of a job file."""
+        job = self.parent_of(batch) or Job("")
+        return next((x for x in job.links if step_key(job.key, x.name) == batch), None)
+
+    def proposed(self, batch: str) -> list[int]:
+        """The chains whose answer is the student's, and waits for a claim."""
+        query = f"""
+            SELECT c.id FROM chains AS c JOIN dispatches AS d ON d.chain_id = c.id
+            WHERE batch = ? AND key IS NOT NULL AND NOT superseded AND d.tier = '{LEARNED}'
+              AND d.status = 'pending'
+        """
+        return [chain_id for (chain_id,) in self._ledger.rows(query, (batch,))]
 
     def children(self, key: str) -> list[str]:
         """The steps that it has, or has ever had."""

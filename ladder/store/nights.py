@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ladder.domain.money import to_usd
+from ladder.escalation import LEARNED
 from ladder.store.claims import LAST_RUN
 from ladder.store.ledger import Ledger
 
@@ -18,7 +19,7 @@ FROM (
             WHEN EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND kind = 'accepted')
                 THEN 'person'
             WHEN d.reference OR r.state = 'reference' THEN 'reference'
-            WHEN d.tier = 'learned' THEN 'student'
+            WHEN d.tier = '{LEARNED}' THEN 'student'
             ELSE 'cheap' END AS who
     FROM chains AS c JOIN dispatches AS d ON {LAST_RUN}
     LEFT JOIN claim_rows AS r ON r.chain_id = c.id

@@ -58,6 +58,7 @@ _KEPT_NOTES = (
     "promoted",
     "staged",
     "routed",
+    "proposed",
     "edited",
     "discarded",
     "resumed",
@@ -110,7 +111,9 @@ class Pruning:
             pins.update((x.task.repo, x.task.base or "") for x in chain.dispatches if x.task.repo)
             self._chains.files.forget(db, chain.id)
             # With its task gone it could not be finished, so its key must start afresh.
-            chain.superseded |= bool(chain.stale) or transitions.can_resume(chain)
+            chain.superseded |= (
+                bool(chain.stale) or chain.is_proposed or transitions.can_resume(chain)
+            )
             _forget(chain)
             self._chains.save(db, chain)
             self._bundles.write([(chain, x) for x in chain.dispatches if x.bundle], rewrite=True)

@@ -4,7 +4,7 @@ import time
 from typing import Any, NamedTuple
 
 from ladder.domain.budgets import Limit
-from ladder.escalation import TABLE
+from ladder.escalation import LEARNED, TABLE
 from ladder.provider_registry.schema import Budget
 from ladder.store.jobs import within
 from ladder.store.ledger import Db, Ledger
@@ -62,6 +62,12 @@ FROM calls AS k JOIN (
         min(k.seq)) AS seq
     {_CALLS} AND c.kind = 'task' AND NOT c.superseded AND {_RAN} GROUP BY k.chain_id
 ) AS chosen USING (chain_id, seq) GROUP BY 1, 2
+"""
+_NEVER_ASKED = f"""
+SELECT c.batch, count(*) FROM chains AS c JOIN dispatches AS d ON d.chain_id = c.id AND d.seq = 0
+WHERE c.batch IN (SELECT key FROM jobs WHERE parent IS NOT NULL) AND c.key IS NOT NULL
+  AND NOT c.superseded AND c.created_at >= :since AND {_OF_BATCH} AND d.tier = '{LEARNED}'
+  AND NOT EXISTS (SELECT 1 FROM calls AS k WHERE k.chain_id = c.id AND {_RAN}) GROUP BY 1
 """
 _CLIMBS = f"""
 SELECT p.tier, d.tier, d.cause, count(*), sum(d.bundle = 'promoted'), sum(d.bundle = 'staged')
@@ -196,6 +202,10 @@ class SpendQueries:
     def first_answers(self, scope: Scope, lane: str) -> list[FirstAnswers]:
         rows = self._ledger.rows(_FIRST_ANSWERS, scope._asdict() | {"lane": lane})
         return list(map(FirstAnswers._make, rows))
+
+    def never_asked(self, scope: Scope) -> list[tuple[str, int]]:
+        """By batch, how many rows a student answered with no model's help."""
+        return self._ledger.rows(_NEVER_ASKED, scope._asdict())
 
     def on_present_answers(self, scope: Scope) -> int:
         query = f"SELECT coalesce(sum(k.cost), 0) {_CALLS} AND c.kind = 'task' AND NOT c.superseded"

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ladder import Ladder
-from tests.benchmarks import people, streams
+from tests.benchmarks import learning, people, streams
 from tests.benchmarks.recorded import SET_UPS, TUNED_ON, play_back, recorded, two_rungs
 from tests.support.operator import Operator
 from tests.support.server import Server
@@ -87,6 +87,8 @@ def main(folder, draws, parts):
         if "streams" in parts:
             futures = start(SET_UPS, at_both_matches, streams.table_as_stream)
             show("As streams", futures, 1, {"mean": (22, 37)})
+        if "learn" in parts:
+            learning.show(pool, folder, draws, MATCHES, line)
         if "people" in parts:
             people.show(pool, folder, draws, MATCHES)
         if "batches" in parts:
@@ -98,5 +100,5 @@ if __name__ == "__main__":
     main(
         Path(sys.argv[1]),
         int(sys.argv[2]),
-        sys.argv[3:] or ("long", "texts", "streams", "people", "batches"),
+        sys.argv[3:] or ("long", "texts", "streams", "learn", "people", "batches"),
     )

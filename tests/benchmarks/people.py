@@ -13,7 +13,7 @@ from tests.benchmarks.recorded import play_back, recorded, two_rungs
 from tests.support.operator import Operator
 from tests.support.server import Server
 
-TABLES = ("toxicity", "policy", "winogrande")
+TABLES = ("toxicity", "policy")  # the others record only whether an answer was right
 
 
 def _gold(folder, name):

@@ -15,11 +15,15 @@ from pathlib import Path
 from statistics import median
 
 import openpyxl
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from ladder import Ladder
+from ladder.lanes.messages import number
 from tests.support import releases
 from tests.support.batch_service import use_batches
 from tests.support.documents import pdf
+from tests.support.learning_job import LearningJob
+from tests.support.nights import truth
 from tests.support.operator import BIN, Operator
 from tests.support.server import Server
 
@@ -38,7 +42,7 @@ def serving(delay):
             server.kill()
 
 
-def measure(ladder, *words, program=None, code=0):
+def measure(ladder, *words, program=None, code=0, cpu=False):
     """The seconds and the peak megabytes of one whole process."""
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     started = time.perf_counter()
@@ -48,7 +52,8 @@ def measure(ladder, *words, program=None, code=0):
     _, status, usage = os.wait4(process.pid, 0)
     assert code in (None, os.waitstatus_to_exitcode(status)), f"{words} ended with status {status}"
     megabyte = 1e6 if sys.platform == "darwin" else 1e3
-    return time.perf_counter() - started, usage.ru_maxrss / megabyte
+    seconds = usage.ru_utime + usage.ru_stime if cpu else time.perf_counter() - started
+    return seconds, usage.ru_maxrss / megabyte
 
 
 def side_by_side(rounds, *runs):
@@ -176,6 +181,23 @@ def a_year_of_nights(ladder):
     row("the 365th night of 100 rows", median(seconds[True]), median(seconds[False]), "the 10th", 2)
 
 
+def an_old_student(home):
+    """The CPU time of a night of 300 rows, after 50,000. A tenth of the tickets are ambiguous."""
+    with Server() as server, ProcessPoolExecutor(1, get_context("forkserver")) as small:
+        job = LearningJob(ladder := Operator(Path(home, "student"), server.url), server, match=0.95)
+        server.on("large", lambda seen: truth(number(seen) + (number(seen) % 10 == 0)))
+        ladder.env |= {x: value for x, value in os.environ.items() if x.startswith("HF_")}
+        ladder.env["HF_HUB_CACHE"] = os.fspath(HF_HUB_CACHE)
+        job.night(49_700, "--auto-climb", "-j", 32, budget=1000)
+        job.step["learn"] = True
+        job.night(300, "--auto-climb")  # which builds the student from the ledger
+        job.write(300)
+        words = ("run", ladder.folder / "job.json", "--budget", 9, "--auto-climb")
+        seconds, megabytes = small.submit(measure, ladder, *words, cpu=True).result()
+    print(f"{'300 rows after 50,000, CPU':<34}{seconds:6.2f} s  {verdict(seconds, 30)}")
+    memory("300 rows after 50,000", megabytes, 1000)
+
+
 def large_inputs(ladder):
     def write(count, text):
         with (path := ladder.folder / "large.jsonl").open("w") as file:
@@ -283,6 +305,7 @@ def main(llm, parts):
             "job": large_jobs,
             "steps": lambda: three_steps(operator()),
             "year": lambda: a_year_of_nights(operator()),
+            "student": lambda: an_old_student(home),
             "inputs": lambda: large_inputs(operator()),
             "documents": lambda: large_documents(operator()),
             "waiting": waiting,

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -86,6 +86,7 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
     for step in job.steps:
         yield f"{step.name}: {_counts(step)}. Spent {usd_text(step.cost_usd)}."
         yield from (f"  {line}" for line in (step.claim, *step.remarks) if line)
+        yield from map(_night, step.nights)
     counts = ", ".join(f"{count:,} {status}" for status, count in job.statuses.items())
     rows = ": ".join(filter(None, (counted(job.rows, "row"), counts)))
     yield f"{rows}. Spent {usd_text(job.cost_usd)}."
@@ -108,6 +109,13 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
         yield f"to carry on, run {file} again"
     if "halted" in job.statuses:
         yield "once the cause is mended, --retry-halted runs the halted rows again"
+
+
+def _night(night: dict[str, Any]) -> str:
+    by, rows = night["answered_by"], night["rows"]
+    shares = (f"{who} {by[who] / rows:.0%}" for who in by if by[who] or who != "person")
+    cost = usd_text(1000 * night["cost_per_row_usd"])
+    return f"  {night['day']}: {counted(rows, 'row')} at {cost} per 1,000; {', '.join(shares)}"
 
 
 def _counts(step: "StepResult") -> str:
