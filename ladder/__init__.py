@@ -11,16 +11,18 @@ from ladder.errors import LadderError
 from ladder.support.version import VERSION
 
 if TYPE_CHECKING:
+    from ladder.api.asynchronous import AsyncLadder
     from ladder.api.ladder import Ladder
     from ladder.reports.events import Event
     from ladder.reports.results import Result
 
-__all__ = ["Event", "Ladder", "LadderError", "Result", "__version__"]
+__all__ = ["AsyncLadder", "Event", "Ladder", "LadderError", "Result", "__version__"]
 __version__ = VERSION
 
 if not TYPE_CHECKING:
     # Imported on first use, because every child process of ladder imports this package too.
     _MODULES = {
+        "AsyncLadder": "ladder.api.asynchronous",
         "Event": "ladder.reports.events",
         "Ladder": "ladder.api.ladder",
         "Result": "ladder.reports.results",

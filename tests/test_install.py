@@ -1,7 +1,9 @@
 """The package as a user gets it, away from the checkout."""
 
+import re
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import pytest
@@ -29,6 +31,29 @@ def test_the_wheel_carries_the_registries_and_nothing_but_ladder(ladder, tmp_pat
 
 
 @pytest.mark.slow
+def test_a_program_is_type_checked_against_the_wheel(tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    run(sys.executable, "-m", "venv", "--without-pip", env := tmp_path / "env")
+    site = next(env.glob("lib/*/site-packages"))
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    program = (ROOT / "tests/data/typed_program.py").read_text()
+    (tmp_path / "right.py").write_text(program)
+    (tmp_path / "wrong.py").write_text(
+        program.replace("schema=", "shema=").replace("max_", "most_")
+    )
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", env / "bin/python"]
+    said = subprocess.run(
+        [*mypy, "right.py", "wrong.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    errors = re.findall(r"(\w+)\.py:\d+: error: (.*?\".*?\")", said.stdout)
+    assert errors == [
+        ("wrong", f'Unexpected keyword argument "{x}"') for x in ("shema", "most_tokens")
+    ]
+    assert "Found 2 errors" in said.stdout
+
+
+@pytest.mark.slow
 def test_every_command_runs_as_a_process_of_its_own(ladder, server):
     """Most tests share a process, where a missing import can go unnoticed."""
     ladder.in_process = False
@@ -44,6 +69,8 @@ def test_every_command_runs_as_a_process_of_its_own(ladder, server):
         (0, "calibrate", "k", "--match", 0.5, "--auto-climb", "--budget", 1),
         (0, "trial", *rows, "--budget", 1),
         (0, "tune", ladder.write("outcomes.csv", table)),
+        (0, "new", "job"),
+        (0, "run", "job.yaml", "--dry-run"),
         (0, "show", first["id"]),
         (0, "results", "k"),
         (0, "prune", "--older-than", "1d"),

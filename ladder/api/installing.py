@@ -10,7 +10,7 @@ from ladder.domain.progress import Progress
 from ladder.errors import UsageError
 from ladder.lanes.drivers import unavailable_reason
 from ladder.provider_registry import warnings
-from ladder.provider_registry.load import FILE_NAME, load, ready_made, user_registry
+from ladder.provider_registry.load import FILE_NAME, PRACTICE, load, ready_made, user_registry
 from ladder.provider_registry.registry import Registry
 from ladder.reports.data import Data
 from ladder.routing.clouds import NEEDS
@@ -47,6 +47,10 @@ def ready_made_text(name: str | None) -> str:
     if (source := choices.get(name.removesuffix(".yaml"))) is None:
         raise UsageError(
             f"there is no ready-made ladder {name!r}. {suggestion(name, [*choices, *NEEDS])}"
+        )
+    if source.stem == PRACTICE:
+        raise UsageError(
+            f"the practice ladder needs no file. Run: export LADDER_REGISTRY={PRACTICE}"
         )
     return source.read_text(encoding="utf-8")
 

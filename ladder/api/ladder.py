@@ -9,14 +9,15 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
+from ladder.api.keywords import AskingKeywords, CheckKeywords, TaskKeywords
 from ladder.api.resources import Callback, Resources
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.fields import as_list
 from ladder.domain.money import dollars, to_usd
 from ladder.domain.records import Outcome, Status, shown_key
-from ladder.errors import Declined, Stopped, UsageError
+from ladder.errors import Declined, LadderError, Stopped, UsageError
 from ladder.escalation import TABLE, Failure, rule_for
 from ladder.jobs.output_files import Kind
 from ladder.jobs.reader import FilePath, JobReader, Piped, Rows, Services
@@ -25,6 +26,7 @@ from ladder.plans.plan import DEFAULT_JOBS, Ask, Plan, Reuse, RunOptions, requir
 from ladder.reports.results import EXIT_CODES, Applied, OutsideVerdict, Result, StageResult
 from ladder.support import periods
 from ladder.support.data_files import suggestion
+from ladder.support.periods import Moment
 from ladder.support.plural import counted
 
 if TYPE_CHECKING:
@@ -34,7 +36,6 @@ if TYPE_CHECKING:
     from ladder.domain.task import Task
     from ladder.plans.corrections import Corrections
     from ladder.plans.estimator import Quote
-    from ladder.plans.promote import Names
     from ladder.reports.calibration import Calibration
     from ladder.reports.history import LogEntry, Pruned
     from ladder.reports.job import JobQuote, JobResult
@@ -49,6 +50,9 @@ if TYPE_CHECKING:
     from ladder.reports.tuning import Recommendation
 
 Approve = Callable[[str], bool]
+Id = str | Result  # a result stands for its dispatch
+Names = FilePath | Result | Iterable[object]  # of bundles: ids, paths, results, or a `queue`
+_Text = TypeVar("_Text")
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -56,7 +60,18 @@ def _operation(method: _Method) -> _Method:
     @functools.wraps(method)
     def guarded(self: "Ladder", /, *arguments: Any, **keywords: Any) -> Any:
         with self._resources.operating():
-            return method(self, *arguments, **keywords)
+            if self._is_the_command:
+                return method(self, *arguments, **keywords)
+            from ladder.api import for_python
+
+            reword = functools.partial(for_python.with_keywords, method=method)
+            self._resources.handle.events.reword = reword
+            bound = for_python.checked(method, self, *arguments, **keywords)
+            try:
+                return method(*bound.args, **bound.kwargs)
+            except LadderError as error:
+                error.args = (reword(str(error)),)
+                raise
 
     return cast(_Method, guarded)
 
@@ -68,18 +83,30 @@ class Ladder:
             result = ladder.dispatch("Capital of France?", contains="Paris", budget=0.5)
 
     Both are optional, and are found as the command finds them. `progress` is called with an
-    `Event` as work goes on. A rejected answer or an outage is a result; bad input or a fault in
-    ladder raises `LadderError`. One instance can be used from several threads at once.
+    `Event` as work goes on, or is True for a progress bar.
+
+    A rejected answer or an outage is a result; bad input or a fault in ladder raises
+    `LadderError`. One instance can be used from several threads at once.
     """
+
+    _is_the_command = False
 
     def __init__(
         self,
         registry: FilePath | None = None,
         state_dir: FilePath | None = None,
         *,
-        progress: Callback | None = None,
+        progress: Callback | bool | None = None,
     ) -> None:
-        self._resources = Resources(registry, state_dir, progress)
+        if not self._is_the_command:
+            from ladder.api import for_python
+
+            for_python.checked(Ladder.__init__, self, registry, state_dir, progress=progress)
+
+        def callback() -> Callback | None:
+            return for_python.ProgressBar() if progress is True else progress or None
+
+        self._resources = Resources(registry, state_dir, callback)
 
     def __enter__(self) -> Self:
         return self
@@ -103,17 +130,17 @@ class Ladder:
     @_operation
     def dispatch(
         self,
-        prompt: str | None = None,
+        prompt: str | Result | None = None,
         *,
         task: FilePath | None = None,
-        piped: Piped | None = None,
+        piped: Piped | Result | None = None,
         budget: float | None = None,
         auto_climb: bool = False,
         retry_halted: bool = False,
         ask_again: bool = False,
         baseline: bool = False,
         overwrite: bool = False,
-        **fields: Any,
+        **fields: Unpack[TaskKeywords],
     ) -> Result:
         """Start one task on a cheap tier, and check the answer.
 
@@ -122,10 +149,14 @@ class Ladder:
         """
         options = RunOptions(CommandBudget(budget), 1, auto_climb, retry_halted=retry_halted)
         services = self._resources.services(overwrite)
-        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=False)
+        reader = JobReader(services, task, {**fields, "prompt": _text_of(prompt)}, is_batch=False)
         reader.require_key(retry_halted=retry_halted, ask_again=ask_again)
         plan = TaskPlan(
-            services, options, reader.single(piped), ask_again=ask_again, baseline=baseline
+            services,
+            options,
+            reader.single(_text_of(piped)),
+            ask_again=ask_again,
+            baseline=baseline,
         )
         return next(iter(self._resources.run(services, plan)), Result(key=reader.key))
 
@@ -133,7 +164,7 @@ class Ladder:
     def batch(
         self,
         rows: Rows | None = None,
-        prompt: str | None = None,
+        prompt: str | Result | None = None,
         *,
         each: FilePath | None = None,
         task: FilePath | None = None,
@@ -149,7 +180,7 @@ class Ladder:
         baseline: bool = False,
         overwrite: bool = False,
         keep: bool = True,
-        **fields: Any,
+        **fields: Unpack[TaskKeywords],
     ) -> list[Result]:
         """Run a task for each row, or for `each` file of a folder. Results are in input order.
 
@@ -161,7 +192,7 @@ class Ladder:
         spending = (CommandBudget(budget), jobs, auto_climb, provider_batch)
         options = RunOptions(*spending, retry_halted, stop_after_rejections)
         services = self._resources.services(overwrite)
-        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=True)
+        reader = JobReader(services, task, {**fields, "prompt": _text_of(prompt)}, is_batch=True)
         reader.require_key(retry_halted=retry_halted, ask_again=ask_again, append=append)
         with reader.batch(rows, each) as given:
             collected = self._collect_first(services, reader.key, jobs)
@@ -231,21 +262,21 @@ class Ladder:
                 return running.JobRun(self._resources, plan).run()
 
     @_operation
-    def new(self, name: FilePath, *, kind: str = "label") -> list[Path]:
+    def new(self, name: FilePath, *, kind: str = "label", rows: int | None = None) -> list[Path]:
         """Write a starter job file of a `kind`, with sample rows. Returns the files, it first."""
         from ladder.jobs.starters import write_starter
 
-        return write_starter(Path(name), kind)
+        return write_starter(Path(name), kind, rows)
 
     @_operation
     def plan(
         self,
-        prompt: str | None = None,
+        prompt: str | Result | None = None,
         *,
         rows: Rows | None = None,
         each: FilePath | None = None,
         task: FilePath | None = None,
-        piped: Piped | None = None,
+        piped: Piped | Result | None = None,
         budget: float | None = None,
         auto_climb: bool = False,
         jobs: int = DEFAULT_JOBS,
@@ -257,18 +288,24 @@ class Ladder:
         provider_batch: bool = False,
         baseline: bool = False,
         overwrite: bool = False,
-        **fields: Any,
+        **fields: Unpack[TaskKeywords],
     ) -> "DispatchQuote":
         """Quote a `dispatch` or, given `rows` or `each`, a `batch`. Nothing is sent or stored."""
         is_batch = rows is not None or each is not None
         spending = (CommandBudget(budget), jobs, auto_climb, provider_batch and is_batch)
         options = RunOptions(*spending, retry_halted, stop_after_rejections)
         services = self._resources.services(overwrite)
-        reader = JobReader(services, task, fields | {"prompt": prompt}, is_batch=is_batch)
+        reader = JobReader(
+            services, task, {**fields, "prompt": _text_of(prompt)}, is_batch=is_batch
+        )
         reader.require_key(retry_halted=retry_halted, ask_again=ask_again, append=append)
         if not is_batch:
             single = TaskPlan(
-                services, options, reader.single(piped), ask_again=ask_again, baseline=baseline
+                services,
+                options,
+                reader.single(_text_of(piped)),
+                ask_again=ask_again,
+                baseline=baseline,
             )
             return _dispatch_quote(services, single)
         with reader.batch(rows, each) as given:
@@ -287,7 +324,7 @@ class Ladder:
     @_operation
     def promote(
         self,
-        ids: "Names | None" = None,
+        ids: Names | None = None,
         *,
         all: bool = False,
         batch: str | None = None,
@@ -346,7 +383,7 @@ class Ladder:
     @_operation
     def plan_promotion(
         self,
-        ids: "Names | None" = None,
+        ids: Names | None = None,
         *,
         all: bool = False,
         batch: str | None = None,
@@ -481,7 +518,7 @@ class Ladder:
     def trial(
         self,
         rows: Rows | None = None,
-        prompt: str | None = None,
+        prompt: str | Result | None = None,
         *,
         each: FilePath | None = None,
         task: FilePath | None = None,
@@ -500,7 +537,7 @@ class Ladder:
         dry_run: bool = False,
         jobs: int = DEFAULT_JOBS,
         approve: Approve | None = None,
-        **fields: Any,
+        **fields: Unpack[AskingKeywords],
     ) -> "Trial":
         """Give a `sample` of a batch one attempt on each of `lanes`; by default, the climb's.
 
@@ -511,7 +548,13 @@ class Ladder:
 
         services = self._resources.services(overwrite)
         wanted = trials.Request(
-            rows, each, task, as_list(variants or ()), gold, gold_from, fields | {"prompt": prompt}
+            rows,
+            each,
+            task,
+            as_list(variants or ()),
+            gold,
+            gold_from,
+            {**fields, "prompt": _text_of(prompt)},
         )
         outputs = trials.Outputs(output, html, min_accuracy)
         options = RunOptions(CommandBudget(budget), jobs)
@@ -551,7 +594,7 @@ class Ladder:
     @_operation
     def verify(
         self,
-        id: str,
+        id: Id,
         *,
         accept: bool = False,
         reject: str | None = None,
@@ -559,9 +602,10 @@ class Ladder:
         onto: str | None = None,
         budget: float | None = None,
         overwrite: bool = False,
-        **checks: Any,
+        **checks: Unpack[CheckKeywords],
     ) -> Result:
         """Judge a chain's latest answer: by its checks or new ones, or by `accept` or `reject`."""
+        id = _id_of(id)
         from ladder.plans import corrections, verify
 
         options, new = RunOptions(CommandBudget(budget)), verify.checks_in(checks)
@@ -585,7 +629,7 @@ class Ladder:
         overwrite: bool = False,
         approve: Approve | None = None,
         keep: bool = True,
-        **checks: Any,
+        **checks: Unpack[CheckKeywords],
     ) -> list[Result]:
         """Judge all of a batch's stored answers again, by their own checks or by new ones."""
         from ladder.plans.verify import RecheckPlan, checks_in
@@ -606,14 +650,14 @@ class Ladder:
 
     @_operation
     def verify_answer(
-        self, text: str, *, budget: float | None = None, **checks: Any
+        self, text: str | Result, *, budget: float | None = None, **checks: Unpack[CheckKeywords]
     ) -> OutsideVerdict:
         """Check work that was done elsewhere. It is recorded only if a grader has to be paid."""
         from ladder.plans import verify
 
         services = self._resources.services()
         plan = verify.of_outside_work(
-            services, RunOptions(CommandBudget(budget)), text, verify.checks_in(checks)
+            services, RunOptions(CommandBudget(budget)), _text_of(text), verify.checks_in(checks)
         )
         return OutsideVerdict.of(next(iter(self._resources.run(services, plan)), Result()))
 
@@ -635,7 +679,7 @@ class Ladder:
     @_operation
     def stage(
         self,
-        id: str,
+        id: Id,
         *,
         class_: str = Failure.VERIFICATION_FAILED.value,
         reason: str | None = None,
@@ -643,6 +687,7 @@ class Ladder:
         force: bool = False,
     ) -> StageResult:
         """Stage a climb by hand, if the failure table allows one for `class_`, or with `force`."""
+        id = _id_of(id)
         try:
             rule = rule_for(class_)
         except ValueError as error:
@@ -665,7 +710,7 @@ class Ladder:
     @_operation
     def discard(
         self,
-        ids: "Names | None" = None,
+        ids: Names | None = None,
         *,
         all: bool = False,
         batch: str | None = None,
@@ -689,8 +734,9 @@ class Ladder:
         return self._resources.store().evidence.sample(count, batch)
 
     @_operation
-    def audit(self, id: str, *, correct: bool) -> None:
+    def audit(self, id: Id, *, correct: bool) -> None:
         """Record whether an accepted answer is right. A wrong one is rejected, as by `verify`."""
+        id = _id_of(id)
         with (
             self._resources.runner(self._resources.services(), Plan(RunOptions())) as runner,
             runner.holding(id) as active,
@@ -698,11 +744,12 @@ class Ladder:
             runner.verification.audit(active, correct)
 
     @_operation
-    def apply(self, id: str, *, branch: str | None = None, batch: str | None = None) -> Applied:
+    def apply(self, id: Id, *, branch: str | None = None, batch: str | None = None) -> Applied:
         """Apply a chain's accepted patch to its repository's files, or commit it to a new `branch`.
 
         `id` may be a key, of a row in `batch` if that is given.
         """
+        id = _id_of(id)
         from ladder.runner.landing import why_no_patch
 
         chain = self._resources.store().find_row(id, batch).chain
@@ -745,8 +792,9 @@ class Ladder:
         return queue_of(store, batch, rows, likely, self._resources.secrets)
 
     @_operation
-    def show(self, id: str, *, batch: str | None = None) -> "Receipt":
+    def show(self, id: Id, *, batch: str | None = None) -> "Receipt":
         """The receipt of the chain that this dispatch, bundle or key belongs to."""
+        id = _id_of(id)
         from ladder.reports.receipt import receipt_of
 
         return receipt_of(self._resources.store(), id, batch, self._resources.secrets)
@@ -812,7 +860,7 @@ class Ladder:
         *,
         status: str | None = None,
         batch: str | None = None,
-        since: str = "all",
+        since: Moment = "all",
         limit: int = 20,
     ) -> list["LogEntry"]:
         """Dispatches, newest first. `text` is looked for in tasks, answers, reasons and keys."""
@@ -829,7 +877,7 @@ class Ladder:
     def report(
         self,
         *,
-        since: str | None = None,
+        since: Moment | None = None,
         by: str = "tier",
         batch: str | None = None,
         html: FilePath | None = None,
@@ -894,7 +942,7 @@ class Ladder:
     # Keeping the ladder
 
     @_operation
-    def prune(self, older_than: str, *, dry_run: bool = False) -> "Pruned":
+    def prune(self, older_than: Moment, *, dry_run: bool = False) -> "Pruned":
         """Delete the prompts and answers of old, closed chains. What they cost stays on record."""
         from ladder.reports.history import Pruned
         from ladder.workspace.repository import unpin
@@ -1057,6 +1105,20 @@ class Ladder:
             error.results = done
             raise error
         return done
+
+
+def _id_of(given: Id) -> str:
+    if isinstance(given, Result) and not given.id:
+        raise UsageError("that row has not run, so it has no id.")
+    return given.id or "" if isinstance(given, Result) else given
+
+
+def _text_of(given: _Text | Result) -> _Text | str:
+    if not isinstance(given, Result):
+        return given
+    if given.answer is None:
+        raise UsageError(f"that result is {given.status}, so it has no answer to pass on.")
+    return given.answer
 
 
 def _quote(services: Services, plan: Plan) -> "Quote":

@@ -17,7 +17,7 @@ from ladder.jobs.reader import FilePath, Services
 from ladder.lanes.drivers import Drivers
 from ladder.lanes.nesting import require_not_nested
 from ladder.plans.plan import Plan
-from ladder.provider_registry.load import RegistryError, find, load
+from ladder.provider_registry.load import RegistryError, find, is_practice, load
 from ladder.provider_registry.registry import Registry
 from ladder.reports.events import Event, Handle
 from ladder.reports.results import Result, result_of
@@ -32,14 +32,20 @@ Callback = Callable[[Event], object]
 
 class Resources:
     def __init__(
-        self, registry: FilePath | None, state_dir: FilePath | None, progress: Callback | None
+        self,
+        registry: FilePath | None,
+        state_dir: FilePath | None,
+        progress: Callable[[], Callback | None],
     ) -> None:
+        """`progress` gives each operation its callback."""
         # Paths are settled now, in case the program changes its folder or its environment later.
-        self.state_dir, self.registry_was_named = find_folder(state_dir), bool(registry)
+        self.registry_was_named = bool(registry)
         try:
             self._registry_path: Path | RegistryError = find(os.fspath(registry or ""))
         except RegistryError as error:
             self._registry_path = error  # raised by the first operation that needs a registry
+        practising = isinstance(self._registry_path, Path) and is_practice(self._registry_path)
+        self.state_dir = find_folder(state_dir, practising)
         self._callback, self._callback_lock = progress, threading.RLock()
         self._thread = threading.local()
         self._lock, self._open = threading.RLock(), contextlib.ExitStack()
@@ -62,7 +68,11 @@ class Resources:
         return bool(running)
 
     def new_handle(self, callback: Callback | None = None) -> Handle:
-        return Handle(callback or self._callback, self._callback_lock)
+        return Handle(callback or self._callback(), self._callback_lock)
+
+    def use_next(self, handle: Handle) -> None:
+        """For the next operation of this thread, so that another thread can cancel it."""
+        self._thread.next = handle
 
     @property
     def handle(self) -> Handle:
@@ -78,7 +88,7 @@ class Resources:
                 raise UsageError("this Ladder has been closed. Open another.")
             self._active += 1
         outer = getattr(self._thread, "handle", None)
-        self._thread.handle = handle or self.new_handle()
+        self._thread.handle = handle or vars(self._thread).pop("next", None) or self.new_handle()
         try:
             yield
         except OSError as error:

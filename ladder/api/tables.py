@@ -22,17 +22,17 @@ def present_rows(store: Store, batch: str, earlier: bool = False) -> Iterator[tu
 
 def table_of(resources: Resources, key: str, earlier: bool, explode: str | None) -> Table:
     store, redact = resources.store(), resources.secrets.redact
-    jobs, job, from_a_workbook = store.jobs, store.jobs.require(key), _is_a_workbook(store, key)
+    jobs, job = store.jobs, store.jobs.require(key)
     if job.links and not (explode or earlier):
         from ladder.reports.job import job_table
 
-        return job_table(job.links, store.flow.stored(job), redact, from_a_workbook)
+        return _with_source(job_table(job.links, store.flow.stored(job), redact), store, key)
     rows = present_rows(store, jobs.one_batch(key), earlier)
-    return batch_table(
+    table = batch_table(
         ((x.data and redact(x.data), chain, resources.result(chain.outcome)) for x, chain in rows),
         explode and explode.removeprefix("answer."),
-        from_a_workbook,
     )
+    return _with_source(table, store, key)
 
 
 def review_sheet_of(resources: Resources, key: str) -> Table:
@@ -46,13 +46,13 @@ def review_sheet_of(resources: Resources, key: str) -> Table:
             frozen = store.claims.rows_of([chain.id or 0]).get(chain.id or 0)
             waiting.append(Waiting(row, chain, frozen.risk if frozen else None))
     has_steps = len(store.jobs.batches(key)) > 1
-    return review_sheet(waiting, resources.secrets, has_steps, _is_a_workbook(store, key))
+    return _with_source(review_sheet(waiting, resources.secrets, has_steps), store, key)
 
 
-def _is_a_workbook(store: Store, key: str) -> bool:
+def _with_source(table: Table, store: Store, key: str) -> Table:
     jobs = store.jobs
-    step = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
-    return bool(step and step.format == "workbook")
+    table.source = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
+    return table
 
 
 def require_a_format(path: Path, name: str) -> None:

@@ -22,6 +22,7 @@ _KINDS = {
     "min_confidence": "certainty:MinConfidence",
     "agree": "certainty:Agree",
     "check": "command:Command",
+    "python_check": "python:PythonCheck",
     "file_exists": "files:FileExists",
     "protect": "files:Protect",
     "rubric": "rubric:Rubric",

@@ -29,7 +29,10 @@ class Context:
     def ladder(self) -> "Ladder":
         from ladder.api.ladder import Ladder
 
-        return Ladder(self.common.registry, self.common.state_dir, progress=self._on_event)
+        class Command(Ladder):
+            _is_the_command = True
+
+        return Command(self.common.registry, self.common.state_dir, progress=self._on_event)
 
     def show_progress(self, summary: "Summary | None" = None) -> None:
         """A bar for many tasks, or else one live line. Only a person at a terminal gets either."""

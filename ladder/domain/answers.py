@@ -10,6 +10,13 @@ from ladder.domain.fences import fenced
 MISSING: Final = object()
 
 
+class Answering:
+    """A result. Where a program gives one in place of a text, its answer is meant."""
+
+    __slots__ = ()
+    answer: str | None
+
+
 def parse(answer: str, fraction: Callable[[str], Any] = float) -> Any:
     """Raises `ValueError` or `RecursionError` if the answer, or its fenced block, is not JSON."""
     text = (fenced(answer) or answer).removeprefix("\N{BYTE ORDER MARK}")

@@ -81,6 +81,7 @@ class Step(NamedTuple):
     encoding: str | None = None
     split_pages: int | None = None
     split_chars: int | None = None
+    text_columns: Sequence[str] = ()  # of a DataFrame, which stay text however they look
 
     @property
     def question(self) -> str:

@@ -36,6 +36,7 @@ MAX_TASK_BYTES = 16 * MB
 CHECKS = (
     *("equals", "contains", "not_contains", "regex", "schema", "choices", "in_source"),
     *("min_confidence", "check", "file_exists", "protect", "agree", "rubric"),
+    "python_check",
 )
 # Each of these has one rule, which a later value replaces. The rules of the others add up.
 SINGLE_CHECKS = ("choices", "min_confidence", "agree")
@@ -47,7 +48,7 @@ _SHOWN_IN_A_REPOSITORY = (*_SHOWN, "rubric", "check", "file_exists", "protect")
 _OF_FORM = {"regex", "schema", "choices", "not_contains", "file_exists", "protect"}
 _NAMES = (
     *("cwd", "output", "output_root", "repo", "write", "edit"),
-    *("tags", "task_class", "file_exists", "protect"),
+    *("tags", "task_class", "file_exists", "protect", "python_check", "parse_as"),
 )
 _checks_of = attrgetter(*CHECK_FIELDS.values())
 _canonical = json.JSONEncoder(sort_keys=True).encode
@@ -113,6 +114,9 @@ class Task(Strict):
         _check("A JSON Schema that the answer must fit.", "FILE"),
     ] = Field((), alias="schema")
     check: Annotated[Texts, _check("Gets the answer on stdin; exit 0 passes.", "COMMAND")] = ()
+    # Only a Python program can give these two. `support/python_names.py` has their form.
+    python_check: Texts = ()  # functions, and Pydantic classes that have validators
+    parse_as: str | None = None  # the Pydantic class of `Result.parsed`
     file_exists: Annotated[Texts, _check("Must exist afterwards.", "PATH")] = ()
     protect: Annotated[Texts, _check("Files that must not change.", "GLOB")] = ()
     rubric: Annotated[Texts, _check("A criterion for the grader's tier, at a cost.", "TEXT")] = ()
@@ -254,6 +258,11 @@ class Task(Strict):
         return {x: rules for each in self.schemas for x, rules in schemas.leaf_fields(each).items()}
 
     @property
+    def checks_read_the_row(self) -> bool:
+        """Whether a check may depend on any of a row's columns."""
+        return bool(self.check or self.python_check)
+
+    @property
     def asks_certainty(self) -> bool:
         return self.min_confidence is not None or self.agree is not None
 
@@ -269,7 +278,9 @@ class Task(Strict):
         return self.changed(**{**new, **added})
 
     def with_checks_of(self, other: "Task") -> "Task":
-        return self.changed(**{x: getattr(other, x) for x in (*CHECK_FIELDS.values(), "compare")})
+        return self.changed(
+            **{x: getattr(other, x) for x in (*CHECK_FIELDS.values(), "compare", "parse_as")}
+        )
 
     def without_checks(self, ids: Container[str]) -> "Task":
         changes: dict[str, Any] = {}

@@ -11,7 +11,7 @@ from ladder.domain.jobs import Row, Step, Submission, row_digest
 from ladder.domain.progress import Progress
 from ladder.errors import Unreadable, UsageError
 from ladder.jobs.repo_files import Pins
-from ladder.jobs.rows import InputRow
+from ladder.jobs.rows import Blank, InputRow
 from ladder.support.data_files import Unquoted, column_name, typed
 from ladder.support.spool import Spool
 
@@ -121,7 +121,7 @@ class Batch(Listing):
 
     def _add(self, given: InputRow, submission: Submission) -> None:
         task, size = submission.task, submission.task.size
-        content = self._list(given, task.fingerprint, bool(task.check))
+        content = self._list(given, task.fingerprint, task.checks_read_the_row)
         submission = submission._replace(origin=given.origin, reads=given.reads, content=content)
         self._submissions.append(submission, may_share=size > _SMALL)
         self.pins.want(task)
@@ -141,4 +141,6 @@ def as_stored(columns: Mapping[str, Any]) -> str:
 
 def _typed(value: Any) -> Any:
     """A workbook's number stays one, unless it is shown in another way, as 007 is."""
+    if isinstance(value, Blank):
+        return None
     return typed(Unquoted(value) if getattr(value, "kind", None) == "number" else value)

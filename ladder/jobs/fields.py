@@ -1,13 +1,16 @@
 """A task's fields as the operator wrote them, in a task file, a row, flags or keywords."""
 
 import contextlib
+import inspect
 import os
 from collections.abc import Mapping
+from datetime import date
+from enum import EnumType
 from numbers import Number
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, PydanticUserError, ValidationError
 
 from ladder.documents import attachments
 from ladder.domain.attachments import Attachment, Example
@@ -16,7 +19,14 @@ from ladder.domain.task import BLANK, CHECKS, LISTED_FIELDS, MAX_TASK_BYTES, Tas
 from ladder.errors import Unreadable, UsageError
 from ladder.routing.classify import classify
 from ladder.support import data_files
-from ladder.support.data_files import Document, Unquoted, as_text, column_name, suggestion
+from ladder.support.data_files import (
+    Document,
+    Unquoted,
+    as_text,
+    column_name,
+    plain_value,
+    suggestion,
+)
 from ladder.support.files import MB, FileId, file_id
 
 Fields = dict[str, Any]
@@ -31,7 +41,7 @@ _PLACEMENT = ("key", "tier", "mode", "auto_route")
 NAMES = tuple(
     field.alias or name
     for name, field in TaskFields.model_fields.items()
-    if name not in ("cwd", "base", "output_root")
+    if name not in ("cwd", "base", "output_root", "python_check", "parse_as")
 )
 
 
@@ -90,7 +100,8 @@ class Reader:
             name for name, x in given.items() if x is None or (x is False and name not in CHECKS)
         ]
         data = {name: as_written(x) for name, x in given.items() if name not in unset}
-        return self.layer(Document("", {name: x for name, x in data.items() if x != []}))
+        own = _python_objects_in(data)
+        return self.layer(Document("", {name: x for name, x in data.items() if x != []})) | own
 
     def layer(self, document: Document) -> Fields:
         def fault(place: data_files.Place, problem: str) -> UsageError:
@@ -189,6 +200,34 @@ class Reader:
         return document.data
 
 
+def _python_objects_in(data: Fields) -> Fields:
+    """Takes functions out of `check`, and puts each Pydantic class's JSON Schema in its place."""
+    functions = list(filter(callable, as_list(data.get("check", ()))))
+    classes: list[Any] = list(filter(callable, as_list(data.get("schema", ()))))
+    if not (functions or classes):
+        return {}
+    from ladder.support import python_names
+
+    if any(inspect.iscoroutinefunction(each) for each in functions):
+        raise UsageError("--check takes a plain function, and not an async one.")
+    if not all(isinstance(x, type) and issubclass(x, BaseModel) for x in classes):
+        raise UsageError("--schema should be a Pydantic class, a JSON Schema, or a file's name.")
+    try:
+        schemas = [
+            x.model_json_schema() if callable(x) else x for x in as_list(data.get("schema", ()))
+        ]
+    except PydanticUserError as error:
+        raise UsageError(f"--schema has no JSON Schema: {error.message}.") from None
+    data["check"] = [x for x in as_list(data.get("check", ())) if not callable(x)]
+    data["schema"] = schemas
+    validating = [x for x in classes if any(python_names.functions_in(x.__pydantic_core_schema__))]
+    found = {
+        "python_check": tuple(map(python_names.remember, (*validating, *functions))),
+        "parse_as": python_names.remember(classes[0]) if classes else None,
+    }
+    return {name: value for name, value in found.items() if value}
+
+
 def is_missing(value: Any) -> bool:
     """A DataFrame's empty cell is NaN, NaT or NA, which must not reach a model as "nan"."""
     is_nan = isinstance(value, Number) and str(value).lower() == "nan"
@@ -197,8 +236,15 @@ def is_missing(value: Any) -> bool:
 
 def as_written(value: Any) -> Any:
     """A Python value as a file would have given it, so that `equals=5` means the text "5"."""
+    value = plain_value(value)
     if value is None or isinstance(value, str | bool | dict):
         return value
+    if isinstance(value, date):
+        return str(value)
+    if isinstance(value, set | frozenset):  # sorted, or each run would ask something else
+        return sorted(map(as_written, value), key=str)
+    if isinstance(value, EnumType):
+        return [as_written(member) for member in value]  # type: ignore[var-annotated]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, list | tuple):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ladder.checks.matcher import Matcher
 from ladder.documents import marks
@@ -29,7 +29,7 @@ from ladder.jobs.preflight import (
     require_runnable,
 )
 from ladder.jobs.repo_files import RepoFiles
-from ladder.jobs.rows import InputOptions, InputRow, LoadedRows, RowReader, records_of
+from ladder.jobs.rows import InputOptions, InputRow, LoadedRows, RowReader, of_a_frame, records_of
 from ladder.jobs.secret_files import Screen, SecretFiles
 from ladder.jobs.template import OutputPattern
 from ladder.lanes.request import HOLDS_A_KEY
@@ -45,7 +45,16 @@ if TYPE_CHECKING:
     from ladder.jobs.each import Folder
 
 FilePath = str | os.PathLike[str]
-Rows = FilePath | Iterable[Mapping[Any, Any]]
+
+
+class Frame(Protocol):
+    """A pandas or Polars DataFrame, or an Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Rows = FilePath | Iterable[Mapping[Any, Any]] | Frame
 Piped = str | Callable[[], str]
 
 _LONGEST_PATH = 1000
@@ -157,12 +166,13 @@ class JobReader:
             )
         self.drop_unreadable_files()
         self.output_pattern()  # a bad one is refused before the input is read
+        rows = of_a_frame(rows) or rows
         with contextlib.ExitStack() as stack:
             if rows is None:
                 step = self.step("each", os.fspath(each or ""))
                 given = self._files_of(step)
             elif isinstance(rows, LoadedRows):
-                step = self.step(rows.format, rows.source)
+                step = self.step(rows.format, rows.source)._replace(text_columns=rows.text_columns)
                 given = RowReader(step, self.reader, self._progress).rows(rows.name, rows.records)
             elif isinstance(rows, str | os.PathLike):
                 file = stack.enter_context(self.record_file(source := os.fspath(rows)))
@@ -193,7 +203,7 @@ class JobReader:
 
         if not isinstance(rows, str | os.PathLike):
             require_few_enough(len(rows) if isinstance(rows, Sized) else 0, "the batch")
-            return LoadedRows("mappings", None, "", list(records_of(rows)))
+            return of_a_frame(rows) or LoadedRows("mappings", None, "", list(records_of(rows)))
         with self.record_file(source := os.fspath(rows)) as file:
             header = RowReader(self.step(file.format, source), self.reader, self._progress).header
             return LoadedRows(

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ladder.documents.tables import Money
+from ladder.domain.answers import Answering
 from ladder.domain.attachments import Attachment
 from ladder.domain.jobs import Format, Step
 from ladder.domain.progress import Progress
@@ -22,7 +23,7 @@ from ladder.jobs.fields import (
     is_missing,
 )
 from ladder.jobs.template import Template
-from ladder.support.data_files import Document, as_text, column_name, suggestion
+from ladder.support.data_files import Document, as_text, column_name, plain_value, suggestion
 
 # The columns that act as options are fixed for good. If a new field joined them, a file that has
 # a column of that name, such as `choices`, would change its meaning and be bought again.
@@ -63,6 +64,11 @@ class LoadedRows(NamedTuple):
     source: str | None
     name: str
     records: Sequence[tuple[str, Mapping[str, Any]]]
+    text_columns: Sequence[str] = ()
+
+
+class Blank(str):
+    """A DataFrame's empty cell. A prompt has nothing for it, as for a spreadsheet's."""
 
 
 class InputRow(NamedTuple):
@@ -81,12 +87,15 @@ def attached(files: Iterable[Attachment]) -> str:
     return digest([file.identity[1] for file in files])[:32] if files else ""
 
 
-def records_of(mappings: Iterable[Mapping[Any, Any]]) -> Records:
+def records_of(mappings: object) -> Records:
+    if not isinstance(mappings, Iterable):
+        kind = type(mappings).__name__
+        raise UsageError(f"rows should be a DataFrame, mappings or a file's name, and not {kind}.")
     for number, mapping in enumerate(mappings, start=1):
         if not isinstance(mapping, Mapping):
             raise UsageError(
-                f"row {number} is a {type(mapping).__name__}, not a mapping. "
-                'For a DataFrame, give df.to_dict("records").'
+                f"row {number} is a {type(mapping).__name__}, not a mapping. Give a DataFrame, or "
+                'rows such as {"text": "..."}.'
             )
         yield f"row {number}", {str(name): _plain(value) for name, value in mapping.items()}
 
@@ -152,6 +161,7 @@ class RowReader:
         return ignored
 
     def _as_task(self, place: str, data: Mapping[str, Any], own: Mapping[str, Any]) -> InputRow:
+        own = {x: value for x, value in own.items() if not isinstance(value, Blank)}
         written = {x: as_written(value) for x, value in own.items() if column_name(x) != self._id}
         layer = self._reader.layer(Document(place, written | self._key(place, data)))
         fields = combine(self._shared, layer, self._flags)
@@ -231,7 +241,34 @@ def require_sound(place: str, cells: Mapping[str, Any]) -> None:
             raise UsageError(f"{place}: {column} is {value}. Mend it, and save the workbook again.")
 
 
+def of_a_frame(rows: object) -> LoadedRows | None:
+    """None unless it is a DataFrame or an Arrow table."""
+    if not hasattr(type(rows), "columns"):
+        return None
+    import narwhals
+    from narwhals.exceptions import DuplicateError
+
+    if any(getattr(getattr(rows, "index", None), "names", ())):  # a named index is data too
+        rows = rows.reset_index(drop=set(rows.index.names) <= set(rows.columns))  # type: ignore[attr-defined]
+    try:
+        frame: Any = narwhals.from_native(rows, pass_through=True)
+    except DuplicateError:
+        raise UsageError("two columns of the DataFrame have the same name. Rename one.") from None
+    if frame is rows:
+        return None
+    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    from ladder.documents.records import require_few_enough
+
+    require_few_enough(len(frame), "the batch")
+    records = [
+        (place, {name: Blank() if value is None else value for name, value in data.items()})
+        for place, data in records_of(frame.iter_rows(named=True))
+    ]
+    texts = [str(name) for name, kind in frame.schema.items() if kind == narwhals.String]
+    return LoadedRows("mappings", None, "", records, texts)
+
+
 def _plain(value: Any) -> Any:
-    if getattr(value, "ndim", 0):
-        return value.tolist()  # an array's own text leaves out its middle
-    return None if is_missing(value) else value
+    if isinstance(value, Answering):
+        return value.answer
+    return None if is_missing(value) else plain_value(value)

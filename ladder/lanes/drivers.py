@@ -27,6 +27,7 @@ _DRIVERS = {
     "anthropic": ("ladder.lanes.http.anthropic", "AnthropicDriver"),
     "local": ("ladder.lanes.local", "LocalDriver"),
     "command": ("ladder.lanes.agents.driver", "CommandDriver"),
+    "practice": ("ladder.lanes.practice", "PracticeDriver"),
 }
 
 

@@ -18,7 +18,7 @@ from ladder.errors import AlreadyClaimed, UsageError
 from ladder.escalation import TABLE
 from ladder.jobs import prompts
 from ladder.jobs.preflight import require_runnable
-from ladder.jobs.reader import FilePath, Services
+from ladder.jobs.reader import Services
 from ladder.jobs.repo_files import RepoFiles
 from ladder.plans import quotes
 from ladder.plans.plan import Amend, Plan, Promote, ReadyBundle, Rules, RunOptions, require_count
@@ -29,8 +29,6 @@ from ladder.support.plural import counted
 
 if TYPE_CHECKING:
     from ladder.store.listings import StagedRow
-
-Names = FilePath | Iterable[FilePath]
 
 
 class BundleFilter(NamedTuple):
@@ -58,7 +56,7 @@ class BundleFilter(NamedTuple):
         store.bundles.restore([row.id for row in found])
         return found
 
-    def named(self, ids: Names | None, every: bool) -> list[str] | None:
+    def named(self, ids: object, every: bool) -> list[str] | None:
         """None if the command means all that pass the filter."""
         if (ids is not None) == (every or any(each is not None for each in self)):
             raise UsageError(
@@ -66,7 +64,12 @@ class BundleFilter(NamedTuple):
             )
         if ids is None:
             return None
-        return [os.fspath(x) for x in ([ids] if isinstance(ids, str | os.PathLike) else ids)]
+        given = (
+            [ids] if isinstance(ids, str | os.PathLike) or not isinstance(ids, Iterable) else ids
+        )
+        # A result stands for its bundle, so that all of a batch's results can be given at once.
+        bundles = (getattr(x, "staged", x) for x in given)
+        return [str(getattr(x, "id", x)) for x in bundles if x is not None]
 
 
 class PromotionPlan(Plan):

@@ -103,7 +103,13 @@ class TrialPlan(Plan):
             task = task.without_certainty()
         self._require_fit(self.names[row], task, lane)
         limits = (task.temperature, task.effort, task.max_tokens, task.extract, task.base)
-        work = [lane.name, lane.api_name, task.fingerprint, limits, data if task.check else None]
+        work = [
+            lane.name,
+            lane.api_name,
+            task.fingerprint,
+            limits,
+            task.checks_read_the_row and data,
+        ]
         key = digest(work)[:32] if self.batch else None
         if key is None or key not in self._places:
             self._places[key] = len(self._asks)

@@ -18,6 +18,7 @@ from ladder.support.data_files import Document, Place, suggestion
 from ladder.support.files import MB
 
 FILE_NAME = "wave7_models.yaml"
+PRACTICE = "practice"
 MAX_BYTES = 1 * MB
 _SECTIONS: dict[str | int, type[Strict]] = {
     "policy": schema.Policy,
@@ -45,6 +46,10 @@ def ready_made() -> dict[str, Path]:
     root = package / "data" if (package / "data").is_dir() else package.parent
     paths = [root / FILE_NAME, *sorted((root / "registry").glob("*.yaml"))]
     return {path.stem: path for path in paths}
+
+
+def is_practice(path: Path) -> bool:
+    return path.stem == PRACTICE and path == ready_made()[PRACTICE]
 
 
 def user_registry() -> Path:

@@ -150,7 +150,9 @@ class BatchApi(Lenient):
 
 
 class Provider(Lenient):
-    protocol: Literal["openai", "responses", "anthropic", "local", "command"] | None = None
+    protocol: Literal["openai", "responses", "anthropic", "local", "command", "practice"] | None = (
+        None
+    )
     enabled: bool = True
     api_key_env: Annotated[str, AfterValidator(_variable)] = ""
     api_key_file: str | None = None

@@ -13,7 +13,7 @@ from ladder.domain.claims import Fates
 from ladder.domain.money import dollars, to_usd, usd_text
 from ladder.domain.records import Status
 from ladder.reports.claims import StatedClaim, percent
-from ladder.reports.data import Data
+from ladder.reports.data import Data, repr_of
 from ladder.reports.results import EXIT_CODES
 from ladder.support.plural import counted
 
@@ -64,6 +64,8 @@ class StandingClaim(Data):
     since: str
     claim: str
 
+    __repr__ = repr_of("claim")
+
 
 @dataclass(eq=False)
 class Calibration(Data):
@@ -89,6 +91,8 @@ class Calibration(Data):
     _exit_code: int = 0
     _waiting: int = 0
     _is_by_a_person: bool = False
+
+    __repr__ = repr_of("status", "claim", "rows", "staged", "cost_usd")
     _troubles: list[str] = field(default_factory=list)
 
     def _plan_sample(

@@ -48,8 +48,14 @@ class Emitter:
         self._callback, self._lock = callback, lock
         self._failure: BaseException | None = None
         self.on_failure: Callable[[], None] = self.raise_failure
+        self.on_result: Callable[[Result], object] | None = None
+        self.reword: Callable[[str], str] | None = None  # for a caller who has no flags
 
     def emit(self, event: Event) -> None:
+        if event.result and self.on_result:
+            self.on_result(event.result)
+        if self.reword and event.kind in ("note", "warning", "error"):
+            event.text = self.reword(event.text)
         if not self._callback:
             return
         try:
@@ -82,6 +88,7 @@ class Handle:
     def __init__(self, callback: Callable[[Event], object] | None, lock: threading.RLock) -> None:
         self.events, self.stop = Emitter(callback, lock), Stop()
         self.results: dict[int, Result] = {}  # by their places in the plan
+        self.in_order = True  # or else each result is reported as soon as it is there
 
     def cancel(self) -> None:
         """Cuts its calls off at once. They are recorded as interrupted."""

@@ -12,7 +12,7 @@ from ladder.domain.flow import Stage
 from ladder.domain.jobs import Link, Row
 from ladder.domain.money import to_usd, usd_text
 from ladder.domain.records import shown_key
-from ladder.reports.data import Data
+from ladder.reports.data import Data, repr_of
 from ladder.reports.table import Table
 from ladder.support.data_files import column_name
 from ladder.support.plural import counted
@@ -45,6 +45,8 @@ class JobResult(Data):
     errors: list[str]
     _exit_code: int = 0
 
+    __repr__ = repr_of("key", "statuses", "cost_usd", "output", "errors")
+
 
 @dataclass(eq=False)
 class StepQuote(Data):
@@ -66,6 +68,8 @@ class JobQuote(Data):
     likely_cost_usd: float
     max_cost_usd: float  # if nothing is promoted
 
+    __repr__ = repr_of("key", "likely_cost_usd", "max_cost_usd")
+
     def __str__(self) -> str:
         audits = counted(sum(step.audits for step in self.steps), "audit")
         return (
@@ -79,7 +83,6 @@ def job_table(
     links: Sequence[Link],
     walked: Iterable[tuple[Row, list[Stage]]],
     redact: Callable[[str], str],
-    from_a_workbook: bool,
 ) -> Table:
     """A row for each row of the input. An answer that is no longer current is left blank."""
     table, own = Table(), dict[str, None]()
@@ -97,7 +100,7 @@ def job_table(
         table.add(cells | _our_cells(stages, cells))
     steps = (x for link in links for x in (*answered[link.name], f"{link.name}.status"))
     table.columns = [*own, *steps, "ladder_status", "ladder_cost_usd", ID]
-    table.typed = set(own) if from_a_workbook else set()
+    table.inputs = set(own)
     return table
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ladder.reports.data import Data
+from ladder.reports.data import Data, repr_of
 
 _OF_A_BATCH = ("tasks", "to_run", "corrections_set_aside")
 
@@ -25,6 +25,8 @@ class DispatchQuote(Data):
     _is_batch: bool
     _likely_basis: str
 
+    __repr__ = repr_of("to_run", "tier", "likely_cost_usd", "max_cost_usd")
+
     def to_dict(self) -> dict[str, Any]:
         return {
             x: value
@@ -40,3 +42,5 @@ class PromotionQuote(Data):
     likely_cost_usd: float
     max_cost_usd: float
     _likely_basis: str
+
+    __repr__ = repr_of("count", "likely_cost_usd", "max_cost_usd")

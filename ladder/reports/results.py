@@ -1,14 +1,19 @@
 """The result of one task, and the exit code of each status."""
 
+import contextlib
 import re
+import sys
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ladder.domain import answers
+from ladder.domain.answers import Answering
 from ladder.domain.money import to_usd
 from ladder.domain.records import DELIVERED, Call, Outcome, Status, shown_key
+from ladder.errors import LadderError
 from ladder.escalation import LEARNED
 from ladder.provider_registry.registry import Registry
-from ladder.reports.data import Data
+from ladder.reports.data import Data, repr_of
 from ladder.store.bundles import Bundles
 from ladder.support.redact import Secrets
 
@@ -56,7 +61,7 @@ class StagedClimb(Data):
 
 
 @dataclass(slots=True)
-class Result(Data):
+class Result(Data, Answering):
     """Where one task stands. The defaults describe a row of a batch that has not started."""
 
     id: str | None = None
@@ -81,6 +86,30 @@ class Result(Data):
     changed_files: list[str] = field(default_factory=list)
     applied_to: str | None = None  # the checkout that has its patch
     branch: str | None = None
+    # If the task has a schema: its Pydantic class, if any, and the folder to import that from.
+    _schema: tuple[str | None, str] | None = field(default=None, compare=False)
+
+    __repr__ = repr_of("id", "key", "status", "tier", "answer", "reasons", "chain_cost_usd")
+
+    @property
+    def parsed(self) -> Any:
+        """The answer as an instance of its schema's Pydantic class, or as decoded JSON.
+
+        It is None with no answer, and the text itself where the task has no schema.
+        """
+        if self.answer is None or self._schema is None:
+            return self.answer
+        from ladder.checks import python
+        from ladder.support import python_names
+
+        name, folder = self._schema
+        try:
+            with contextlib.suppress(python_names.NotFound):  # as in a later notebook
+                if name:
+                    return python.parse(python_names.find(name, folder), self.answer)
+            return answers.parse(self.answer)
+        except ValueError as error:  # a person has accepted it over the checks
+            raise LadderError(f"the answer of {self.id} does not fit its schema: {error}") from None
 
 
 @dataclass(slots=True)
@@ -88,6 +117,8 @@ class StageResult(Result):
     """If nothing was staged, `stop_reason` names the limit that was met, where there is one."""
 
     _exit_code: int = 0
+
+    __repr__ = repr_of("id", "status", "staged", "stop_reason")
 
 
 @dataclass(eq=False)
@@ -182,6 +213,7 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
         pruned=chain.pruned,
         applied_to=dispatch.applied_to,
         branch=dispatch.branch,
+        _schema=(task.parse_as, sys.intern(task.cwd)) if task.schemas else None,
     )
     if chain.is_proposed:
         result.reasons = ["the student's answer waits for the claim to cover it"]

@@ -22,9 +22,7 @@ class Waiting(NamedTuple):
     risk: float | None  # that its answer is wrong, if a standing claim has judged that
 
 
-def review_sheet(
-    waiting: Sequence[Waiting], secrets: Secrets, has_steps: bool, from_a_workbook: bool
-) -> Table:
+def review_sheet(waiting: Sequence[Waiting], secrets: Secrets, has_steps: bool) -> Table:
     table, own, answered = Table(), dict[str, None](), dict[str, None]()
     table.dropdowns = {OK: ["yes"]}
     for row, chain, _ in sorted(waiting, key=_most_doubtful_first):
@@ -47,7 +45,7 @@ def review_sheet(
         about = {STEP: chain.batch.rpartition("/")[2], WHY: _why(chain, attempt, secrets)}
         table.add(inputs | about | marks)
     table.columns = [OK, *[STEP] * has_steps, *own, *(answered or [ANSWER]), WHY, ID, VERSION]
-    table.typed = set(own) if from_a_workbook else set()
+    table.inputs = set(own)
     return table
 
 

@@ -16,6 +16,7 @@ from ladder.store.spend import GROUPINGS, Figures, Group, Scope
 from ladder.store.store import Store
 from ladder.support import periods
 from ladder.support.data_files import suggestion
+from ladder.support.periods import Moment
 from ladder.support.plural import counted
 
 HEADERS = ("tasks", "accepted", "pass rate", "per accepted", "calls", "spend")
@@ -40,6 +41,9 @@ class Report:
     waiting: Waiting
     checks_form_only: bool  # of some of the tasks
     overview: Overview | None  # of one batch or job
+
+    def __repr__(self) -> str:
+        return f"<Report: {'; '.join(f'{name} {figure}' for name, figure, _ in self.headlines)}>"
 
     @property
     def title(self) -> str:
@@ -211,7 +215,7 @@ class Report:
 
 
 def build(
-    store: Store, registry: Registry, since: str | None, batch: str | None, by: str
+    store: Store, registry: Registry, since: Moment | None, batch: str | None, by: str
 ) -> Report:
     if by not in GROUPINGS:
         raise UsageError(f"a report cannot be by {by!r}. {suggestion(by, GROUPINGS)}")

@@ -8,17 +8,23 @@ import sys
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ladder.checks.in_source import Pages
 from ladder.documents import tables
 from ladder.domain import answer_cells, answers
 from ladder.domain.answer_cells import ANSWER, ID, ITEM, OK, PAGE, STEP, VERSION, WHY
+from ladder.domain.jobs import Step
 from ladder.domain.records import Chain, Status
 from ladder.errors import UsageError
+from ladder.reports import frames
 from ladder.reports.results import Result
 from ladder.support.data_files import column_name, suggestion
 from ladder.support.plural import counted
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
 
 FORMATS = (".csv", ".xlsx", ".jsonl")
 _OURS = (
@@ -32,8 +38,9 @@ class Table:
 
     def __init__(self) -> None:
         self.columns: list[str] = []
-        self.typed: set[str] = set()  # the columns that came from a workbook, and keep their types
+        self.inputs: set[str] = set()  # the columns that came from the input
         self.dropdowns: dict[str, list[str]] = {}  # by column. Only a review sheet has any.
+        self.source: Step | None = None  # how its input was read
         self.pruned = self.without_columns = 0
         self._rows: list[dict[str, Any]] = []
 
@@ -45,6 +52,28 @@ class Table:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return ({column: row.get(column) for column in self.columns} for row in self._rows)
+
+    def __repr__(self) -> str:
+        return f"<Table of {counted(len(self), 'row')}: {', '.join(self.columns)}>"
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """With numbers, booleans and dates typed, in the input's order."""
+        return frames.to_pandas(self._typed_columns())
+
+    def to_polars(self) -> "polars.DataFrame":
+        """With numbers, booleans and dates typed, in the input's order."""
+        return frames.to_polars(self._typed_columns())
+
+    def _typed_columns(self) -> dict[str, list[Any]]:
+        is_csv = bool(self.source and self.source.format == "csv")
+        texts = {*(self.source.text_columns if self.source else ()), ID, VERSION, "ladder_rejected"}
+        found = {name: [row.get(name) for row in self._rows] for name in self.columns}
+        return {
+            name: values
+            if name in texts
+            else frames.with_types(values, is_csv and name in self.inputs)
+            for name, values in found.items()
+        }
 
     def to_csv(self) -> str:
         """With the mark without which Excel reads UTF-8 as a legacy encoding."""
@@ -77,7 +106,8 @@ class Table:
             return self.to_csv().encode(errors="backslashreplace")
         from ladder.documents import workbook_writing
 
-        typed = [at for at, column in enumerate(self.columns) if column in self.typed]
+        keeps_types = self.source and self.source.format == "workbook"
+        typed = [at for at, name in enumerate(self.columns) if keeps_types and name in self.inputs]
         form = None
         if self.dropdowns:
             lists = {self.columns.index(x): values for x, values in self.dropdowns.items()}
@@ -89,9 +119,7 @@ class Table:
         return ([_one_cell(value) for value in row.values()] for row in self)
 
 
-def batch_table(
-    rows: Iterable[tuple[str | None, Chain, Result]], explode: str | None, from_a_workbook: bool
-) -> Table:
+def batch_table(rows: Iterable[tuple[str | None, Chain, Result]], explode: str | None) -> Table:
     """`explode` names a list in the answers, and each of its items then gets a row."""
     table, own, answered, lists = Table(), dict[str, None](), dict[str, None](), set[str]()
     for data, chain, result in rows:
@@ -113,7 +141,7 @@ def batch_table(
     if clash := next((column for column in own if column in answered), None):
         raise UsageError(f"the input has a column {clash!r}, as the items do. Rename it.")
     table.columns = [*own, *(answered or [ANSWER]), *((PAGE, ITEM) if explode else ()), *_OURS]
-    table.typed = set(own) if from_a_workbook else set()
+    table.inputs = set(own)
     return table
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ladder.documents import tables
 from ladder.domain.records import Status
 from ladder.reports.accuracy import Comparison, TrialCell
-from ladder.reports.data import Data
+from ladder.reports.data import Data, repr_of
 from ladder.reports.results import EXIT_CODES, Result
 from ladder.routing.outcomes import COLUMNS, FORM_COLUMN, FORM_ONLY
 
@@ -39,6 +39,8 @@ class Trial:
     choice: TrialCell | None = None
     advice: str = ""
     _exit_code: int = 0
+
+    __repr__ = repr_of("quote", "advice", "cost_usd")
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`, where the answers are known."""

@@ -127,7 +127,7 @@ class Checker:
         context.stop = self.stop
         context.matcher = self.services.matcher
         context.scratch = self.scratch
-        if task.check:
+        if task.checks_read_the_row:
             stored = None if active.row else self.services.store.jobs.row_of(active.chain)
             context.row = stored.data if stored else active.row
         if tree and task.check:

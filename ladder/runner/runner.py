@@ -194,7 +194,9 @@ class Runner:
 
         emit(Event("started", total=summary.total, summary=summary))
         try:
-            scheduler = Scheduler(finish, self.handle.stop, self._concurrency.workers)
+            scheduler = Scheduler(
+                finish, self.handle.stop, self._concurrency.workers, self.handle.in_order
+            )
             scheduler.run((place, self._steps(place, each)) for place, each in work)
             if submitter:
                 submitter.send_all()
@@ -204,7 +206,7 @@ class Runner:
         finally:
             unsent.close()
             emit(Event("finished", done=summary.done, total=summary.total))
-        return list(self.handle.results.values())
+        return [result for _, result in sorted(self.handle.results.items())]
 
     @contextlib.contextmanager
     def holding(self, name: str, rules: Rules = USUAL) -> Iterator[ActiveDispatch]:

@@ -16,7 +16,10 @@ _AHEAD = 3
 class Scheduler(Generic[Done]):
     """After an error no task starts, but those in flight finish, since they have been paid for."""
 
-    def __init__(self, emit: Callable[[Done], None], stop: Stop, workers: int) -> None:
+    def __init__(
+        self, emit: Callable[[Done], None], stop: Stop, workers: int, in_order: bool
+    ) -> None:
+        self._in_order = in_order
         self._emit, self._stop, self._workers = emit, stop, workers
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="ladder")
         self._tasks: dict[int, Steps[Done | None]] = {}
@@ -77,6 +80,8 @@ class Scheduler(Generic[Done]):
             self._aside.add(place)
         else:
             del self._tasks[place]
+            if not self._in_order:
+                self._hand_on(place)
         while self._due in self._results:
             self._due += 1
             self._hand_on(self._due - 1)

@@ -61,12 +61,13 @@ def stamp(chain: Chain) -> str:
     return sys.intern(f"{int(bool(chain.owner))}{''.join(states)}")
 
 
-def find_folder(choice: str | os.PathLike[str] | None) -> Path:
+def find_folder(choice: str | os.PathLike[str] | None, for_practice: bool) -> Path:
+    """Practice has a folder of its own, so that pretend dollars use up no real budget."""
     if chosen := choice or os.environ.get("LADDER_STATE_DIR"):
         return Path(os.path.abspath(os.path.expanduser(chosen)))
     import platformdirs
 
-    return platformdirs.user_state_path("ladder")
+    return platformdirs.user_state_path("ladder-practice" if for_practice else "ladder")
 
 
 class Store:

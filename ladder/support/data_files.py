@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -227,3 +228,15 @@ class _Builder:
 
     def _error(self, event: Any, problem: str) -> UsageError:
         return UsageError(f"{self._document.name}, line {_line_of(event)}: {problem}")
+
+
+def plain_value(value: Any) -> Any:
+    """Python's own value for one of NumPy's or of a DataFrame's, or for a member of an enum."""
+    if isinstance(value, Enum):
+        return value.value
+    if type(value).__name__ == "datetime64":  # in nanoseconds, it would become a number
+        value = value.astype("datetime64[us]") if value.dtype.name.endswith("[ns]") else value
+    for method in ("tolist", "to_list"):
+        if callable(getattr(type(value), method, None)):
+            return getattr(value, method)()
+    return value

@@ -12,7 +12,14 @@ from tests.support.operator import MIDDLE, SMALL
 
 
 def test_the_public_names_are_few():
-    assert dir(package) == ["Event", "Ladder", "LadderError", "Result", "__version__"]
+    assert dir(package) == [
+        "AsyncLadder",
+        "Event",
+        "Ladder",
+        "LadderError",
+        "Result",
+        "__version__",
+    ]
 
 
 def test_a_result_is_the_commands_json_with_attributes(api, ladder, server):
@@ -85,11 +92,11 @@ def test_python_values_become_text(api, server):
     [
         (lambda api: api.dispatch("Go", contain="P"), "Did you mean 'contains'"),
         (lambda api: api.dispatch("Go", regex="("), "not a valid regex"),
-        (lambda api: api.dispatch("Go", budget="lots"), "number of dollars"),
+        (lambda api: api.dispatch("Go", budget="lots"), "budget should be"),
         (lambda api: api.dispatch("Go", auto_climb=True), "Give its limit"),
         (lambda api: api.dispatch("half \ud83d"), "half of a"),
         (lambda api: api.batch([{"text": float("nan")}], prompt="{{text}}"), "row 1"),
-        (lambda api: api.batch(["text"], prompt="{{text}}"), "to_dict"),
+        (lambda api: api.batch(["text"], prompt="{{text}}"), "not a mapping"),
         (lambda api: api.batch([{"prompt": "Go"}], jobs=0), "jobs"),
         (lambda api: api.verify("abc", output="x"), "is not a check"),
         (lambda api: api.promote(["abc"]), "no dispatch"),
@@ -104,7 +111,7 @@ def test_bad_input_raises_and_spends_nothing(api, ladder, server, call, message)
 
 
 def test_promoting_all_needs_a_budget_or_a_yes(api, staged, server):
-    with pytest.raises(LadderError, match="--budget"):
+    with pytest.raises(LadderError, match="with budget="):
         api.promote(all=True)
     with pytest.raises(LadderError, match="nothing was promoted"):
         api.promote(all=True, approve=lambda quote: False)

@@ -172,7 +172,7 @@ def test_a_check_of_form_cannot_take_a_row_back_from_the_reference(ladder, serve
     dispatch(ladder)
     ladder(*CALIBRATE, code=3)
     bundle = ladder.json("queue")["bundles"][0]
-    assert "calibrate staged" in ladder("verify", bundle["parent_dispatch"], code=2).err
+    assert "aside for its reference" in ladder("verify", bundle["parent_dispatch"], code=2).err
 
 
 @pytest.mark.slow

@@ -68,7 +68,10 @@ def test_a_staged_row_is_filled_in_and_the_receipt_keeps_both(ladder, table):
 def test_one_bad_cell_changes_nothing(ladder, table):
     edit_cell(table, 0, "answer.total", 7)
     edit_cell(table, 1, "answer.total", -7)
-    assert "row 3: the answer does not fit" in ladder("verify", "--table", table, code=2).err
+    assert (
+        "row 3: cell D3 (answer.total): the answer does not fit"
+        in ladder("verify", "--table", table, code=2).err
+    )
     assert totals(ladder)[:2] == [1200.5, 1200.5]
 
 
@@ -77,6 +80,7 @@ def test_a_later_promotion_is_never_undone(ladder, table):
     ladder("promote", *ladder.bundles())
     assert ladder.rows("verify", "--table", table) == []
     edit_cell(table, 2, "answer.total", 5)
+    edit_cell(table, 2, "answer.code", "A")
     assert "changed since the export" in ladder("verify", "--table", table, code=2).err
     assert totals(ladder)[2] == 1200.5
 

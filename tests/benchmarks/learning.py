@@ -30,7 +30,7 @@ def replay(folder, name, match, learn, seed, meaning_changes=False):
     for row in table[len(table) // 2 :] if meaning_changes else ():
         row["top"] = row["top"] and labels[labels.index(row["top"]) - 1]
 
-    # A row's number travels in its system text, as marks that have no word for the student to learn.
+    # A row's number travels in its system text, as marks which give the student no word.
     def reply(model, seen):
         marks = seen.body["messages"][0]["content"].split()[0]
         row = table[int(marks.replace(".", "0").replace(",", "1"), 2)]
@@ -95,10 +95,6 @@ def show(pool, folder, draws, matches, line):
             TARGETS[name] * (learn is True),
         )
         line("last third", [fmean(x[2] for x in each) for each in runs])
-        print(
-            f"  the claim was ever false in {sum(x[1] for y in runs for x in y)} of {2 * draws} runs"
-        )
+        print(f"  the claim was false in {sum(x[1] for y in runs for x in y)} of {2 * draws} runs")
     false = sum(future.result()[1] for future in changed)
-    print(
-        f"With the labels' meaning changed half way, it was false in {false} of {len(changed)} runs"
-    )
+    print(f"With the meaning changed half way, it was false in {false} of {len(changed)} runs")

@@ -18,12 +18,11 @@ import openpyxl
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from ladder import Ladder
-from ladder.lanes.messages import number
 from tests.support import releases
 from tests.support.batch_service import use_batches
 from tests.support.documents import pdf
 from tests.support.learning_job import LearningJob
-from tests.support.nights import truth
+from tests.support.nights import number, truth
 from tests.support.operator import BIN, Operator
 from tests.support.server import Server
 

@@ -1,5 +1,6 @@
 """An operator who does anything to one key, beside a plain model of what must then be true."""
 
+import json
 import random
 import re
 from collections import Counter
@@ -200,7 +201,13 @@ def dry_runs_agree(ladder, server, steps, seed=0):
         ladder.age(days=chance.choice([0, 0, 40]))
         return "prune", "--older-than", chance.choice(["30d", "30d", "soon"])
 
-    makers = [dispatch, trial, promote, calibrate, prune]
+    def run():
+        step = {"name": "s", "prompt": chance.choice(["{{text}}", "{{text}}", "{{nothing}}"])}
+        ladder.write("job.jsonl", '{"text": "Row 1"}')
+        ladder.write("job.json", json.dumps({"batch": "job.jsonl", "steps": [step]}))
+        return "run", "job.json", *some("--step nowhere", "--limit 0", "--auto-climb")
+
+    makers = [dispatch, trial, promote, calibrate, prune, run]
     assert {each.__name__ for each in makers} == set(commands_with("--dry-run"))
     for step in range(steps):
         words = makers[step % len(makers)]()

@@ -16,9 +16,10 @@ def command(
         Literal["label", "extract", "pipeline"],
         option(value="KIND", help="label (the default), extract or pipeline."),
     ] = "label",
+    rows: Annotated[int | None, option(value="N", help="Make up this many sample tickets.")] = None,
 ) -> None:
     """Write a job file to start from, with a few sample rows."""
-    files = context.ladder.new(name, kind=kind)
+    files = context.ladder.new(name, kind=kind, rows=rows)
     if context.json:
         context.print_json({"job": str(files[0]), "files": list(map(str, files))})
     context.info(f"wrote {', '.join(map(str, files))}")

@@ -4,17 +4,21 @@ import re
 from pathlib import Path
 
 from ladder.errors import UsageError
+from ladder.jobs.starters import tickets
 from ladder.support.data_files import suggestion
 from ladder.support.files import write_atomically
 
 KINDS = ("label", "extract", "pipeline")
+_MOST_ROWS = 100_000
 SCHEMA = Path(__file__).with_name("ladder-job.schema.json")
 
 
-def write_starter(name: Path, kind: str) -> list[Path]:
+def write_starter(name: Path, kind: str, rows: int | None) -> list[Path]:
     """`NAME` in a starter's paths and text stands for the job's name."""
     if kind not in KINDS:
         raise UsageError(f"there is no kind {kind!r}. {suggestion(kind, KINDS)}")
+    if rows is not None and (kind == "extract" or not 0 < rows <= _MOST_ROWS):
+        raise UsageError(f"--rows makes 1 to {_MOST_ROWS:,} tickets, for label or pipeline.")
     stem = re.sub(r"\.ya?ml$", "", name.name)
     if not re.fullmatch(r"\w[\w.-]*", stem):
         raise UsageError("a job's name is one word of letters, digits, - or _, such as tickets.")
@@ -30,5 +34,8 @@ def write_starter(name: Path, kind: str) -> list[Path]:
         files[name.parent / SCHEMA.name] = SCHEMA
     for path, starter in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, starter.read_bytes().replace(b"NAME", stem.encode()))
+        text = (
+            tickets.as_csv(rows) if rows and path.suffix == ".csv" else starter.read_text("utf-8")
+        )
+        write_atomically(path, text.replace("NAME", stem).encode())
     return list(files)

@@ -1,0 +1,144 @@
+"""A function or a class as a name that can be stored, and found again. Nothing is pickled.
+
+A name is `module:qualified.name@digest`. The digest is of the code, so that editing a function, or
+giving another lambda, counts as a different check.
+"""
+
+import contextlib
+import functools
+import hashlib
+import importlib
+import inspect
+import itertools
+import json
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from types import ModuleType
+from typing import Any
+
+_PLAIN = (str, bytes, int, float, bool, type(None), tuple, frozenset, re.Pattern)
+_LOCK = threading.RLock()
+# What this process has been given. Nothing else can find a lambda or an inner function.
+_GIVEN: dict[str, Any] = {}
+
+
+class NotFound(Exception):
+    pass
+
+
+def remember(thing: Any) -> str:
+    name = _name_of(thing)
+    with _LOCK:
+        # Two closures can share their code and hold different lists, so each needs its own name.
+        names = (name + f"-{n}" * (n > 1) for n in itertools.count(1))
+        name = next(x for x in names if _holds_the_same(_GIVEN.get(x, thing), thing))
+        _GIVEN[name] = thing
+    return name
+
+
+def find(name: str, folder: str) -> Any:
+    """A module is looked for in `folder` first. Its code may have been mended since."""
+    return _GIVEN[name] if name in _GIVEN else _imported(name, folder)
+
+
+def shown(name: str) -> str:
+    return name.partition("@")[0].removeprefix("__main__:")
+
+
+def functions_in(schema: Any) -> Iterator[Any]:
+    """The validators in a Pydantic class's core schema, at any depth."""
+    if isinstance(schema, dict):
+        if callable(function := schema.get("function")):
+            yield function
+        if schema.get("post_init"):
+            yield schema["cls"].model_post_init
+        schema = [x for key, x in schema.items() if key not in ("serialization", "metadata")]
+    for each in schema if isinstance(schema, list | tuple) else ():
+        yield from functions_in(each)
+
+
+@functools.cache
+def _imported(name: str, folder: str) -> Any:
+    module, _, path = name.partition("@")[0].partition(":")
+    try:
+        found = functools.reduce(getattr, path.split("."), _module(module, folder))
+    except (Exception, SystemExit) as error:
+        raise NotFound(f"{type(error).__name__}: {error}") from None
+    # Any program is `__main__`, and a partial or a method needs the values that it was made with.
+    if (module == "__main__" or "+" in name) and _name_of(found) != name:
+        raise NotFound("it is not the one that the task was given")
+    return found
+
+
+def _module(name: str, folder: str) -> ModuleType:
+    if name == "__main__":  # importing the script that gave it would run that script again
+        return sys.modules[name]
+    with _LOCK:
+        top = name.partition(".")[0]
+        here, loaded = PathFinder.find_spec(top, [folder]), sys.modules.get(top)
+        file = getattr(loaded, "__file__", None)
+        if here and here.origin and loaded and not (file and os.path.samefile(here.origin, file)):
+            raise ImportError(f"another folder's {top} is loaded. Take one batch at a time")
+        sys.path.insert(0, folder)
+        try:
+            return importlib.import_module(name)
+        finally:
+            sys.path.remove(folder)
+
+
+def _name_of(thing: Any) -> str:
+    inner, held = _parts(thing)
+    code = [_code_of(inner), *(repr(x) for x in held if isinstance(x, _PLAIN))]
+    if hasattr(thing, "__pydantic_core_schema__"):
+        validators = functions_in(thing.__pydantic_core_schema__)
+        code = [
+            json.dumps(thing.model_json_schema()),
+            *(_code_of(_parts(x)[0]) for x in validators),
+        ]
+    digest = hashlib.sha256(repr(code).encode()).hexdigest()[:12]
+    is_named = inner is thing or (inspect.ismethod(thing) and inspect.isclass(thing.__self__))
+    module = getattr(inner, "__module__", None) or "builtins"
+    return f"{module}:{inner.__qualname__}@{digest}" + "+" * (not is_named)
+
+
+def _parts(thing: Any) -> tuple[Any, list[Any]]:
+    """The function or class that has the code, and the values that it is bound to."""
+    if isinstance(thing, functools.partial):
+        inner, held = _parts(thing.func)
+        return inner, [*held, *thing.args, *thing.keywords, *thing.keywords.values()]
+    if inspect.isclass(thing):
+        return thing, []
+    if hasattr(thing, "__self__"):
+        return getattr(thing, "__func__", thing), [thing.__self__]
+    if not hasattr(thing, "__qualname__"):
+        return type(thing), [thing]
+    cells = inspect.getclosurevars(thing).nonlocals if inspect.isfunction(thing) else {}
+    return thing, [*cells.values(), *(getattr(thing, "__defaults__", None) or ())]
+
+
+def _code_of(thing: Any) -> Any:
+    """Its source where there is one, since that outlasts an upgrade of Python."""
+    if getattr(thing, "__name__", "") != "<lambda>":  # whose source is the whole line
+        with contextlib.suppress(OSError, TypeError):
+            return inspect.getsource(thing)
+    code = thing if inspect.iscode(thing) else getattr(thing, "__code__", None)
+    if not code:
+        return None
+    constants = (
+        _code_of(x)
+        if inspect.iscode(x)
+        else sorted(map(repr, x))
+        if isinstance(x, frozenset)
+        else x
+        for x in code.co_consts
+    )
+    return code.co_code, code.co_names, *constants
+
+
+def _holds_the_same(one: Any, other: Any) -> bool:
+    pairs = itertools.zip_longest(_parts(one)[1], _parts(other)[1])
+    return all(x is y or (isinstance(x, _PLAIN) and repr(x) == repr(y)) for x, y in pairs)
