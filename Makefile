@@ -3,13 +3,19 @@ BIN := .venv/bin
 ANSWERS ?= $(if $(OUTCOMES),$(wildcard $(OUTCOMES)/../answers))
 DRAWS ?= 5
 
-.PHONY: test test-all test-live lint demo stress bench bench-savings bench-edits features sample docs
+.PHONY: test test-all test-postgres test-live lint demo stress bench bench-savings bench-edits features sample docs
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
 
 test-all: test
 	$(BIN)/python -m pytest -q -n auto -m slow
+
+ON_BOTH := tests/store tests/runner tests/api tests/cli tests/test_dispatch.py tests/jobs
+
+test-postgres: .venv/dev
+	$(BIN)/python -m pytest -q -n auto -m team
+	$(BIN)/python -m pytest -q -n auto --postgres -m 'not (slow or sqlite or team)' $(ON_BOTH)
 
 test-live: .venv/dev .venv/local
 	$(BIN)/python -m pytest -m live -v -rs
@@ -45,6 +51,7 @@ sample: .venv/dev
 docs: .venv/dev
 	$(BIN)/python -m tests.docs.options
 	$(BIN)/python -m tests.docs.job_schema
+	$(BIN)/python -m tests.docs.transcripts $(PAGES)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,6 @@
 """Start LLM work on a cheap tier, check the answer, and climb only when a person says so.
 
-The public interface is the names in `__all__`, as docs/python.md describes them, and those in
+The public interface is the names in `__all__`, as the docs describe them, and those in
 `ladder.provider_registry.__all__`. Every other module and name is private and may change.
 """
 

@@ -45,6 +45,12 @@ class KeyTaken(UsageError):
     """Another run saved a chain under this key first, or has given its row another task."""
 
 
+class NotSetUp(LadderError):
+    """There is no registry and no key, so no lane could run."""
+
+    exit_code = 5
+
+
 class Declined(LadderError):
     """The operator said no to a quote."""
 
@@ -57,6 +63,14 @@ class IncompleteRun(LadderError):
 
 class StorageError(LadderError):
     """The state folder cannot be trusted or written."""
+
+
+class LedgerLost(StorageError):
+    """The connection to a shared ledger has broken, and the locks that it held are gone."""
+
+
+class Elsewhere(UsageError):
+    """The work needs the host where it began."""
 
 
 class WorkspaceError(LadderError):

@@ -33,9 +33,34 @@ def server():
         yield running
 
 
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Put every ledger on PostgreSQL.")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres
+
+    with Postgres() as running:
+        yield running
+
+
 @pytest.fixture
-def ladder(tmp_path, server):
-    return Operator(tmp_path, server.url, in_process=True)
+def ledger_url(request, monkeypatch):
+    """None for SQLite."""
+    marked = request.node.get_closest_marker
+    if marked("sqlite") or not (marked("team") or request.config.getoption("--postgres")):
+        yield None
+        return
+    postgres = request.getfixturevalue("postgres")
+    monkeypatch.setenv("LADDER_LEDGER", url := postgres.new_database())
+    yield url
+    postgres.drop(url)
+
+
+@pytest.fixture
+def ladder(tmp_path, server, ledger_url):
+    return Operator(tmp_path, server.url, in_process=True, ledger=ledger_url)
 
 
 @pytest.fixture

@@ -207,5 +207,5 @@ def test_a_task_file_holds_the_options_and_flags_add_to_it(ladder, server):
 def test_with_no_key_it_names_the_variables_and_the_way_without_one(ladder, server):
     del ladder.env["ACME_API_KEY"], ladder.env["OTHER_KEY"]
     ran = ladder(*QUESTION, code=5)
-    assert "Set ACME_API_KEY or OTHER_KEY, or use no key: --registry local" in ran.err
+    assert "Set ACME_API_KEY or OTHER_KEY, or practise with no key: --registry practice" in ran.err
     assert server.seen == []

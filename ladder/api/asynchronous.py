@@ -12,7 +12,7 @@ from ladder.api.resources import Callback
 from ladder.jobs.reader import FilePath
 from ladder.reports.events import Handle
 from ladder.reports.results import Result
-from ladder.store.ledger import PAGE
+from ladder.store.database import PAGE
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -90,9 +90,10 @@ class AsyncLadder:
         registry: FilePath | None = None,
         state_dir: FilePath | None = None,
         *,
+        ledger: str | None = None,
         progress: Callback | bool | None = None,
     ) -> None:
-        self._ladder = Ladder(registry, state_dir, progress=progress)
+        self._ladder = Ladder(registry, state_dir, ledger=ledger, progress=progress)
         self._new_handle = self._ladder._resources.new_handle
 
     async def __aenter__(self) -> Self:
@@ -130,6 +131,7 @@ class AsyncLadder:
     init = _awaitable(Ladder.init)
     lanes = _awaitable(Ladder.lanes)
     log = _awaitable(Ladder.log)
+    migrate = _awaitable(Ladder.migrate)
     new = _awaitable(Ladder.new)
     plan = _awaitable(Ladder.plan)
     plan_promotion = _awaitable(Ladder.plan_promotion)

@@ -4,6 +4,7 @@ Each method makes a plan and runs it, or reads the store and returns a report. P
 inside the methods, so that a command loads only its own.
 """
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,6 +25,7 @@ from ladder.jobs.reader import FilePath, JobReader, Piped, Rows, Services
 from ladder.plans.dispatch import BatchPlan, TaskPlan
 from ladder.plans.plan import DEFAULT_JOBS, Ask, Plan, Reuse, RunOptions, require_count
 from ladder.reports.results import EXIT_CODES, Applied, OutsideVerdict, Result, StageResult
+from ladder.store.store import Store
 from ladder.support import periods
 from ladder.support.data_files import suggestion
 from ladder.support.periods import Moment
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from ladder.reports.table import Table
     from ladder.reports.trial import Trial
     from ladder.reports.tuning import Recommendation
+    from ladder.store.copying import Migrated
 
 Approve = Callable[[str], bool]
 Id = str | Result  # a result stands for its dispatch
@@ -96,17 +99,19 @@ class Ladder:
         registry: FilePath | None = None,
         state_dir: FilePath | None = None,
         *,
+        ledger: str | None = None,
         progress: Callback | bool | None = None,
     ) -> None:
         if not self._is_the_command:
             from ladder.api import for_python
 
+            ledger = ledger if ledger is None else str(ledger)  # so that no message can quote it
             for_python.checked(Ladder.__init__, self, registry, state_dir, progress=progress)
 
         def callback() -> Callback | None:
             return for_python.ProgressBar() if progress is True else progress or None
 
-        self._resources = Resources(registry, state_dir, callback)
+        self._resources = Resources(registry, state_dir, ledger, callback)
 
     def __enter__(self) -> Self:
         return self
@@ -255,10 +260,7 @@ class Ladder:
                 quote = running.quoted(plan)
                 if quote.max_cost_usd or any(each.audits for each in quote.steps):
                     _require_approval(str(quote), approve, "nothing was run")
-            # Two runs of one job take turns, since each lists the steps' rows afresh.
-            with self._resources.store(create=True).claims.locked(job.key):
-                for remark in self._collect_first(services, job.key, jobs):
-                    services.progress.note(remark)
+            with self._resources.store(create=True).locks.running(job.key, plan.work):
                 return running.JobRun(self._resources, plan).run()
 
     @_operation
@@ -338,6 +340,7 @@ class Ladder:
         stop_after_rejections: int | None = None,
         provider_batch: bool = False,
         overwrite: bool = False,
+        here: bool = False,
         approve: Approve | None = None,
         keep: bool = True,
         _via: str | None = None,
@@ -345,6 +348,7 @@ class Ladder:
         """Run the bundles with these `ids`, or `all` that pass `queue`'s filters.
 
         `all` needs a `budget`, or an `approve` callback that is given the quote and says yes.
+        `here` runs another host's commands, and writes its files, in the present folder.
         """
         from ladder.plans.promote import BundleFilter, PromotionPlan
 
@@ -352,6 +356,7 @@ class Ladder:
             CommandBudget(budget), jobs, auto_climb, provider_batch, False, stop_after_rejections
         )
         services, chosen = self._resources.services(overwrite), BundleFilter(batch, class_, to)
+        services.site.takes_all = here
         out = {each.batch for each in services.store.provider_batches.open(batch)}
         for name in sorted(out) if all and provider_batch else ():  # to make room for the next wave
             for remark in self._collect_first(services, name or None, jobs):
@@ -397,6 +402,7 @@ class Ladder:
         stop_after_rejections: int | None = None,
         provider_batch: bool = False,
         overwrite: bool = False,
+        here: bool = False,
     ) -> "PromotionQuote":
         """Quote a `promote`. Nothing is sent or changed."""
         from ladder.plans.promote import BundleFilter, PromotionPlan
@@ -406,6 +412,7 @@ class Ladder:
             CommandBudget(budget), jobs, auto_climb, provider_batch, False, stop_after_rejections
         )
         services, chosen = self._resources.services(overwrite), BundleFilter(batch, class_, to)
+        services.site.takes_all = here
         plan = PromotionPlan(
             services,
             options,
@@ -457,7 +464,7 @@ class Ladder:
         if dry_run:
             plan = CalibrationPlan(services, options, key, wanted)
             return calibration.quoted(services, plan, forecast(plan, services.store))
-        with services.store.claims.locked(key):
+        with services.store.locks.held(key):
             for remark in self._collect_first(services, key, jobs):
                 services.progress.note(remark)
             plan = CalibrationPlan(services, options, key, wanted)
@@ -600,6 +607,7 @@ class Ladder:
         reject: str | None = None,
         set: str | None = None,
         onto: str | None = None,
+        batch: str | None = None,
         budget: float | None = None,
         overwrite: bool = False,
         **checks: Unpack[CheckKeywords],
@@ -610,12 +618,12 @@ class Ladder:
 
         options, new = RunOptions(CommandBudget(budget)), verify.checks_in(checks)
         services = self._resources.services(overwrite)
+        id = services.store.find_row(id, batch).dispatch.id
         if set is not None:
             if accept or new or onto or reject is not None:
                 raise UsageError("--set gives the answer, so it goes with no check or verdict.")
             return self._correct(services, corrections.of_one(services, id, set))[0]
         plan = verify.of_one(options, id, accept, reject, onto, new)
-        services.store.find(id)  # before a run creates the state folder
         results = self._resources.run(services, plan)
         return results[0] if results else self._resources.result(services.store.find(id))
 
@@ -693,7 +701,7 @@ class Ladder:
         except ValueError as error:
             raise UsageError(f"{error}. {suggestion(class_, map(str, TABLE))}") from None
         services = self._resources.services()
-        services.store.find(id)  # before a run creates the state folder
+        id = services.store.find_row(id).dispatch.id
         with (
             self._resources.runner(services, Plan(RunOptions())) as runner,
             runner.holding(id) as active,
@@ -718,15 +726,18 @@ class Ladder:
         to: str | None = None,
     ) -> list[str]:
         """Drop staged bundles, chosen as for `promote`. Returns their ids."""
-        from ladder.plans.promote import BundleFilter
+        from ladder.plans.promote import BundleFilter, is_a_path
 
         store, chosen = self._resources.store(), BundleFilter(batch, class_, to)
         if (named := chosen.named(ids, all)) is None:
             named = [row.id for row in chosen.staged(store, lambda: self._resources.registry)]
-        # By the file's name and not its content, so that a damaged bundle can be dropped too.
-        return store.discard(
-            [Path(x).name.removesuffix(".json") for x in named], skip_taken=ids is None
-        )
+        else:
+            # By the file's name and not its content, so that a damaged bundle can be dropped too.
+            given = (
+                Path(x).name.removesuffix(".json") if is_a_path(store, x) else x for x in named
+            )
+            named = [store.bundle_named(name, batch).dispatch.id for name in given]
+        return store.discard(named, skip_taken=ids is None)
 
     @_operation
     def audit_sample(self, count: int, *, batch: str | None = None) -> list[str]:
@@ -884,7 +895,7 @@ class Ladder:
         samples: int = 0,
         overwrite: bool = False,
     ) -> "Report":
-        """Where the money went, `by` day, tier, model, class or batch.
+        """Where the money went, `by` day, tier, model, class, batch, user or host.
 
         `html` writes a page. It has no row's text, unless `samples` asks for some rows.
         """
@@ -954,6 +965,19 @@ class Ladder:
         for repo, base in unused:
             unpin(repo, base)
         return Pruned(count, dry_run, kept)
+
+    @_operation
+    def migrate(self) -> "Migrated":
+        """Copy the state folder's history to the shared ledger, once. The folder stays as it is."""
+        if not self._resources.url:
+            raise UsageError(
+                "there is no shared ledger to copy to. Set LADDER_LEDGER, or give --ledger URL."
+            )
+        resources = self._resources
+        with contextlib.closing(
+            Store(resources.state_dir, resources.secrets, resources.url)
+        ) as store:
+            return store.copy_in()
 
     @_operation
     def init(
@@ -1066,10 +1090,7 @@ class Ladder:
         """For a command that goes on to report the rows itself. Returns remarks for its summary."""
         if batch is None or not services.store.provider_batches.open(batch):
             return []
-        from ladder.runner.collection import Collection, collecting
-
-        with self._resources.runner(services, collecting([batch], jobs)) as runner:
-            return Collection(runner, batch).import_results()
+        return self._resources.collect(services, batch, jobs).remarks
 
     def _correct(self, services: Services, corrections: "Corrections") -> list[Result]:
         if not (ids := list(corrections.by_chain)):
@@ -1093,6 +1114,7 @@ class Ladder:
             for chain, name in zip(chains, names, strict=True):
                 try:
                     with runner.holding(chain.last_run.id) as active:
+                        runner.services.site.require(active.chain)
                         done.append(runner.landing.land(active, name, receipts))
                 except Stopped:
                     faults.append("ladder was stopped. The same command applies the rest.")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ladder.checks.matcher import Matcher
 from ladder.documents.reading_process import DocumentReader
+from ladder.domain.homes import Site
 from ladder.domain.records import Outcome
 from ladder.errors import StorageError, UsageError
 from ladder.jobs.output_files import OutputFiles
@@ -17,14 +18,17 @@ from ladder.jobs.reader import FilePath, Services
 from ladder.lanes.drivers import Drivers
 from ladder.lanes.nesting import require_not_nested
 from ladder.plans.plan import Plan
-from ladder.provider_registry.load import RegistryError, find, is_practice, load
+from ladder.provider_registry.load import RegistryError, find, is_practice, load, user_registry
 from ladder.provider_registry.registry import Registry
 from ladder.reports.events import Event, Handle
 from ladder.reports.results import Result, result_of
 from ladder.store.store import LEDGER_NAME, Store, find_folder
+from ladder.support import database_urls
+from ladder.support.database_urls import URL_FORM
 from ladder.support.redact import Secrets
 
 if TYPE_CHECKING:
+    from ladder.runner.collection import Collected
     from ladder.runner.runner import Runner
 
 Callback = Callable[[Event], object]
@@ -35,6 +39,7 @@ class Resources:
         self,
         registry: FilePath | None,
         state_dir: FilePath | None,
+        ledger: str | None,
         progress: Callable[[], Callback | None],
     ) -> None:
         """`progress` gives each operation its callback."""
@@ -46,6 +51,11 @@ class Resources:
             self._registry_path = error  # raised by the first operation that needs a registry
         practising = isinstance(self._registry_path, Path) and is_practice(self._registry_path)
         self.state_dir = find_folder(state_dir, practising)
+        self.url = ledger or (None if practising else os.environ.get(database_urls.VARIABLE))
+        if self.url and not database_urls.is_sound(self.url):
+            raise UsageError(
+                f"the shared ledger's address is not a URL that can be used. {URL_FORM}"
+            )
         self._callback, self._callback_lock = progress, threading.RLock()
         self._thread = threading.local()
         self._lock, self._open = threading.RLock(), contextlib.ExitStack()
@@ -111,6 +121,18 @@ class Resources:
             self._loaded = self._loaded or load(self._registry_path)
             return self._loaded
 
+    @property
+    def is_not_set_up(self) -> bool:
+        """No registry was chosen, none of the default one's keys is set, and nothing has run."""
+        is_chosen = self.registry_was_named or os.environ.get("LADDER_REGISTRY") or self.url
+        if (
+            is_chosen
+            or self._registry_path == user_registry()
+            or (self.state_dir / LEDGER_NAME).exists()
+        ):
+            return False
+        return all(lane.key.problem for lane in self.registry.lanes_in_use)
+
     @functools.cached_property
     def registry_if_sound(self) -> Registry | None:
         """Reading the ledger needs no registry, so a broken one must not stand in the way."""
@@ -120,13 +142,16 @@ class Resources:
 
     @functools.cached_property
     def secrets(self) -> Secrets:
-        return self.registry_if_sound.secrets if self.registry_if_sound else Secrets()
+        secrets = self.registry_if_sound.secrets if self.registry_if_sound else Secrets()
+        if self.url:
+            secrets.withhold_password_of(self.url)
+        return secrets
 
     def store(self, *, create: bool = False) -> Store:
         """Repaired after any run that has died. The folder is made only if `create` is set."""
         with self._lock:
             if not self._store:
-                self._store = Store(self.state_dir, self.secrets)
+                self._store = Store(self.state_dir, self.secrets, self.url)
                 self._open.callback(self._store.close)
             if not self._store.exists and (create or (self.state_dir / LEDGER_NAME).exists()):
                 self._store.open_folder()
@@ -140,7 +165,9 @@ class Resources:
 
     def services(self, overwrite: bool = False) -> Services:
         registry, files = self.registry, self.files(overwrite)
-        return Services(registry, files.store, self.handle.events, files, *self._connect()[1:])
+        _, matcher, documents = self._connect()
+        site = Site(files.store.is_shared)
+        return Services(registry, files.store, self.handle.events, files, matcher, documents, site)
 
     def result(self, outcome: Outcome) -> Result:
         assert self._store
@@ -165,6 +192,13 @@ class Resources:
     def run(self, services: Services, plan: Plan, *, keep: bool = True) -> list[Result]:
         with self.runner(services, plan) as runner:
             return runner.run(keep=keep)
+
+    def collect(self, services: Services, batch: str, jobs: int) -> "Collected":
+        """Fetches what providers' batches have ready, for a command that reports the rows."""
+        from ladder.runner.collection import Collection, collecting
+
+        with self.runner(services, collecting([batch], jobs)) as runner:
+            return Collection(runner, batch).import_results()
 
     def _connect(self) -> tuple[Drivers, Matcher, DocumentReader]:
         with self._lock:

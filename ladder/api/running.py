@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Iterator
 
 from ladder.api import calibration, tables
@@ -19,6 +20,7 @@ from ladder.plans.run import Due, JobPlan, Survey, warnings_of
 from ladder.reports.events import Event
 from ladder.reports.job import JobQuote, JobResult, StepQuote, StepResult
 from ladder.reports.results import EXIT_CODES
+from ladder.support.plural import counted
 
 _DAYS_SHOWN = 7
 _UNFINISHED = (Status.PENDING, Status.UNAVAILABLE, Status.OVER_BUDGET, Status.HALTED)
@@ -44,22 +46,42 @@ class JobRun:
 
     def run(self) -> JobResult:
         plan, budget = self._plan, self._plan.options.budget
+        collected = self._collect()
         plan.load_students()
         plan.commit()
-        surveys = plan.survey()
+        surveys: list[Survey] = []
         for at, step in enumerate(plan.steps):
+            if self._is_stopped:
+                break
             spent = budget.spent
-            if not self._is_stopped and self._run_step(step, surveys[at]):
-                surveys.clear()  # so that two are never held at once
-                surveys = plan.survey()
-            self._results[step].cost_usd = to_usd(budget.spent - spent)
-        result = self._result(surveys)
+            # Another run may share the job, so rows are dropped only on a survey made just now.
+            with self._services.store.locks.held(plan.file.key):
+                if not surveys or plan.drops_rows(step, surveys[at]):
+                    surveys.clear()  # so that two are never held at once
+                    surveys = plan.survey()
+                plan.relist(step, surveys[at])
+            if self._run_step(step, surveys[at]):
+                surveys.clear()
+            self._results[step].cost_usd = to_usd(budget.spent - spent + collected[step.batch])
+        result = self._result(surveys or plan.survey(), budget.spent + collected.total())
         surveys.clear()
         if plan.file.output and not self._is_stopped:
-            table = tables.table_of(self._resources, plan.file.key, False, None)
-            tables.finish(self._resources, self._services.files, table, plan.file.output)
+            with self._services.store.locks.held(plan.file.key):
+                table = tables.table_of(self._resources, plan.file.key, False, None)
+                tables.finish(self._resources, self._services.files, table, plan.file.output)
             result.output = str(plan.file.output)
         return result
+
+    def _collect(self) -> Counter[str]:
+        """Fetches what providers' batches have ready. Returns what that cost, by step."""
+        costs: Counter[str] = Counter()
+        out = self._services.store.provider_batches.open(self._plan.file.key)
+        for batch in dict.fromkeys(remote.batch for remote in out):
+            found = self._resources.collect(self._services, batch, self._plan.options.jobs)
+            costs[batch] = found.cost
+            if found.results:
+                self._services.progress.note(f"collected {counted(found.results, 'result')}")
+        return costs
 
     @property
     def _is_stopped(self) -> bool:
@@ -70,7 +92,6 @@ class JobRun:
         plan, store, claims = self._plan, self._services.store, self._services.store.claims
         for warning in warnings_of(step, survey):
             self._services.progress.warn(warning)
-        plan.relist(step, survey)
         if survey.due and not step.target and (ids := store.jobs.proposed(step.batch)):
             store.change_all(ids, transitions.withdraw_proposal)
         before = [claim.updated_at for claim in claims.every(step.batch)]
@@ -86,7 +107,7 @@ class JobRun:
             # A student learns from the audits of each slice, and so answers more of the next.
             is_due = due is slices[-1] or step.link.learn
             if is_due and step.target and survey.wanted and not self._is_stopped:
-                with self._going_on(step), claims.locked(step.batch):
+                with self._going_on(step), store.locks.held(step.batch):
                     self._calibrate(step, is_finished)
         if step.link.learn:
             nights = store.nights.of(step.batch, time.time() - _DAYS_SHOWN * 86_400)
@@ -97,7 +118,7 @@ class JobRun:
     def _overrule(self, step: JobStep, proposer: "Proposer") -> None:
         from ladder.runner.overruling import overrule_all
 
-        with self._services.store.claims.locked(step.batch):  # so that no row is frozen meanwhile
+        with self._services.store.locks.held(step.batch):  # so that no row is frozen meanwhile
             if proposals := list(proposer.over_cheap_answers()):
                 plan = Plan(self._plan.options, batch=step.batch)
                 with self._resources.runner(self._services, plan) as runner:
@@ -147,12 +168,12 @@ class JobRun:
                 self._is_refused = True
             self._exit_code = _worse(self._exit_code, error.exit_code)
 
-    def _result(self, surveys: list[Survey]) -> JobResult:
+    def _result(self, surveys: list[Survey], cost: int) -> JobResult:
         for result, survey in zip(self._results.values(), surveys, strict=True):
             result.tasks, result.statuses = len(survey.wanted), _counts(survey.statuses)
             result.left_out, result.waiting = survey.left_out, survey.waiting
             result.uncovered = survey.uncovered
-        rows, spent = self._plan.rows, to_usd(self._plan.options.budget.spent)
+        rows, spent = self._plan.rows, to_usd(cost)
         status = max(rows, key=lambda x: (EXIT_CODES[x], x != Status.SKIPPED), default="skipped")
         return JobResult(
             self._plan.file.key,

@@ -101,7 +101,7 @@ def planned(
             if path:
                 services.files.require_kind(Path(path), kind, inputs)
         if key and services.store.exists:  # two trials of one key take turns
-            stack.enter_context(services.store.claims.locked(batch_of(key)))
+            stack.enter_context(services.store.locks.held(batch_of(key)))
         plan = TrialPlan(
             services, options, variants, tried, known, sample=sample, seed=seed, key=key
         )

@@ -99,6 +99,7 @@ class Stream:
     gate: Gate
     held: float = 0  # the part of the allowance that this run does not plan to use
     recent: list[float] = field(default_factory=list)  # the risks of the latest rows
+    lots: int = 0  # how many times rows have joined
     audits: int = 0
     surprise: float = 0
     drifted_at: int | None = None  # the number of rows when drift was last reported
@@ -106,6 +107,7 @@ class Stream:
     def admit(self, rows: int) -> None:
         gate = self.gate
         gate.admit(rows)
+        self.lots += 1
         # What quiet nights have saved up is spent slowly, so that no one night takes all of it.
         saved = gate.allowance - (1 - gate.target.match) * rows - gate.bound - _BANK
         self.held = max(_RESERVE / math.sqrt(gate.least), saved)
@@ -138,9 +140,13 @@ class Stream:
         return row.coin >= row.chance
 
     def watch(self, risk: float, differed: bool) -> None:
-        """Take an audit as evidence of drift. The first ones only show what is usual."""
+        """Take an audit as evidence of drift. The first ones only show what is usual.
+
+        So do all of the first lot's. Its safest rows are drawn first, so that its last ones
+        surprise a model that has seen no others.
+        """
         self.audits += 1
-        if self.audits > _FIRST_AUDITS:
+        if self.audits > _FIRST_AUDITS and self.lots > 1:
             evidence = differed * math.log(_WORSE) - math.log1p((_WORSE - 1) * risk)
             self.surprise = max(0, self.surprise + evidence)
 

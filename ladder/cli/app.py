@@ -13,12 +13,10 @@ from ladder.cli.options import flattened
 from ladder.support.version import VERSION
 
 _PANELS = {
-    "Run work": (
-        *("new", "run", "dispatch", "calibrate", "promote", "collect", "verify"),
-        *("stage", "discard", "review", "apply", "mcp"),
-    ),
-    "Look at it": ("queue", "show", "results", "log", "report", "lanes"),
-    "Keep the ladder": ("init", "validate-ladder", "trial", "tune", "prices", "prune"),
+    "Start here": ("init", "new", "run", "dispatch", "queue", "promote", "results", "report"),
+    "Judge the answers": ("calibrate", "review", "verify", "trial", "show", "log"),
+    "Other work": ("collect", "apply", "stage", "discard", "mcp"),
+    "Look after it": ("lanes", "validate-ladder", "tune", "prices", "prune", "migrate"),
 }
 COMMANDS = {name: panel for panel, names in _PANELS.items() for name in names}
 _HELP = ["-h", "--help"]
@@ -34,8 +32,9 @@ class _Commands(Mapping[str, Any]):
         register = app.command(name, cls=_Command, epilog=epilog, rich_help_panel=panel)
         register(flattened(module.command))
         command = _built(app)
-        if first := getattr(module, "FIRST", None):
-            _lead_with(command, first, module.OTHERS)
+        command.first = getattr(module, "FIRST", ())
+        if others := getattr(module, "OTHERS", None):
+            _lead_with(command, command.first, others)
         return command
 
     def __iter__(self) -> Iterator[str]:
@@ -46,9 +45,16 @@ class _Commands(Mapping[str, Any]):
 
 
 class _Command(TyperCommand):
+    first: Sequence[str] = ()  # the options that `-h` shows
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Typer keeps only the last of a repeated option, and would not say so."""
         given = [] if ctx.resilient_parsing else self.make_parser(ctx).parse_args(list(args))[2]
+        if "-h" in args and any("-h" in option.opts for option in given):
+            from ladder.cli import short_help
+
+            terminal.write(short_help.of_a_command(self, self.first))
+            raise typer.Exit
         for option, count in Counter(given).items():
             if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
                 terminal.remark(f"warning: {option.opts[0]} takes one value, so the last is used")
@@ -104,10 +110,16 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Start work on a cheap tier, check the answer, and climb only when a person says so."""
+    """Send work to a cheap language model, and pay for a dearer one only when you say so."""
 
 
 def run(arguments: list[str]) -> None:
+    if arguments == ["-h"]:
+        from ladder.cli import short_help
+
+        commands = map(_Commands().__getitem__, (*_PANELS["Start here"], "calibrate"))
+        terminal.write(short_help.of_the_program(commands))
+        return
     app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")
     example = 'Example: `ladder dispatch "The capital of France?" --contains Paris`'
     app.callback(epilog=example, context_settings={"help_option_names": _HELP})(_root)
@@ -118,7 +130,7 @@ def _command_first(arguments: list[str]) -> list[str]:
     """So that an alias such as `ladder --registry local` works with every command."""
     at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
-        at += 2 if arguments[at] in ("--registry", "--state-dir") else 1
+        at += 2 if arguments[at] in ("--registry", "--state-dir", "--ledger") else 1
     if at < len(arguments) and arguments[at] in COMMANDS:
         return [arguments[at], *arguments[:at], *arguments[at + 1 :]]
     return arguments

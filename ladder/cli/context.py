@@ -9,12 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 from ladder.cli import terminal
 from ladder.cli.options import Common
+from ladder.errors import NotSetUp
+from ladder.support.database_urls import without_password
 
 if TYPE_CHECKING:
     from ladder.api.ladder import Ladder
     from ladder.cli.progress import Display
     from ladder.reports.events import Event
     from ladder.reports.summary import Summary
+
+
+_HOW_TO_START = """\
+no models are set up yet, so nothing was sent. Choose one of these:
+  export LADDER_REGISTRY=practice   two pretend models, to learn with. Needs no key.
+  ladder init anthropic             or openai, gemini, openrouter, ollama, azure, bedrock, vertex
+  ladder init local                 small models on this machine. Needs no key."""
 
 
 class Context:
@@ -32,7 +41,17 @@ class Context:
         class Command(Ladder):
             _is_the_command = True
 
-        return Command(self.common.registry, self.common.state_dir, progress=self._on_event)
+        return Command(
+            self.common.registry,
+            self.common.state_dir,
+            ledger=self.common.ledger,
+            progress=self._on_event,
+        )
+
+    def require_a_start(self) -> None:
+        """Someone who has set nothing up needs to hear how, and not which providers failed."""
+        if self.ladder._resources.is_not_set_up and not self.json:
+            raise NotSetUp(_HOW_TO_START)
 
     def show_progress(self, summary: "Summary | None" = None) -> None:
         """A bar for many tasks, or else one live line. Only a person at a terminal gets either."""
@@ -76,6 +95,7 @@ class Context:
     def command(self, *words: str) -> str:
         """A next command, which works as printed."""
         flags = {"--registry": self.common.registry, "--state-dir": self.common.state_dir}
+        flags["--ledger"] = self.common.ledger and without_password(self.common.ledger)
         given = [str(word) for pair in flags.items() if pair[1] for word in pair]
         return shlex.join(["ladder", *words, *given])
 

@@ -36,11 +36,6 @@ def status(word: object) -> Text:
     return plain(word, _COLOURS.get(str(word), ""))
 
 
-def brief(text: str, width: int) -> str:
-    line = " ".join(text[: width * 10].split())
-    return line if len(line) <= width else f"{line[: width - 1]}…"
-
-
 def when(at: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.gmtime(at))
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ladder.cli.context import Context
+from ladder.cli.terminal import brief
 from ladder.domain.money import PER_USD, dollars, usd_text
 from ladder.domain.records import DELIVERED, Status
-from ladder.escalation import Failure
+from ladder.escalation import LEARNED, Failure
 from ladder.support.plural import counted
 from ladder.support.redact import shorten
 
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 _HEADLINES: dict[str, str] = {
     Status.STAGED: "not accepted on {tier}",
     Status.NEEDS_REVIEW: "the answer from {tier} needs your review",
-    Status.DISCARDED: "discarded: the operator dropped the followup of {tier}",
-    Status.UNAVAILABLE: "unavailable: no lane of {tier} could run",
+    Status.DISCARDED: "discarded: it failed on {tier}, and its climb was dropped",
+    Status.UNAVAILABLE: "unavailable: no model of {tier} could be reached",
     Status.OVER_BUDGET: "over budget on {tier}",
     Status.HALTED: "halted on {tier}",
 }
@@ -40,6 +41,10 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
     tell = context.info if facts.reused and not waits else context.notice
     if status in DELIVERED:
         _delivered(context, result, facts, bill)
+    elif status == Status.PENDING and result.tier == LEARNED:
+        context.notice(
+            f"pending: {name} was answered by the student, and waits for the job's next run"
+        )
     elif status == Status.PENDING and not facts.holder:
         context.notice(
             f"pending: {name} is out in a provider's batch: {context.command('collect')}"
@@ -54,7 +59,8 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
         why = f": {result.failure_class}" if result.failure_class else ""
         headline = f"{_HEADLINES[status].format(tier=result.tier)}{why} ({bill})"
         unsaid = (_bullet(each) for each in result.reasons if not context.has_warned(each))
-        tell("\n".join([headline, *unsaid, *_next_steps(context, result, facts)]))
+        answer = [f"  the answer was: {brief(result.best_text, 300)}"] if result.best_text else []
+        tell("\n".join([headline, *answer, *unsaid, *_next_steps(context, result, facts)]))
 
 
 def _likely(context: Context, ids: Sequence[str]) -> str:
@@ -87,7 +93,7 @@ def summary(context: Context, tally: "Summary") -> None:
     )
     lines += _next_for_many(context, tally)
     if batch:
-        lines.append(f"results: {context.command('results', batch)}")
+        lines.append(f"results: {context.command('results', batch, '--table')}")
     (context.notice if tally.is_news else context.info)("\n".join(lines))
 
 
@@ -122,7 +128,8 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
                 yield "that is at full price; add --provider-batch if the next tier has one"
     if tally.form_only and tally.batch:
         measure = context.command("calibrate", tally.batch, "--match", "0.95", "--dry-run")
-        yield f"the checks test only an answer's form, so some accepted may be wrong: {measure}"
+        yield "the checks test only an answer's form, so an accepted answer may still be wrong"
+        yield f"to measure that: {measure}"
     if tally.patches and tally.batch:
         yield f"next: {context.command('apply', *of_batch, '--branch', 'ladder/{{key}}')}"
     elif tally.patches:
@@ -153,7 +160,9 @@ def _delivered(context: Context, result: "Result", facts: "Explanation", bill: s
 def _next_steps(context: Context, result: "Result", facts: "Explanation") -> list[str]:
     name, steps = result.id or "", []
     if result.status == Status.UNAVAILABLE and facts.missing_keys:
-        steps.append(f"Set {' or '.join(facts.missing_keys)}, or use no key: --registry local")
+        steps.append(
+            f"Set {' or '.join(facts.missing_keys)}, or practise with no key: --registry practice"
+        )
     elif result.status == Status.UNAVAILABLE:
         steps.append(f"lanes: {context.command('lanes')}")
     if result.staged:

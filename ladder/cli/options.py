@@ -22,31 +22,47 @@ def option(*names: str, help: str, value: str | None = None, panel: str | None =
 _common = functools.partial(option, panel="Everywhere")
 _filter = functools.partial(option, panel="Choose bundles")
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A dispatch's id, or a unique prefix of it.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="An answer's id, or its row's key.")]
 IdOrKey = Annotated[str, typer.Argument(metavar="ID", help="An id, a unique prefix, or a key.")]
 Onto = Annotated[
     str | None, option(value="REV", help="Move repository work to `HEAD`, or another commit.")
 ]
 Ids = Annotated[
     list[str] | None,
-    typer.Argument(metavar="ID", help="Ids, unique prefixes or paths.", show_default=False),
+    typer.Argument(
+        metavar="ID", help="Ids from `queue`, rows' keys, or bundles' paths.", show_default=False
+    ),
 ]
 Jobs = Annotated[
     int, Option("--jobs", "-j", min=1, max=512, metavar="N", help="How many calls run at once.")
 ]
 Budget = Annotated[
-    float | None, option("--budget", value="USD", help="The most that this command may spend.")
+    float | None,
+    option("--budget", value="USD", help="The most that this command may spend, in dollars."),
 ]
 AutoClimb = Annotated[
-    bool, option("--auto-climb", help="Approve every climb in advance. Needs `--budget`.")
+    bool,
+    option(
+        "--auto-climb",
+        help="Send rejected and doubtful work to a dearer model without asking. Needs `--budget`.",
+    ),
 ]
 BatchKey = Annotated[str, typer.Argument(metavar="KEY", help="The batch's --key.")]
 Sheet = Annotated[str | None, option(value="NAME", help="The workbook's sheet.", panel="Input")]
 Encoding = Annotated[
-    str | None, option(value="NAME", help="Of the input, such as cp1252.", panel="Input")
+    str | None,
+    option(
+        value="NAME",
+        help="The input's encoding, if it is not UTF-8, such as cp1252.",
+        panel="Input",
+    ),
 ]
 ProviderBatch = Annotated[
-    bool, option("--provider-batch", help="Use the provider's batch API; `collect` fetches it.")
+    bool,
+    option(
+        "--provider-batch",
+        help="Use the provider's cheaper, slower batch API. `collect` fetches the answers.",
+    ),
 ]
 Overwrite = Annotated[
     bool,
@@ -66,22 +82,40 @@ DEFAULT_JOBS = 8
 @dataclass(eq=False, repr=False)
 class Common:
     registry: Annotated[
-        str | None, _common(value="PATH|NAME", help="A registry file, or a ready-made ladder.")
+        str | None,
+        _common(
+            value="PATH|NAME", help="The file that lists your models, or a ready-made one's name."
+        ),
     ] = None
     state_dir: Annotated[
-        Path | None, _common(value="PATH", help="The folder of the ledger and the bundles.")
+        Path | None, _common(value="PATH", help="The folder where ladder keeps its records.")
+    ] = None
+    ledger: Annotated[
+        str | None,
+        _common(value="URL", help="Keep the records in this PostgreSQL database instead."),
     ] = None
     json: Annotated[bool, _common("--json", help="Print JSON.")] = False
-    quiet: Annotated[bool, _common("--quiet", "-q", help="Say only what needs a person.")] = False
+    quiet: Annotated[
+        bool, _common("--quiet", "-q", help="Print only warnings, and what waits for you.")
+    ] = False
 
 
 @dataclass(eq=False, repr=False)
 class Filters:
-    batch: Annotated[str | None, _filter(value="KEY", help="Only this batch's.")] = None
+    batch: Annotated[str | None, _filter(value="KEY", help="Only those of this batch or job.")] = (
+        None
+    )
     class_: Annotated[
-        str | None, _filter("--class", value="CLASS", help="Only this failure class or task class.")
+        str | None,
+        _filter(
+            "--class",
+            value="CLASS",
+            help="Only those of this failure, such as truncated, or kind of task.",
+        ),
     ] = None
-    to: Annotated[str | None, _filter(value="TIER", help="Only climbs to this tier.")] = None
+    to: Annotated[
+        str | None, _filter(value="TIER", help="Only those that would go to this tier.")
+    ] = None
 
 
 def flattened(command: Callable[..., int | None]) -> Callable[..., None]:

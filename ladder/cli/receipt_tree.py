@@ -3,7 +3,8 @@
 from rich.text import Text
 from rich.tree import Tree
 
-from ladder.cli.layout import brief, plain, status, when
+from ladder.cli.layout import plain, status, when
+from ladder.cli.terminal import brief
 from ladder.domain.money import dollars
 from ladder.domain.records import OPERATOR, Attempt, Call, Chain, Dispatch, Note, Outcome, shown_key
 from ladder.reports.receipt import Receipt
@@ -11,14 +12,14 @@ from ladder.support.plural import counted
 from ladder.support.redact import shorten
 
 # These come before a dispatch's attempts. The rest follow from them.
-_BEFORE = ("routed", "staged", "edited", "promoted", "resumed", "skipped")
+_BEFORE = ("routed", "proposed", "staged", "edited", "promoted", "resumed", "skipped")
 
 
 def tree(receipt: Receipt) -> Tree:
     chain = receipt.chain
     prompt = brief(receipt.scrub(chain.last_run.task.prompt[:2000]), 140)
     facts = {
-        "class": chain.task_class,
+        "kind of task": chain.task_class,
         "batch": chain.batch,
         "key": shown_key(chain.key),
         "mode": chain.mode,
@@ -28,7 +29,7 @@ def tree(receipt: Receipt) -> Tree:
             status(receipt.result.status),
             f" after {counted(len(chain.calls), 'call')}, {dollars(chain.cost)} in all\n",
             plain(f"task: {prompt or '(pruned)'}\n"),
-            plain(", ".join(f"{name} {value}" for name, value in facts.items() if value), "dim"),
+            plain(", ".join(f"{name}: {value}" for name, value in facts.items() if value), "dim"),
         ),
         guide_style="dim",
     )
@@ -87,7 +88,8 @@ def _attempt(number: int, attempt: Attempt | None) -> Text:
     end = (
         plain(attempt.failure, "red") if attempt.failure else status(attempt.verdict or "unjudged")
     )
-    weight = f" ({attempt.weight} review)" if attempt.weight and not attempt.failure else ""
+    is_strict = attempt.weight == "strict" and not attempt.failure
+    weight = " (under the registry's strictest review rule)" * is_strict
     return Text.assemble(f"attempt {number}: ", end, (weight, "dim"))
 
 
@@ -111,6 +113,7 @@ def _call(call: Call) -> Text:
         counted(call.tool_calls, "tool call") if call.tool_calls else "",
         "in a provider's batch" if call.batched else f"{call.seconds:.1f} s",
         f"{cost} (estimated)" if call.estimated else cost,
+        f"by {call.who}@{call.host}" if call.who else "",
     ]
     return Text.assemble(
         plain(f"{role}{'fallback ' if call.fallback else ''}{call.lane} "),

@@ -18,20 +18,32 @@ _input = partial(option, panel="Input")
 @dataclass(eq=False, repr=False)
 class Source:
     prompt: Annotated[
-        Text, typer.Argument(metavar="PROMPT", help="What to do.", show_default=False)
+        Text,
+        typer.Argument(
+            metavar="PROMPT",
+            help="What to ask. `{{column}}` is filled from each row.",
+            show_default=False,
+        ),
     ] = None
-    task: Annotated[Path | None, _input(value="FILE", help="These options, as YAML or JSON.")] = (
-        None
-    )
+    task: Annotated[
+        Path | None, _input(value="FILE", help="Read these options from a YAML or JSON file.")
+    ] = None
     batch: Annotated[
-        Text, _input(value="FILE", help="A task per row of CSV, xlsx or JSON; - is stdin.")
+        Text,
+        _input(
+            value="FILE", help="Make a task of each row of a CSV, xlsx or JSON file; - is stdin."
+        ),
     ] = None
-    each: Annotated[Text, _input(value="PATH", help="A task per file of a folder or glob.")] = None
+    each: Annotated[
+        Text, _input(value="PATH", help="Make a task of each file in a folder or glob.")
+    ] = None
     no_stdin: Annotated[bool, _input("--no-stdin", help="Do not read piped stdin.")] = False
     sheet: Sheet = None
     encoding: Encoding = None
     id_column: Annotated[Text, _input(value="NAME", help="The column that names a row.")] = None
-    data_only: Annotated[bool, _input("--data-only", help="Take no column as an option.")] = False
+    data_only: Annotated[
+        bool, _input("--data-only", help="Treat columns such as `key` or `equals` as plain data.")
+    ] = False
     skip_unreadable: Annotated[
         bool, _input("--skip-unreadable", help="Go on without files that cannot be read.")
     ] = False
@@ -39,7 +51,11 @@ class Source:
         int | None, _input(value="N", help="With `--each`: a task for every N pages of a file.")
     ] = None
     split_chars: Annotated[
-        int | None, _input(value="N", help="The same, in characters, for text with no pages.")
+        int | None,
+        _input(
+            value="N",
+            help="With `--each`: a task for every N characters of a file that has no pages.",
+        ),
     ] = None
 
     @property

@@ -52,3 +52,8 @@ def _write_all(stream: TextIO, text: str | bytes) -> None:
     data = memoryview(text.encode(errors="backslashreplace") if isinstance(text, str) else text)
     while data:
         data = data[os.write(stream.fileno(), data) :]
+
+
+def brief(text: str, width: int) -> str:
+    line = " ".join(text[: width * 10].split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"

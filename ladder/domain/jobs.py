@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from ladder.domain.homes import home
 from ladder.domain.records import Chain, ChainKind, Dispatch, Status, new_id
 from ladder.domain.task import BLANK, Task, TaskFields, digest
 from ladder.support.data_files import column_name
@@ -175,6 +176,7 @@ class Submission(NamedTuple):
             origin=self.origin,
             reads=self.reads,
             content=self.content,
+            home=home(),
             dispatches=[Dispatch(new_id(), None, self.tier, task)],
         )
         if self.route:

@@ -81,6 +81,8 @@ class Call:
     unverified: bool = False  # or the one that it delivered with no check
     cache_saved: int = 0  # negative for a call that paid to write the cache
     batched: bool = False  # it went through the provider's batch service
+    who: str | None = None  # the user. Ledger formats 1 and 2 did not record these two.
+    host: str | None = None
 
     @property
     def lane(self) -> str:
@@ -224,6 +226,7 @@ class Chain:
     output_root: str | None = None
     replaces: str | None = None  # the sha256 of a file there that the operator meant to replace
 
+    home: str | None = None  # the user and host whose commands and paths its tasks have
     dispatches: list[Dispatch] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)

@@ -96,50 +96,66 @@ class Task(Strict):
     """Each field is declared once. Its `Option` gives the flag and the MCP argument."""
 
     prompt: str
-    system: Annotated[str | None, _input("System text.", "TEXT", flags=("--system", "-s"))] = None
+    system: Annotated[str | None, _input("A system prompt.", "TEXT", flags=("--system", "-s"))] = (
+        None
+    )
     examples: Annotated[
-        tuple[Example, ...], _input("Rows of `input` and `output`, sent as earlier turns.", "FILE")
+        tuple[Example, ...],
+        _input("A table of worked examples, with the columns `input` and `output`.", "FILE"),
     ] = ()
     files: Annotated[
         tuple[Attachment, ...],
         Option("Attach text, an image, a PDF or a docx.", "FILE", "Input", _MANY, ("--file", "-f")),
     ] = ()
-    equals: Annotated[Texts, _check("The whole answer, trimmed.", "TEXT")] = ()
-    contains: Annotated[Texts, _check("Must be in the answer.", "TEXT")] = ()
-    not_contains: Annotated[Texts, _check("Must not be in the answer.", "TEXT")] = ()
+    equals: Annotated[
+        Texts, _check("The answer must be exactly this, apart from outer spaces.", "TEXT")
+    ] = ()
+    contains: Annotated[Texts, _check("The answer must contain this.", "TEXT")] = ()
+    not_contains: Annotated[Texts, _check("The answer must not contain this.", "TEXT")] = ()
     regex: Annotated[Texts, _check("A Python regex that must match somewhere.", "PATTERN")] = ()
     schemas: Annotated[
         tuple[FreeForm, ...],
         BeforeValidator(as_list),
         _check("A JSON Schema that the answer must fit.", "FILE"),
     ] = Field((), alias="schema")
-    check: Annotated[Texts, _check("Gets the answer on stdin; exit 0 passes.", "COMMAND")] = ()
+    check: Annotated[
+        Texts,
+        _check("A shell command that reads the answer, and exits 0 if it is good.", "COMMAND"),
+    ] = ()
     # Only a Python program can give these two. `support/python_names.py` has their form.
     python_check: Texts = ()  # functions, and Pydantic classes that have validators
     parse_as: str | None = None  # the Pydantic class of `Result.parsed`
-    file_exists: Annotated[Texts, _check("Must exist afterwards.", "PATH")] = ()
+    file_exists: Annotated[Texts, _check("This file must exist after the work.", "PATH")] = ()
     protect: Annotated[Texts, _check("Files that must not change.", "GLOB")] = ()
-    rubric: Annotated[Texts, _check("A criterion for the grader's tier, at a cost.", "TEXT")] = ()
+    rubric: Annotated[
+        Texts, _check("Pay a second model to judge the answer by this rule.", "TEXT")
+    ] = ()
     choices: Annotated[
         Labels, _check("The answer must be one of these labels.", "A,B,C", type=str)
     ] = ()
-    in_source: Annotated[Texts, _check("Its value must be in the prompt or files.", "FIELD")] = ()
+    in_source: Annotated[
+        Texts, _check("This JSON field's value must occur in the prompt or the files.", "FIELD")
+    ] = ()
     min_confidence: Annotated[
         Annotated[float, Field(ge=0, le=1)] | None,
-        _check("The least probability, from logprobs.", "P", type=float),
+        _check("The model must be at least this sure, from 0 to 1.", "P", type=float),
     ] = None
     agree: Annotated[
         Annotated[int, Field(ge=2, le=20)] | None,
-        _check("N answers must be the same.", "N", type=int),
+        _check("Ask N times, and require the same answer each time.", "N", type=int),
     ] = None
     compare: Annotated[
         Texts, _check("Limit `--agree` and `--min-confidence` to these fields.", "FIELD")
     ] = ()
     check_timeout: Annotated[
-        Seconds, _check("For each check; 300 by default.", "SECONDS", type=float)
+        Seconds, _check("How long one check may take; 300 by default.", "SECONDS", type=float)
     ] = 300
     extract: Annotated[
-        bool, Option("The answer is the first fenced block.", flags=("--extract", "-x"))
+        bool,
+        Option(
+            "Take only the reply's first fenced code block as the answer.",
+            flags=("--extract", "-x"),
+        ),
     ] = False
     output: Annotated[
         str | None,
@@ -148,18 +164,33 @@ class Task(Strict):
         ),
     ] = None
     output_root: str | None = None  # folders are made under it, and `output` may not leave it
-    max_tokens: Annotated[Count | None, Option("The output cap.", "N", type=int)] = None
-    effort: Annotated[Effort | None, Option("Reasoning: none, low, medium or high.", "LEVEL")] = (
-        None
-    )
-    timeout: Annotated[Seconds | None, Option("For each call.", "SECONDS", type=float)] = None
+    max_tokens: Annotated[
+        Count | None, Option("The most tokens that an answer may have.", "N", type=int)
+    ] = None
+    effort: Annotated[
+        Effort | None,
+        Option("How much the model thinks first: none, low, medium or high.", "LEVEL"),
+    ] = None
+    timeout: Annotated[
+        Seconds | None, Option("How long one call may take.", "SECONDS", type=float)
+    ] = None
     temperature: Annotated[
-        Annotated[float, Field(ge=0, le=2)] | None, Option("From 0 to 2.", "T", type=float)
+        Annotated[float, Field(ge=0, le=2)] | None,
+        Option("How much the answers vary, from 0 to 2.", "T", type=float),
     ] = None
     cwd: str
-    task_class: Annotated[TaskClass, _route("Overrule the classifier.", "CLASS")] = "general"
+    task_class: Annotated[
+        TaskClass,
+        _route("The kind of task, such as debugging. By default ladder guesses it.", "CLASS"),
+    ] = "general"
     tags: Annotated[
-        Tags, _route("For the registry's constraints.", "NAME", type=_MANY, flags=("--tag",))
+        Tags,
+        _route(
+            "Label the work, so that the registry's rules can limit who sees it.",
+            "NAME",
+            type=_MANY,
+            flags=("--tag",),
+        ),
     ] = ()
     irreversible: Annotated[bool, _route("Apply the registry's strictest review rule.")] = False
     repo: Annotated[str | None, _code("Work on copies of this git checkout.", "PATH")] = None
@@ -167,13 +198,16 @@ class Task(Strict):
     setup: Annotated[
         str | None,
         BeforeValidator(_one_command),
-        _code("Prepares each copy; repeatable.", "COMMAND", type=_MANY),
+        _code("A command that prepares each copy; repeatable.", "COMMAND", type=_MANY),
     ] = None
-    write: Annotated[str | None, _code("Put the answer at this path there.", "PATH")] = None
+    write: Annotated[
+        str | None,
+        _code("The answer is the whole new content of this file of the checkout.", "PATH"),
+    ] = None
     edit: Annotated[
-        Texts, _code("Send the files that match, and take edits to them.", "GLOB", type=_MANY)
+        Texts, _code("Send the files that match, and let the model edit them.", "GLOB", type=_MANY)
     ] = ()
-    read_only: Annotated[bool, _code("No file is to change.")] = False
+    read_only: Annotated[bool, _code("Reject work that changes any file.")] = False
     apply: Annotated[bool, _code("Apply the patch once it is accepted.")] = False
 
     @classmethod
@@ -341,13 +375,19 @@ class TaskFields(Task):
 
     prompt: str = ""
     cwd: str = ""
-    system_file: Annotated[str | None, _input("System text, from a file.", "FILE")] = None
+    system_file: Annotated[str | None, _input("Read the system prompt from this file.", "FILE")] = (
+        None
+    )
     key: Annotated[
         Annotated[str, AfterValidator(one_line)] | None,
-        Option("Makes it repeatable: nothing is paid for twice.", "KEY"),
+        Option("A name for this work, so that running it again pays for nothing twice.", "KEY"),
     ] = None
-    tier: Annotated[str | None, _route("An entry tier, or `auto`.", "TIER")] = None
-    mode: Annotated[str | None, _route("One of the registry's modes.", "NAME")] = None
+    tier: Annotated[
+        str | None, _route("Start on this tier, or use `auto` to go by the task's size.", "TIER")
+    ] = None
+    mode: Annotated[
+        str | None, _route("Use one of the registry's named sets of limits.", "NAME")
+    ] = None
     auto_route: Annotated[bool, _route("Start on the cheapest lane that scores well.")] = False
 
     @property

@@ -1,7 +1,8 @@
 """How a chain's records change. Pure: the caller saves the chain, and the bundles follow."""
 
 import time
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from ladder.domain.jobs import Proposal
 from ladder.domain.records import (
@@ -9,6 +10,7 @@ from ladder.domain.records import (
     OPERATOR,
     PASSED_ITS_CHECKS,
     Attempt,
+    Call,
     Chain,
     Dispatch,
     Label,
@@ -30,9 +32,10 @@ def require_staged(chain: Chain, followup: Dispatch) -> None:
     if followup.bundle == "staged":
         return require_unowned(chain, followup)
     staged = chain.staged_dispatch
-    hint = f" Its chain's open bundle is {staged.id}." if staged else ""
+    hint = f" The bundle that is staged for its task is {staged.id}." if staged else ""
     if not followup.bundle:
-        raise UsageError(f"{followup.id} is not a bundle.{hint or ' Its chain has none open.'}")
+        hint = hint or " Nothing is staged for its task; `ladder queue` lists what is."
+        raise UsageError(f"{followup.id} is not a bundle.{hint}")
     note = chain.noted(followup, followup.bundle)
     who = f" by {note.who}" if note and note.who else ""
     when = time.strftime(" at %Y-%m-%d %H:%M:%S UTC", time.gmtime(note.at)) if note else ""
@@ -248,6 +251,16 @@ def revive(chain: Chain) -> None:
         followup.shelved, followup.bundle, followup.status = False, "staged", Status.PENDING
         chain.dispatch(followup.parent_id).status = Status.STAGED
     chain.note(chain.last_run, "resumed", "its row asks the same again, so nothing was bought")
+
+
+def take_costs(chain: Chain, finished: Sequence[Call]) -> None:
+    """From a run that lost the chain. What its calls cost replaces what was held or guessed."""
+    for seq, (stored, call) in enumerate(zip(chain.calls, finished, strict=False)):
+        is_unknown = stored.outcome is None or (
+            stored.outcome == Failure.INTERRUPTED and stored.estimated
+        )
+        if call.outcome and is_unknown and stored.started_at == call.started_at:
+            chain.calls[seq] = replace(call, accepted=False, unverified=False)
 
 
 def abandon(chain: Chain) -> None:

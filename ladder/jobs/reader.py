@@ -13,6 +13,7 @@ from ladder.documents import marks
 from ladder.documents.attachments import WEB_PAGES, as_a_browser_shows
 from ladder.documents.reading_process import DocumentReader
 from ladder.domain.fields import as_list
+from ladder.domain.homes import Site
 from ladder.domain.jobs import FirstReading, Format, Row, Step, Submission
 from ladder.domain.progress import Progress
 from ladder.domain.records import shown_key
@@ -79,6 +80,7 @@ class Services(NamedTuple):
     files: OutputFiles
     matcher: Matcher
     documents: DocumentReader
+    site: Site
 
     @property
     def secret_files(self) -> SecretFiles:
@@ -107,6 +109,7 @@ class JobReader:
         self.reader = Reader(encoding, given.get("repo"), services.documents.convert, folder)
         self.inputs = self.reader.inputs
         self._said: set[str] = set()
+        self._is_from_the_ledger = False
         for name in _SPLITS:
             value = getattr(self._options, name)
             if value is not None and not (type(value) is int and value > 0):
@@ -233,6 +236,7 @@ class JobReader:
     def of_stored(self, step: Step, rows: Sequence[Row]) -> Iterator[Submission]:
         """The tasks of rows that an earlier run listed. One that is not as it was is left out."""
         self._use(step.task_file.given, step.flags.given)
+        self._is_from_the_ledger = True
         self._cwd, by_key = step.cwd, {row.key: row for row in rows}
         if step.format == "each":
             found = ((by_key.get(x.fields["key"]), x) for x in self._files_of(step))
@@ -307,6 +311,8 @@ class JobReader:
         if task.files:
             task = self._as_sent(task)
         require_runnable(task, self._registry)
+        if not self._is_from_the_ledger:
+            self._services.site.was_given(task)
         if task.output and task.check:
             from ladder.checks.programs import scripts
 

@@ -25,7 +25,7 @@ from ladder.plans.estimator import CostEstimator, Quote
 from ladder.plans.learning import confidence_of
 from ladder.plans.plan import Plan, RunOptions, require_count
 from ladder.provider_registry.registry import Registry
-from ladder.store.ledger import PAGE
+from ladder.store.database import PAGE
 from ladder.support.data_files import suggestion
 from ladder.support.plural import counted
 
@@ -309,6 +309,7 @@ class CalibrationPlan(Plan):
             why = "has been pruned" if chain.pruned else "is a patch"
             raise UsageError(f"the answer of {name} {why}, so it cannot be compared.")
         if not self.reference.is_by_a_person:
+            self._services.site.require(chain)
             asked = Submission(task, self.reference.tier, mode=chain.mode)
             require_comparable(registry, asked, name, self.options.provider_batch)
 

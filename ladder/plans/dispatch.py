@@ -242,23 +242,31 @@ class BatchPlan(Plan):
 
     def _unfinished_earlier_rows(self, reader: JobReader) -> Iterator[tuple[Submission, Chain]]:
         """Each is asked as it was when it was listed, whatever the prompt is now."""
-        jobs, registry = self._services.store.jobs, self._services.registry
+        jobs, registry, site = (
+            self._services.store.jobs,
+            self._services.registry,
+            self._services.site,
+        )
         keys = [key for key in jobs.unfinished(self.batch) if key not in self.changes.given_keys]
         to_rebuild: defaultdict[int | None, list[Row]] = defaultdict(list)
         chains: dict[str | None, Chain] = {}
         for row, chain in jobs.with_chains(self.batch, keys):
             last, retry_halted = chain.last_run, _retries_halted(chain, self.options, registry)
+            if chain.id and not site.allows(chain):
+                continue  # its own host carries on with it
             if not chain.id or chain.stale == "checks":
                 to_rebuild[row.step].append(row)
                 chains[row.key] = chain
             elif chain.stale or last.provider_batch or transitions.can_resume(chain, retry_halted):
-                yield Submission(chain.redirected(last.task), last.tier, row.key, chain.mode), chain
+                task = site.task_for(chain, chain.redirected(last.task))
+                yield Submission(task, last.tier, row.key, chain.mode), chain
         for step_id, rows in to_rebuild.items():
             try:
                 step = jobs.step(step_id)
                 for submission in reader.of_stored(step, rows) if step else ():
-                    self._given.pins.want(submission.task)
-                    yield submission, chains.pop(submission.key)
+                    if site.knows(submission.task):
+                        self._given.pins.want(submission.task)
+                        yield submission, chains.pop(submission.key)
             except UsageError as error:
                 self._services.progress.warn(f"cannot resume an earlier input: {error}")
         if chains:

@@ -19,7 +19,7 @@ from ladder.jobs.reader import Services
 from ladder.plans import exploded, job_tables
 from ladder.plans.corrections import CHANGED, Corrections, present_answer
 from ladder.plans.row_changes import form_fault
-from ladder.store.ledger import PAGE
+from ladder.store.database import PAGE
 from ladder.support.data_files import column_name, suggestion, typed
 from ladder.support.plural import counted
 

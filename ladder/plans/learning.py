@@ -13,7 +13,7 @@ from ladder.domain.records import Attempt, Chain, Label
 from ladder.domain.task import Task
 from ladder.errors import UsageError
 from ladder.escalation import LEARNED
-from ladder.store.ledger import PAGE
+from ladder.store.database import PAGE
 from ladder.store.store import Store
 
 if TYPE_CHECKING:

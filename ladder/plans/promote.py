@@ -14,7 +14,7 @@ from ladder.domain.fields import TASK_CLASSES
 from ladder.domain.records import Chain, Dispatch
 from ladder.domain.task import Task
 from ladder.domain.transitions import require_staged
-from ladder.errors import AlreadyClaimed, UsageError
+from ladder.errors import AlreadyClaimed, Elsewhere, UsageError
 from ladder.escalation import TABLE
 from ladder.jobs import prompts
 from ladder.jobs.preflight import require_runnable
@@ -53,12 +53,14 @@ class BundleFilter(NamedTuple):
             and class_ in (None, row.failure_class, row.task_class)
             and to in (None, row.tier_to)
         ]
+        store.bundles.keep_only({row.id for row in staged})
         store.bundles.restore([row.id for row in found])
         return found
 
     def named(self, ids: object, every: bool) -> list[str] | None:
         """None if the command means all that pass the filter."""
-        if (ids is not None) == (every or any(each is not None for each in self)):
+        filters = self[1:] if ids is not None else self  # beside keys, --batch says whose they are
+        if (ids is not None) == (every or any(each is not None for each in filters)):
             raise UsageError(
                 "give either ids, or --all and its filters. `ladder queue` lists the ids."
             )
@@ -95,8 +97,10 @@ class PromotionPlan(Plan):
         self._store, self._chosen = store, chosen
         self._from_earlier_inputs = sum(row.has_left for row in rows)
         bundles = {
-            x.id: x for x in (inspect(services, name, amend, batched) for name in names or ())
+            x.id: x
+            for x in (inspect(services, name, amend, batched, chosen.batch) for name in names or ())
         }
+        self._elsewhere: list[Elsewhere] = []
         for row, chain in zip(rows, store.chains([row.chain_id for row in rows]), strict=True):
             try:
                 bundles[row.id] = ready(
@@ -104,6 +108,10 @@ class PromotionPlan(Plan):
                 )
             except AlreadyClaimed:
                 continue  # someone who asked for all will not mind
+            except Elsewhere as refusal:
+                self._elsewhere.append(refusal)
+        if self._elsewhere and not bundles:
+            raise self._elsewhere[0]
         approval = via or ("promote --all" if names is None else "promote")
         rules, was_named = Rules(batched=batched), approval == "promote"
         super().__init__(
@@ -118,6 +126,9 @@ class PromotionPlan(Plan):
         ) + f" ({left:,} for rows that have left the input)" * bool(left)
 
     def warnings(self) -> Iterator[str]:
+        if self._elsewhere:
+            count = counted(len(self._elsewhere), "bundle")
+            yield f"left {count} of other hosts. The first: {self._elsewhere[0]}"
         if self._outdated:
             yield (
                 f"left {counted(self._outdated, 'bundle')}, since an earlier step's answer has "
@@ -131,17 +142,26 @@ class PromotionPlan(Plan):
 
 
 def inspect(
-    services: Services, name: str, amend: Amend | None = None, batched: bool = False
+    services: Services,
+    name: str,
+    amend: Amend | None = None,
+    batched: bool = False,
+    batch: str | None = None,
 ) -> ReadyBundle:
-    """`name` is an id, a unique prefix or a bundle's path. Changes nothing."""
-    path = Path(name) if "/" in name or name.endswith(".json") else None
+    """`name` is an id, a unique prefix, a row's key or a bundle's path. Changes nothing."""
+    path = Path(name) if is_a_path(services.store, name) else None
     if path and path.is_file():
         name = str(services.store.bundles.read(path)["dispatch_id"])
     elif path:  # a racing command may have moved it
         name, path = path.stem, None
         if not name.isalnum():
             raise UsageError(f"there is no bundle {name}. `ladder queue` lists them.")
-    return ready(services, *services.store.find(name), path, amend, batched)
+    return ready(services, *services.store.bundle_named(name, batch), path, amend, batched)
+
+
+def is_a_path(store: Store, name: str) -> bool:
+    """With `--each`, a row's key is a path too."""
+    return ("/" in name or name.endswith(".json")) and not store.has_key(name)
 
 
 def ready(
@@ -175,13 +195,15 @@ def validated_task(
 ) -> Task:
     """Runs git and the shell, so it must not be called inside a transaction."""
     task = services.store.bundles.task_in(path, chain, followup) if path.exists() else followup.task
+    is_foreign, task = services.site.is_foreign(chain), services.site.task_for(chain, task)
     task = amend(task) if amend else task
     try:
         _require_right_tier(services.registry, chain, followup, task)
         if followup.reference:
             _require_same_reference(services, chain, followup)
         require_runnable(task, services.registry)
-        written = chain.redirected(task) if task.output == followup.task.output else task
+        is_as_staged = task.output == followup.task.output and not is_foreign
+        written = chain.redirected(task) if is_as_staged else task
         if written.output:
             services.files.require_allowed(
                 Path(task.cwd, written.output), makes_folders=bool(written.output_root)

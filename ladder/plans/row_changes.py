@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 from ladder.domain import transitions
+from ladder.domain.homes import Site
 from ladder.domain.jobs import MISREAD, Row, Submission, cells_of
 from ladder.domain.records import DELIVERED, OPERATOR, Chain, Label, Status, shown_key
 from ladder.domain.task import Task
@@ -138,7 +139,7 @@ class RowChanges:
             if live and is_live and self._asks_the_same(place, live):
                 if live.fingerprint != given.fingerprint:
                     self._edited[live.id] = partial(
-                        _take_checks, self._given.submission(place).task
+                        _take_checks, self._services.site, self._given.submission(place).task
                     )
                 return live.id
             if verdict.text is not None and not judged.last_run.task.repo:
@@ -251,10 +252,11 @@ def _is_in_force(chain: Chain) -> bool:
     return bool(not chain.superseded and chain.verdict and chain.verdict.trusted)
 
 
-def _take_checks(task: Task, chain: Chain) -> None:
+def _take_checks(site: Site, task: Task, chain: Chain) -> None:
     chain.fingerprint = task.fingerprint
     if not chain.owner:
         chain.last_run.task = chain.last_run.task.with_checks_of(task)
+        site.take_over(chain, task.cwd)
 
 
 def _reuse(fingerprint: str, stale: Stale, rejection: Label | None, chain: Chain) -> None:

@@ -15,7 +15,9 @@ from ladder.domain import flow
 from ladder.domain.flow import Piece, Stage
 from ladder.domain.jobs import WORDS, Job, Row, Step
 from ladder.domain.records import DELIVERED, Status
+from ladder.domain.task import digest
 from ladder.errors import UsageError
+from ladder.jobs.fields import task_of
 from ladder.jobs.job_file import JobFile, JobStep
 from ladder.jobs.job_input import JobInput, Source, task_row
 from ladder.jobs.matching import Matching, warning_of_rows_that_leave
@@ -78,6 +80,11 @@ class JobPlan:
         self._append, self._is_stored = file.keys.append or not given, False
         self.rows: Counter[Status] = Counter()  # the job's, as the last survey found them
         self._touched: set[str] = set()
+        steps = [
+            (x.link._replace(learn=None), task_of(x.reader.fields).fingerprint) for x in file.steps
+        ]
+        rows = [(row.key, row.digest, row.content) for row in given.given]
+        self.work = digest([steps, rows, self._append])  # the same on any host that has these files
         self._require_free_keys()
         self._match()
         for step in file.steps if given else ():
@@ -147,6 +154,9 @@ class JobPlan:
         keys, compare = step.keys, list(step.reader.fields.get("compare", ()))
         is_standing = bool(keys.standing or keys.learn or self.file.keys.append or self.limit)
         return Wanted(step.target, keys.reference, None, compare, is_standing)
+
+    def drops_rows(self, step: JobStep, survey: Survey) -> bool:
+        return not survey.wanted.issuperset(self._jobs.keys(step.batch))
 
     def relist(self, step: JobStep, survey: Survey) -> None:
         """Takes out of the step the rows that no longer reach it."""

@@ -101,6 +101,8 @@ class RecheckPlan(Plan):
         answer = chain.answer_of(chain.last_run)
         if chain.decided_by_operator:
             return "that you have decided"
+        if not self._services.site.allows(chain):
+            return "whose commands or files belong to another host"
         if chain.last_run.provider_batch:
             return "at the provider, with the old checks. Run this again after `ladder collect`"
         if chain.owner or not (answer and answer.is_whole):

@@ -106,7 +106,7 @@ def _about_lane(lane: Lane, today: date) -> Iterator[str]:
         yield f"{lane.name} cannot run (tool_missing): {no_protocol(lane)}."
     if doubt := doubtful_price(lane):
         yield doubt
-    if not (model.cost_input_per_mtok or model.cost_output_per_mtok):
+    if protocol == "practice" or not (model.cost_input_per_mtok or model.cost_output_per_mtok):
         return
     if protocol == "command" and model.max_cost_per_call_usd is None:
         yield f"{lane.name} has no max_cost_per_call_usd, and tokens cannot bound an agent's spend."

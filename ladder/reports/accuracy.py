@@ -110,10 +110,11 @@ class Comparison:
             if x is not chosen and gaps[x].p_value >= _SIGNIFICANT
         )
         if (doubt := max(untold, default=0)) > _CLOSE_ENOUGH:
-            text += (
-                " There are too few rows to be sure: another may be up to "
-                f"{100 * doubt:.0f} points more accurate."
+            caveat = (
+                "There are too few rows to be sure: another may be up to "
+                f"{100 * doubt:.0f} points more accurate than {chosen.name}."
             )
+            text = f"{text} {caveat}" if chosen is best else f"{caveat} {text}"
         return chosen, text
 
     def _gap(self, one: TrialCell, other: TrialCell) -> "Gap":

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from ladder.domain.homes import Site
 from ladder.domain.money import to_usd
 from ladder.domain.records import Attempt, Call, Dispatch, Outcome
 from ladder.errors import UsageError
@@ -117,7 +118,9 @@ class Receipt:
 
 def receipt_of(store: Store, name: str, batch: str | None, secrets: Secrets) -> Receipt:
     found, base = store.find_row(name, batch), None
-    if (task := found.dispatch.task).repo and task.base:
+    store.bundles.restore([x.id for x in [found.chain.staged_dispatch] if x and store.is_shared])
+    is_foreign = Site(store.is_shared).is_foreign(found.chain)
+    if (task := found.dispatch.task).repo and task.base and not is_foreign:
         from ladder.workspace.repository import describe
 
         base = describe(task.repo, task.base)
@@ -133,4 +136,6 @@ def _call_data(call: Call) -> dict[str, Any]:
         "reserved_usd": to_usd(call.reserved),
         "prices": call.prices,
         "provider_batch": call.batched,
+        "user": call.who,
+        "host": call.host,
     }

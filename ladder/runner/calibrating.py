@@ -18,7 +18,7 @@ from ladder.reports.calibration import Pair, Trouble
 from ladder.reports.results import EXIT_CODES
 from ladder.runner.active import KEPT, ActiveDispatch, AttemptResult
 from ladder.runner.runner import Runner
-from ladder.store.ledger import PAGE
+from ladder.store.database import PAGE
 from ladder.support.plural import counted
 
 _UNFINISHED = (Status.UNAVAILABLE, Status.OVER_BUDGET, Status.PENDING)

@@ -49,6 +49,7 @@ class Checker:
 
     def recheck(self, active: ActiveDispatch, attempt: Attempt) -> AttemptResult:
         """Check an answer that has been paid for, on the files as its patch leaves them."""
+        self.services.site.require(active.chain)
         try:
             with self.workspaces.open(active) as tree:
                 if tree and attempt.patch:

@@ -36,7 +36,7 @@ class Collector:
         self, services: Services, drivers: Drivers, owner: Owner, loop: AttemptLoop
     ) -> None:
         self._registry, self._records = services.registry, services.store.provider_batches
-        self._drivers, self._owner, self._loop = drivers, owner, loop
+        self._drivers, self._owner, self._loop, self._site = drivers, owner, loop, services.site
         self._notifier, self._stop = loop.notifier, loop.stop
         self._results: dict[str, BatchResults] = {}
         self._put_off: set[str] = set()  # batches with good results that cannot be taken in yet
@@ -92,6 +92,11 @@ class Collector:
         if dispatch.tier not in self._registry.tiers:
             problem = f"{self._registry.path} has no tier {dispatch.tier}. Restore it"
             self._put_off_for(remote, problem)
+            return Outcome(chain, dispatch)
+        if not self._site.allows(chain):
+            self._put_off_for(
+                remote, f"their commands or files belong to {chain.home}. Collect there"
+            )
             return Outcome(chain, dispatch)
         self._owner.hold(chain)
         if retired:

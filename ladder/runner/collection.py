@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.money import dollars
@@ -23,6 +24,17 @@ _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 60
 def collecting(batches: Sequence[str], jobs: int) -> Plan:
     """With no money of its own, no check that a changed registry has added can make a call."""
     return Plan(RunOptions(CommandBudget(0), jobs), batch=batches[0] if len(batches) == 1 else "")
+
+
+class Collected(NamedTuple):
+    results: int = 0
+    cost: int = 0
+
+    @property
+    def remarks(self) -> list[str]:
+        """For a command whose own total leaves this cost out."""
+        said = f"also collected {counted(self.results, 'result')}, for {dollars(self.cost)} more"
+        return [said] * bool(self.results)
 
 
 class Collection:
@@ -67,7 +79,7 @@ class Collection:
                 run.summary.remarks.append(f"to finish calibrating {name}, run calibrate again")
         return results
 
-    def import_results(self) -> list[str]:
+    def import_results(self) -> Collected:
         run, records = self._run, self._store.provider_batches
         taken = self._fetch(self._collector.take(self._name))
         rows = [row for remote in taken for row in records.rows(remote)]
@@ -77,8 +89,7 @@ class Collection:
         if failed := summary.statuses[Status.UNAVAILABLE]:
             why = summary.reasons[Status.UNAVAILABLE]
             self._progress.warn(f"{counted(failed, 'row')} came back with no answer: {why}")
-        came, spent = summary.done - summary.at_provider - failed, dollars(summary.budget.spent)
-        return [f"also collected {counted(came, 'result')}, for {spent} more"] * bool(came)
+        return Collected(summary.done - summary.at_provider - failed, summary.budget.spent)
 
     def _abandon(self, taken: list[RemoteBatch]) -> None:
         """Abandon unconfirmed batches. If there are none, cancel and abandon the running ones."""

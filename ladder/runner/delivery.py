@@ -38,6 +38,9 @@ class Delivery:
         if not (task.output and jobs.is_current(chain)):
             return
         path = Path(task.cwd, task.output)
+        if self._services.site.is_foreign(chain):
+            self._progress.warn(f"{path} was not written, since it belongs to {chain.home}")
+            return
         answer = self._services.registry.secrets.redact(task.answer_in(attempt.text))
 
         def may_replace(present: bytes) -> bool:
@@ -67,6 +70,11 @@ class Delivery:
     def apply_patch(self, active: ActiveDispatch, attempt: Attempt) -> None:
         repo = active.task.repo
         if not (repo and attempt.patch) or active.dispatch.applied_to:
+            return
+        if self._services.site.is_foreign(active.chain):
+            self._progress.warn(
+                f"the patch was not applied, since {repo} belongs to {active.chain.home}"
+            )
             return
         try:
             self._landing().in_checkout(active, attempt)

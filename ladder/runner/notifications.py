@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from ladder.domain.homes import host, user
 from ladder.domain.progress import Progress
 from ladder.provider_registry.registry import Lane, Registry
 from ladder.store.owners import Unannounced
@@ -111,6 +112,8 @@ class Notifier:
             "count": len(ids),
             "ids": ids[:_MOST_IDS],
             "batch": batch or None,
+            "user": user(),
+            "host": host(),
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         try:

@@ -93,6 +93,7 @@ class Rows:
         # A new tag must restrict whatever the chain still sends, even if that is not now.
         has_changed = given.output not in (None, task.output) or task != task.bound_by(given)
         is_checked_otherwise = not chain.rechecked and _checks_otherwise(given, task)
+        has_changed |= bool(given.output) and self.services.site.is_foreign(chain)
         if chain.stale or has_changed or is_checked_otherwise or (given.apply and is_unapplied):
             chain = self._claim(
                 chain, submission, lambda chain, _: not chain.last_run.provider_batch
@@ -179,6 +180,7 @@ class Rows:
     def _open(self, chain: Chain, followup: Dispatch, task: Task, approval: str) -> None:
         """The only way from a staged bundle to a running dispatch."""
         who = self.owner.label
+        self.services.site.take_over(chain)
         followup.quote = quotes.of_followup(self.services.registry, chain, followup, task)
         if edits := task.differences(followup.task):
             chain.note(followup, "edited", ", ".join(edits), who)
@@ -203,6 +205,14 @@ class Rows:
                 chain.stale == "checks" and chain.fingerprint != given.fingerprint
             ):
                 return False  # a run with a newer input has been here since
+            has_new_checks = chain.stale == "checks" and chain.last_run.task.repo == given.repo
+            if has_new_checks and self.services.site.is_foreign(chain):
+                chain.last_run.task = chain.last_run.task.with_checks_of(given).changed(
+                    setup=given.setup
+                )
+                self.services.site.take_over(chain, given.cwd)
+            self.services.site.take_over(chain)
+            self.services.site.require(chain)
             for dispatch in chain.dispatches:
                 if dispatch.task != (bound := dispatch.task.bound_by(given)):
                     dispatch.task = bound

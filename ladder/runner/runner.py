@@ -79,7 +79,7 @@ class Runner:
         self._places: dict[int | None, int] = {}  # of the results that are kept, by chain
         self._refused: list[UsageError] = []
 
-        owner = self.owner = store.new_owner()
+        owner = self.owner = store.new_owner(services.site)
         notifier = self.notifier = Notifier(registry, services.progress, plan.batch)
         self._submitter = None
         if options.provider_batch:
@@ -225,6 +225,7 @@ class Runner:
         store = self.services.store
         with contextlib.closing(self.owner):
             wait(self._saving)
+            store.record_finished_calls(self.owner)
             if self._submitter:
                 self._submitter.close()
             staged = store.announcements.take(self.owner)

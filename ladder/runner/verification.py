@@ -7,6 +7,7 @@ from typing import Any
 
 from ladder.checks import gate
 from ladder.domain import transitions
+from ladder.domain.homes import home
 from ladder.domain.records import DELIVERED, Attempt, Chain, Status
 from ladder.domain.task import Task
 from ladder.errors import UsageError
@@ -18,7 +19,6 @@ from ladder.runner.active import ActiveDispatch, AttemptResult
 from ladder.runner.checking import Checker
 from ladder.runner.conclusion import Conclusion
 from ladder.runner.staging import Staging
-from ladder.store.owners import user
 from ladder.support.data_files import suggestion
 
 
@@ -34,7 +34,7 @@ class Verification:
 
     def accept(self, active: ActiveDispatch) -> None:
         attempt, task = _answer(active), active.chain.redirected(active.task)
-        if task.output:
+        if task.output and self.services.site.allows(active.chain):
             output = Path(task.cwd, task.output)
             self.services.files.require_allowed(output, makes_folders=bool(task.output_root))
         over = f"over: {'; '.join(attempt.reasons)}" if attempt.failure else ""
@@ -51,7 +51,7 @@ class Verification:
             raise UsageError(
                 f"{dispatch.id} is {dispatch.status}; only an accepted one is audited."
             )
-        self.services.store.evidence.audit(chain.id, correct, user())
+        self.services.store.evidence.audit(chain.id, correct, home())
         active.note("audited", "right" if correct else "wrong", self.who)
         if correct:
             transitions.add_verdict(chain, _answer(active), trusted=True)
@@ -97,6 +97,9 @@ class Verification:
     def recheck(self, active: ActiveDispatch, work: Recheck) -> AttemptResult | None:
         """If a check cannot run, the earlier verdict stands, and the failure is returned."""
         attempt, task, checks = _answer(active), active.task, work.new
+        if not checks:
+            self.services.site.require(active.chain)
+            gate.validate(task, self.services.registry)
         before = vars(attempt).copy()
         if _waits_for_the_reference(active.chain):
             if not work.of_batch:
@@ -142,6 +145,8 @@ class Verification:
     def move(self, active: ActiveDispatch, revision: str, work: Recheck) -> AttemptResult | None:
         """Merge the chain's patch into another tree, and `recheck` it there."""
         from ladder.workspace import merging, repository
+
+        self.services.site.require(active.chain)
 
         attempt, task, dispatch = _answer(active), active.task, active.dispatch
         if not (task.repo and (patch := attempt.patch)):
@@ -249,7 +254,9 @@ class Verification:
     ) -> None:
         """New checks replace the ones that rejected the answer or broke. The rest stay."""
         task = active.task.rechecked(checks, attempt.unmet_checks, by_kind=by_kind)
-        gate.validate(task, self.services.registry)
+        if checks:
+            self.services.site.require(active.chain)
+            gate.validate(task, self.services.registry)
         active.dispatch.task = task
         active.chain.rechecked |= bool(checks)
 

@@ -1,7 +1,7 @@
 """Bundle files. The ledger records which folder each belongs in, and `sync` puts it there."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,7 +10,8 @@ from ladder.domain.records import Chain, Dispatch, Folder
 from ladder.domain.task import MAX_TASK_BYTES, Task
 from ladder.errors import UsageError
 from ladder.store.chains import Chains
-from ladder.store.ledger import PAGE, Db, Ledger, marks
+from ladder.store.database import PAGE, Db, marks
+from ladder.store.ledger import Ledger
 from ladder.support import data_files
 from ladder.support.data_files import Document
 from ladder.support.files import read_text, write_all_atomically
@@ -23,6 +24,12 @@ FOLDERS: tuple[Folder, ...] = get_args(Folder)
 _MAX_BYTES = 7 * MAX_TASK_BYTES
 
 
+_REFILE = """
+INSERT INTO unfiled SELECT id, chain_id, ? FROM dispatches WHERE id = ? AND bundle IS NOT NULL
+ON CONFLICT DO NOTHING
+"""
+
+
 class Bundles:
     def __init__(self, root: Path, ledger: Ledger, chains: Chains, secrets: Secrets) -> None:
         self._root, self._ledger, self._chains, self._secrets = root, ledger, chains, secrets
@@ -32,16 +39,22 @@ class Bundles:
 
     @property
     def out_of_date(self) -> bool:
-        return bool(self._ledger.rows("SELECT 1 FROM unfiled LIMIT 1"))
+        return bool(
+            self._ledger.rows(
+                "SELECT 1 FROM unfiled WHERE place = ? LIMIT 1", (self._chains.place,)
+            )
+        )
 
     def sync(self) -> None:
         """Write or move each file that has changed in the ledger. Its lock orders the moves."""
 
         def sync_a_page(db: Db) -> bool:
-            page = dict(db.execute("SELECT * FROM unfiled LIMIT ?", (PAGE,)).fetchall())
+            place, query = self._chains.place, "SELECT dispatch_id, chain_id FROM unfiled"
+            page = dict(db.execute(f"{query} WHERE place = ? LIMIT ?", (place, PAGE)).fetchall())
             chains = self._chains.load_all(db, list(page.values()))
             self.write([(x, x.dispatch(name)) for name, x in zip(page, chains, strict=True)])
-            db.execute(f"DELETE FROM unfiled WHERE dispatch_id IN ({marks(page)})", list(page))
+            done = f"DELETE FROM unfiled WHERE place = ? AND dispatch_id IN ({marks(page)})"
+            db.execute(done, (place, *page))
             return len(page) == PAGE
 
         while self.out_of_date and self._ledger.write_first(sync_a_page):
@@ -49,17 +62,27 @@ class Bundles:
 
     def restore(self, dispatch_ids: list[str]) -> None:
         """Write again, from the ledger, any of these staged bundles whose file is gone."""
-        if missing := [(each,) for each in dispatch_ids if not self.path(each).exists()]:
-            mark = "REPLACE INTO unfiled SELECT id, chain_id FROM dispatches WHERE id = ?"
-            self._ledger.write(lambda db: db.executemany(mark, missing))
+        self._refile([each for each in dispatch_ids if not self.path(each).exists()])
+
+    def keep_only(self, staged: Container[str]) -> None:
+        """Moves on the files of bundles that another host has promoted or discarded."""
+        if self._ledger.is_shared:
+            self._refile([x for x in self.filed("staged") if x not in staged])
+
+    def filed(self, folder: Folder) -> list[str]:
+        return [path.stem for path in (self._root / folder).glob("*.json")]
+
+    def _refile(self, dispatch_ids: list[str]) -> None:
+        if rows := [(self._chains.place, each) for each in dispatch_ids]:
+            self._ledger.write(lambda db: db.executemany(_REFILE, rows))
             self.sync()
 
     def write(self, bundles: Sequence[tuple[Chain, Dispatch]], *, rewrite: bool = False) -> None:
         """Safe to repeat. A staged or discarded file keeps the operator's edits as they are."""
         files, outdated = {}, []
         for folder in {dispatch.bundle or "" for _, dispatch in bundles}:
-            self._root.mkdir(mode=0o700, exist_ok=True)
-            (self._root / folder).mkdir(mode=0o700, exist_ok=True)
+            for each in (self._root.parent, self._root, self._root / folder):
+                each.mkdir(mode=0o700, parents=True, exist_ok=True)
         for chain, dispatch in bundles:
             assert dispatch.bundle
             target = self.path(dispatch.id, dispatch.bundle)

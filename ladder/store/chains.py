@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
@@ -22,8 +21,8 @@ from ladder.domain.records import (
 )
 from ladder.domain.task import Task
 from ladder.errors import KeyTaken, UsageError
+from ladder.store.database import Db, marks
 from ladder.store.files import Files
-from ladder.store.ledger import Db, marks
 from ladder.support.redact import Secrets
 
 _LISTS = ("reasons", "cause_reasons", "unmet_checks", "changed_files", "reads")
@@ -38,6 +37,7 @@ WHERE key = ?1 AND NOT superseded AND (?2 IS NULL OR batch = ?2) LIMIT 6
 # A run with an older input may not start a row that a newer run has since given another task.
 _UNLESS_CHANGED = """
 WHERE NOT EXISTS (SELECT 1 FROM job_rows WHERE batch = ? AND key = ? AND fingerprint != ?)
+ON CONFLICT DO NOTHING
 """
 
 
@@ -89,8 +89,9 @@ _CHAINS = _Table(
 class Chains:
     """For use inside a transaction, by the other modules of the store."""
 
-    def __init__(self, secrets: Secrets, files: Files) -> None:
-        self._secrets, self.files = secrets, files
+    def __init__(self, secrets: Secrets, files: Files, place: str) -> None:
+        """`place` tells this state folder from the others of a shared ledger."""
+        self._secrets, self.files, self.place = secrets, files, place
 
     def load(self, db: Db, chain_id: int) -> Chain:
         return self.load_all(db, [chain_id])[0]
@@ -122,18 +123,13 @@ class Chains:
         return [chains[chain_id] for chain_id in ids]
 
     def find(self, db: Db, prefix: str) -> Outcome:
-        name, prefix = prefix, prefix.strip().lower()
+        prefix = prefix.strip().lower()
         query = "SELECT id, chain_id FROM dispatches WHERE id >= ? AND id < ? ORDER BY id LIMIT 6"
         rows = db.execute(query, (prefix, prefix + "~")).fetchall() if prefix.isalnum() else []
-        is_whole_id = bool(rows) and rows[0][0] == prefix
-        if not is_whole_id and db.execute(_WITH_KEY, (name, None)).fetchone():
-            raise UsageError(
-                f"{name!r} is a task's key, and this command takes an id. `ladder show KEY` has it."
-            )
         if not rows:
             raise UsageError(
-                f"there is no dispatch {prefix!r}. `ladder queue` and `ladder log` list the ids; "
-                "if it is not there, check --state-dir."
+                f"there is no dispatch or key {prefix!r}. `ladder queue` and `ladder log` list "
+                "them; if it is not there, check --state-dir."
             )
         if len(rows) > 1:
             matches = ", ".join(row[0] for row in rows)
@@ -184,6 +180,10 @@ class Chains:
                     if old != new
                 }
                 _update(db, chain, table, seq, changed)
+            is_a_bundle = table.record is Dispatch and chain.dispatches[seq].bundle
+            if is_a_bundle and (before is None or "bundle" in changed):
+                # Its file follows after the commit or, after a crash, in the next command.
+                db.execute(_TO_BE_FILED, (chain.dispatches[seq].id, chain.id, self.place))
         for seq, dispatch in enumerate(chain.dispatches):
             if chain.saved.get(("tasks", seq)) is not dispatch.task:
                 body = self.files.save(db, chain.id, dispatch.task)
@@ -202,6 +202,7 @@ class Chains:
         self.save(db, chain)
 
 
+_TO_BE_FILED = "INSERT INTO unfiled VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
 _SAVE_TASK = """
 INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT (chain_id, seq) DO UPDATE SET body = excluded.body
 """
@@ -215,20 +216,12 @@ def _is_superseded(db: Db, chain: Chain) -> bool:
     return bool(db.execute("SELECT superseded FROM chains WHERE id = ?", (chain.id,)).fetchone()[0])
 
 
-def _to_be_filed(db: Db, chain: Chain, followup: Dispatch) -> None:
-    """Its bundle's file follows after the commit or, after a crash, in the next command."""
-    statement = "INSERT INTO unfiled VALUES (?, ?) ON CONFLICT DO NOTHING"
-    db.execute(statement, (followup.id, chain.id))
-
-
 def _update(db: Db, chain: Chain, table: _Table, seq: int, changed: dict[str, Any]) -> None:
     where = "id = ? AND 0 = ?" if table is _CHAINS else "chain_id = ? AND seq = ?"
     db.execute(
         f"UPDATE {table.name} SET {' = ?, '.join(changed)} = ? WHERE {where}",
         (*changed.values(), chain.id, seq),
     )
-    if "bundle" in changed:
-        _to_be_filed(db, chain, chain.dispatches[seq])
 
 
 def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
@@ -241,18 +234,12 @@ def _rows(chain: Chain) -> Iterator[tuple[_Table, int, tuple[Any, ...]]]:
 def _insert(db: Db, chain: Chain, table: _Table, seq: int, values: list[Any]) -> None:
     if table is _CHAINS:
         statement = f"INSERT INTO chains ({table.listed}) SELECT {marks(values)} {_UNLESS_CHANGED}"
-        taken = KeyTaken(f"another run has just taken the key {chain.key!r}")
-        try:
-            cursor = db.execute(statement, (*values, chain.batch, chain.key, chain.fingerprint))
-        except sqlite3.IntegrityError:
-            raise taken from None
-        if not cursor.rowcount:
-            raise taken
-        chain.id = cursor.lastrowid
+        chain.id = db.insert(statement, (*values, chain.batch, chain.key, chain.fingerprint))
+        if chain.id is None:
+            raise KeyTaken(f"another run has just taken the key {chain.key!r}")
     else:
         db.execute(table.insert, (*values, chain.id, seq))
     if table.record is Dispatch and (followup := chain.dispatches[seq]).bundle:
-        _to_be_filed(db, chain, followup)
         db.execute("INSERT INTO unannounced VALUES (?, ?)", (followup.id, chain.last_owner or "-"))
     elif table.record is Label and chain.labels[seq].source == "person":
         db.execute("UPDATE jobs SET revision = revision + 1 WHERE key = ?", (chain.batch,))

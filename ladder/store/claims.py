@@ -1,10 +1,9 @@
 """Claims, their frozen rows and their coins. What a claim says is worked out when it is read."""
 
-import contextlib
 import hashlib
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, fields
 from operator import attrgetter
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import Any
 
 from ladder.domain.claims import Claim, ClaimRow, Fates
 from ladder.domain.records import OPERATOR, Chain
+from ladder.store.database import Db, marks
 from ladder.store.jobs import IS_LISTED, LIVE_CHAIN, within
-from ladder.store.ledger import Db, Ledger, marks
-from ladder.support import locks
+from ladder.store.ledger import Ledger
 from ladder.support.files import write_all_atomically
 
 _ROW = [each.name for each in fields(ClaimRow)]
@@ -25,10 +24,11 @@ ON CONFLICT (chain_id) DO UPDATE SET {", ".join(f"{x} = excluded.{x}" for x in _
 """
 _CLAIM = [each.name for each in fields(Claim)]
 _SAVE_CLAIM = f"""
-INSERT INTO claims VALUES ({marks(_CLAIM)})
-ON CONFLICT (id) DO UPDATE SET {", ".join(f"{x} = excluded.{x}" for x in _CLAIM[1:])}
+UPDATE claims SET {", ".join(f"{name} = ?" for name in _CLAIM[1:])} WHERE id = ?
 """
+_ADD_CLAIM = f"INSERT INTO claims ({', '.join(_CLAIM[1:])}) VALUES ({marks(_CLAIM[1:])})"
 _OF_THE_DISPATCH = "chain_id = d.chain_id AND dispatch_id = d.id"
+_IN_ORDER = "ORDER BY rank NULLS FIRST, r.chain_id"
 _IS_JUDGED = "EXISTS (SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person')"
 # A row bears the claim out if it was kept, or the reference or a person gave its answer.
 _FATE = f"""
@@ -82,16 +82,8 @@ WHERE l.id > :after AND c.batch = :batch AND l.trusted AND NOT c.pruned
 
 class Claims:
     def __init__(self, ledger: Ledger, folder: Path) -> None:
-        self._ledger, self._folder = ledger, folder
+        self._ledger = ledger
         self.learned = folder / "learned"
-
-    @contextlib.contextmanager
-    def locked(self, batch: str) -> Iterator[None]:
-        """One calibration of a key at a time. Another waits, and then finds the same coins."""
-        lock = self._folder / "locks" / _file_name(batch)
-        lock.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with locks.locked(lock):
-            yield
 
     def every(self, batch: str | None, since: float = 0) -> list[Claim]:
         query = (
@@ -111,7 +103,7 @@ class Claims:
 
     def rows(self, claim: Claim, condition: str = "TRUE") -> list[ClaimRow]:
         query = f"SELECT {_LISTED} FROM claim_rows AS r WHERE claim_id = ? AND {condition}"
-        return [ClaimRow(*row) for row in self._ledger.rows(f"{query} ORDER BY rank", (claim.id,))]
+        return [ClaimRow(*row) for row in self._ledger.rows(f"{query} {_IN_ORDER}", (claim.id,))]
 
     def rows_of(self, chain_ids: Sequence[int]) -> dict[int, ClaimRow]:
         query = f"SELECT {_LISTED} FROM claim_rows AS r WHERE chain_id IN ({marks(chain_ids)})"
@@ -124,19 +116,20 @@ class Claims:
 
     def waiting(self, claim: Claim, first_rank: int = 0) -> list[ClaimRow]:
         chosen = f"{_WITH_DISPATCH} {_from_rank(first_rank)} AND {_FATE} = 'waiting'"
-        query = f"SELECT {_LISTED} {chosen} ORDER BY rank"
+        query = f"SELECT {_LISTED} {chosen} {_IN_ORDER}"
         return [ClaimRow(*row) for row in self._ledger.rows(query, vars(claim))]
 
     def fates(self, claim: Claim, first_rank: int = 0) -> Fates:
         """Of all its rows, or of those that were not yet drawn when it had drawn so many."""
         recent = _from_rank(first_rank)
-        query = f"SELECT {_FATE}, count(*), sum(r.sampled) {_WITH_DISPATCH} {recent} GROUP BY 1"
+        counts = "count(*), count(*) FILTER (WHERE r.sampled)"
+        query = f"SELECT {_FATE}, {counts} {_WITH_DISPATCH} {recent} GROUP BY 1"
         found = self._ledger.rows(query, vars(claim))
         return Fates(**{fate: count for fate, count, _ in found}, audited=sum(x[2] for x in found))
 
     def listed(self, chain_ids: Sequence[int]) -> set[int]:
         """Those of the chains whose answers are in `results`."""
-        among = "IN (SELECT value FROM json_each(?))"
+        among = "IN (SELECT CAST(value AS BIGINT) FROM json_each(?))"
         query = f"SELECT id FROM chains AS c WHERE id {among} AND {IS_LISTED}"
         return {chain_id for (chain_id,) in self._ledger.rows(query, (json.dumps(chain_ids),))}
 
@@ -179,8 +172,10 @@ class Claims:
 
         def save(db: Db) -> None:
             stored = [json.dumps(x) if isinstance(x, list | dict) else x for x in astuple(claim)]
-            cursor = db.execute(_SAVE_CLAIM, stored)
-            claim.id = claim.id or cursor.lastrowid
+            if claim.id:
+                db.execute(_SAVE_CLAIM, (*stored[1:], claim.id))
+            else:
+                claim.id = db.insert(_ADD_CLAIM, stored[1:])
             db.executemany(_SAVE_ROW, ((claim.id, *values(row)) for row in rows))
             covered = ((claim.match is not None and x.kept is not None, x.chain_id) for x in rows)
             db.executemany(

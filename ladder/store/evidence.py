@@ -8,17 +8,17 @@ from ladder.store.jobs import within
 from ladder.store.ledger import Ledger
 
 _FIRST_ATTEMPTS = """
-SELECT a.lane, c.task_class, sum(a.failure IS NULL AND audits.correct IS NOT 0), count(*)
-FROM (SELECT chain_id, min(seq), lane, verdict, failure FROM attempts
-      WHERE tier_cost IS NOT NULL GROUP BY chain_id) AS a
-JOIN chains AS c ON c.id = a.chain_id
-LEFT JOIN audits USING (chain_id)
+SELECT a.lane, c.task_class,
+    count(*) FILTER (WHERE a.failure IS NULL AND coalesce(audits.correct, TRUE)), count(*)
+FROM (SELECT chain_id, min(seq) AS seq FROM attempts WHERE tier_cost IS NOT NULL GROUP BY 1) AS own
+JOIN attempts AS a USING (chain_id, seq) JOIN chains AS c ON c.id = a.chain_id
+LEFT JOIN audits ON audits.chain_id = c.id
 WHERE c.kind != 'probe'
   AND (a.verdict = 'passed' OR a.failure IN (SELECT value FROM json_each(?)))
 GROUP BY 1, 2
 """
 _USUAL_OUTPUT = """
-SELECT iif(count(*) >= 5, avg(k.output_tokens), NULL)
+SELECT CASE WHEN count(*) >= 5 THEN avg(k.output_tokens) END
 FROM calls AS k JOIN chains AS c ON c.id = k.chain_id
 WHERE k.chain_id > (SELECT max(id) - 2000 FROM chains) AND k.provider || '/' || k.model = ?
   AND k.role = 'answer' AND k.outcome = 'answered' AND c.task_class = ? AND c.kind = 'task'
@@ -29,6 +29,12 @@ WHERE d.status = 'accepted' AND c.kind = 'task' AND NOT c.pruned AND {within("?1
   AND c.id NOT IN (SELECT chain_id FROM audits)
   AND NOT EXISTS (SELECT 1 FROM notes WHERE chain_id = c.id AND kind = 'accepted')
 ORDER BY random() LIMIT ?2
+"""
+
+
+_AUDIT = """
+INSERT INTO audits VALUES (?, ?, ?, ?) ON CONFLICT (chain_id) DO UPDATE
+SET correct = excluded.correct, who = excluded.who, at = excluded.at
 """
 
 
@@ -53,4 +59,4 @@ class Evidence:
 
     def audit(self, chain_id: int | None, correct: bool, who: str) -> None:
         row = (chain_id, correct, who, time.time())
-        self._ledger.write(lambda db: db.execute("REPLACE INTO audits VALUES (?, ?, ?, ?)", row))
+        self._ledger.write(lambda db: db.execute(_AUDIT, row))

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from ladder.domain.task import Task
 from ladder.errors import UsageError
-from ladder.store.ledger import Db, Ledger
+from ladder.store.database import Db
+from ladder.store.ledger import Ledger
 from ladder.support.redact import Secrets
 
 # A shorter text stays in its task, where the operator can read and edit it in a bundle.

@@ -18,8 +18,9 @@ from ladder.domain.task import BLANK
 from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
 from ladder.store.claims import LAST_RUN
+from ladder.store.database import Db
 from ladder.store.jobs import LIVE_CHAIN, Changes, Jobs
-from ladder.store.ledger import Db, Ledger
+from ladder.store.ledger import Ledger
 from ladder.support.redact import Secrets
 
 _PAGE = 1000

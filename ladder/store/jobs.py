@@ -16,7 +16,8 @@ from ladder.errors import UsageError
 from ladder.escalation import LEARNED
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
-from ladder.store.ledger import PAGE, Db, Ledger, marks
+from ladder.store.database import PAGE, Db, marks
+from ladder.store.ledger import Ledger
 from ladder.support.redact import Secrets
 
 # Joins a row `r` to the chain `c` that answers it.
@@ -116,7 +117,9 @@ class Jobs:
 
     def require(self, key: str) -> Job:
         if not (job := self.find(key)):
-            names = ", ".join(x for (x,) in self._ledger.rows("SELECT key FROM jobs LIMIT 10"))
+            names = ", ".join(
+                x for (x,) in self._ledger.rows("SELECT key FROM jobs ORDER BY key LIMIT 10")
+            )
             hint = f"Batches here: {names}." if names else "None has run; check --state-dir."
             raise UsageError(f"there is no batch {key!r}. {hint}")
         return job
@@ -326,7 +329,7 @@ class Jobs:
         return registered
 
     def apply(self, db: Db, changes: Changes) -> None:
-        retire = "UPDATE chains SET superseded = 1 WHERE id = ?"
+        retire = "UPDATE chains SET superseded = TRUE WHERE id = ?"
         db.executemany(retire, ((chain_id,) for chain_id in changes.superseded))
         query = "SELECT chain_id FROM dispatches WHERE bundle = 'staged'"
         staged = {chain_id for (chain_id,) in db.execute(query)}.intersection(changes.superseded)

@@ -4,7 +4,6 @@ A lane that failed is skipped for a while: a cooldown. A timeout, an unreadable 
 strike, which may be the lane's fault or the task's. Several in a row are the lane's.
 """
 
-import time
 from typing import NamedTuple
 
 from ladder.domain import transitions
@@ -14,7 +13,8 @@ from ladder.lanes.messages import Reply
 from ladder.provider_registry.registry import Lane
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
-from ladder.store.ledger import Db, Ledger
+from ladder.store.database import Db, marks
+from ladder.store.ledger import Ledger
 
 LANE_S, PROVIDER_S, LONGEST_S = 60, 3600, 86_400
 _CLOCK_SLACK_S = 5
@@ -60,9 +60,9 @@ class LaneHealth:
         return self._ledger.read(lambda db: cooldown(db, lane))
 
     def clear(self, lanes: list[Lane]) -> int:
-        scopes = [(lane.name, lane.provider_name, time.time()) for lane in lanes]
-        statement = "DELETE FROM cooldowns WHERE scope IN (?, ?) AND until > ?"
-        return self._ledger.write(lambda db: db.executemany(statement, scopes).rowcount)
+        scopes = [name for lane in lanes for name in (lane.name, lane.provider_name)]
+        statement = f"DELETE FROM cooldowns WHERE scope IN ({marks(scopes)}) AND until > ?"
+        return self._ledger.write(lambda db: db.execute(statement, (*scopes, db.now())).rowcount)
 
     def strike(self, chain: Chain, lane: Lane, counts: bool, reason: str) -> bool:
         """Returns whether this strike shows the lane to be down. If so, it is cooled."""
@@ -70,11 +70,11 @@ class LaneHealth:
         def record(db: Db) -> bool:
             self._chains.save(db, chain)
             db.totals.flush(db)
-            now, name, settings = time.time(), lane.name, lane.settings
+            now, name, settings = db.now(), lane.name, lane.settings
             if db.execute(_ACTIVE, (name, name, settings, settings, now)).fetchone():
                 return True  # it was found to be down while this call was in flight
             _forget(db, chain)
-            row = (chain.id, name, settings, counts, now)
+            row = (chain.id, name, settings, bool(counts), now)
             db.execute("INSERT INTO strikes VALUES (?, ?, ?, ?, NULL, ?, 1)", row)
             struck = dict(db.execute(_STRUCK, (name, settings)).fetchall())
             if sum(struck.values()) < STRIKES_FOR_AN_OUTAGE:
@@ -106,8 +106,10 @@ class LaneHealth:
 
 
 def cooldown(db: Db, lane: Lane) -> Cooldown | None:
-    values = (lane.name, lane.provider_name, lane.account, lane.settings, time.time())
-    row = db.execute(_ACTIVE, values).fetchone()
+    names = (lane.name, lane.provider_name, lane.account, lane.settings)
+    if names not in db.cooldowns:
+        db.cooldowns[names] = db.execute(_ACTIVE, (*names, db.now())).fetchone()
+    row = db.cooldowns[names]
     return Cooldown(*row) if row else None
 
 
@@ -121,7 +123,8 @@ def blame_late(db: Db, chain: Chain) -> None:
 
 def _start(db: Db, scope: str, account: str, failure: str, reason: str, seconds: float) -> None:
     """`scope` is a lane or a provider. `account` is the lane's `account` or its `settings`."""
-    now = time.time()
+    now = db.now()
+    db.cooldowns.clear()
     db.execute(_START, (scope, account, failure, reason, now + min(seconds, LONGEST_S), now))
 
 

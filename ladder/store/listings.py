@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from ladder.store.jobs import IS_LISTED, within
-from ladder.store.ledger import Db, Ledger
+from ladder.store.ledger import Ledger
 
 _STAGED = f"""
 SELECT d.id, p.id, c.batch, c.key, c.task_class, p.tier, d.tier, d.cause, d.quote,
@@ -28,7 +28,7 @@ WHERE (d.status = 'needs_review' OR (d.bundle = 'staged' AND NOT d.sampled))
   AND c.batch = ? AND {IS_LISTED}
 """
 _COUNT = f"""
-SELECT count(*), ifnull(sum(quote), 0) FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+SELECT count(*), coalesce(sum(quote), 0) FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
 WHERE {{}} AND {within("?1")}
 """
 _CLIMBED = """
@@ -39,19 +39,19 @@ _RECENT = f"""
 WITH found AS (
     SELECT d.*, c.key, c.batch, c.task_class, {_CLIMBED} AS climbed
     FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
-    WHERE d.created_at >= :since AND (:status IS NULL OR (d.status = :status AND NOT climbed))
+    WHERE d.created_at >= :since AND (:status IS NULL OR (d.status = :status AND NOT ({_CLIMBED})))
       AND {within(":batch")}
-      AND (:text IS NULL OR holds(c.key) OR holds(d.reasons)
+      AND (:text IS NULL OR holds(c.key, :text) OR holds(d.reasons, :text)
         OR EXISTS (SELECT 1 FROM tasks AS t WHERE (t.chain_id, t.seq) = (d.chain_id, d.seq)
-                   AND EXISTS (SELECT 1 FROM json_tree(t.body) WHERE key != 'cwd' AND holds(atom)))
+                   AND task_holds(t.body, :text))
         OR d.chain_id IN (SELECT chain_id FROM file_uses WHERE sha256 IN (
-            SELECT sha256 FROM files WHERE is_text AND holds(CAST(content AS TEXT))))
+            SELECT sha256 FROM files WHERE CASE WHEN is_text THEN holds(content, :text) END))
         OR EXISTS (SELECT 1 FROM attempts AS a WHERE a.chain_id = d.chain_id
-                   AND a.dispatch_id = d.id AND holds(a.text)))
+                   AND a.dispatch_id = d.id AND holds(a.text, :text)))
     ORDER BY d.created_at DESC LIMIT :count
 )
 SELECT f.id, f.parent_id, f.created_at, f.status, f.tier, f.failure, f.key, f.batch, f.task_class,
-    (SELECT ifnull(sum(cost), 0) FROM calls WHERE chain_id = f.chain_id AND dispatch_id = f.id),
+    (SELECT coalesce(sum(cost), 0) FROM calls WHERE chain_id = f.chain_id AND dispatch_id = f.id),
     substr(json_extract(t.body, '$.prompt'), 1, 500), f.climbed
 FROM found AS f JOIN tasks AS t USING (chain_id, seq) ORDER BY f.created_at DESC
 """
@@ -113,11 +113,4 @@ class Listings:
         self, text: str | None, status: str | None, batch: str | None, since: float, count: int
     ) -> list[LogRow]:
         values = {"text": text, "status": status, "batch": batch, "since": since, "count": count}
-        wanted = (text or "").casefold()
-
-        def search(db: Db) -> list[LogRow]:
-            # SQLite's own LIKE folds the case of ASCII letters only.
-            db.create_function("holds", 1, lambda x: isinstance(x, str) and wanted in x.casefold())
-            return [LogRow._make(row) for row in db.execute(_RECENT, values)]
-
-        return self._ledger.read(search)
+        return list(map(LogRow._make, self._ledger.rows(_RECENT, values)))

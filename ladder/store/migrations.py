@@ -233,12 +233,27 @@ ALTER TABLE chains ADD COLUMN content TEXT;
 ALTER TABLE chains ADD COLUMN output TEXT;
 ALTER TABLE chains ADD COLUMN output_root TEXT;
 ALTER TABLE chains ADD COLUMN replaces TEXT;
+ALTER TABLE chains ADD COLUMN home TEXT;
+ALTER TABLE calls ADD COLUMN who TEXT;
+ALTER TABLE calls ADD COLUMN host TEXT;
 ALTER TABLE dispatches ADD COLUMN sampled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE dispatches ADD COLUMN shelved INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE dispatches ADD COLUMN overruled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE dispatches ADD COLUMN applied_to TEXT;
 ALTER TABLE dispatches ADD COLUMN branch TEXT;
 CREATE INDEX chains_superseded ON chains (batch, key) WHERE superseded;
+
+-- Each state folder of a shared ledger has bundle files of its own.
+ALTER TABLE unfiled RENAME TO unfiled_before;
+CREATE TABLE unfiled (
+    dispatch_id TEXT NOT NULL, chain_id INTEGER NOT NULL, place TEXT NOT NULL,
+    PRIMARY KEY (place, dispatch_id)
+) WITHOUT ROWID;
+INSERT INTO unfiled SELECT *, '' FROM unfiled_before;
+DROP TABLE unfiled_before;
+
+-- A digest of what the present runs of each job file are doing.
+CREATE TABLE running (key TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID;
 
 -- What was kept only in the words of notes.
 UPDATE chains SET rechecked = 1

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ladder.domain.homes import host
 from ladder.store.ledger import Ledger
 
 _RECORD = """
@@ -22,9 +23,12 @@ class Outputs:
         self._ledger = ledger
 
     def record(self, path: Path, written: Written) -> None:
-        self._ledger.write(lambda db: db.execute(_RECORD, (str(path.resolve()), *written)))
+        self._ledger.write(lambda db: db.execute(_RECORD, (self._name_of(path), *written)))
 
     def last(self, path: Path) -> Written | None:
         query = "SELECT sha256, pruned_rows, chain_id FROM outputs WHERE path = ?"
-        rows = self._ledger.rows(query, (str(path.resolve()),))
+        rows = self._ledger.rows(query, (self._name_of(path),))
         return Written(*rows[0]) if rows else None
+
+    def _name_of(self, path: Path) -> str:
+        return f"{host()}:" * self._ledger.is_shared + str(path.resolve())

@@ -1,16 +1,16 @@
 """The run that holds a chain. Nobody else may change the chain until it is released."""
 
+import contextlib
 import json
 import os
-import pwd
 from pathlib import Path
 from typing import NamedTuple
 
+from ladder.domain.homes import Site, home
 from ladder.domain.records import Chain
 from ladder.store.ledger import Ledger
-from ladder.support import locks
+from ladder.store.locks import Locks
 from ladder.support.files import remove_tree
-from ladder.support.locks import LifeLock
 
 _STILL_STAGED = """
 SELECT d.id, c.batch, d.cause_reasons FROM unannounced AS u
@@ -19,23 +19,21 @@ WHERE u.owner = ? AND d.bundle = 'staged' ORDER BY d.chain_id
 """
 
 
-def user() -> str:
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:  # containers often run as a uid that has no name
-        return f"uid {os.getuid()}"
-
-
 class Owner:
     """Its lock tells other processes that it is alive. A pid could not, as pids are reused."""
 
-    def __init__(self, locks: Path, work: Path) -> None:
-        self._lock = LifeLock(locks)
-        self.id, self.label = self._lock.path.name, f"{user()} (pid {os.getpid()})"
+    def __init__(self, locks: Locks, work: Path, site: Site | None) -> None:
+        self._site, self._life = site, contextlib.ExitStack()
+        self.id, self.label = (
+            self._life.enter_context(locks.life()),
+            f"{home()} (pid {os.getpid()})",
+        )
         self._scratch = work / self.id
 
     def hold(self, chain: Chain) -> None:
         chain.owner, chain.last_owner, chain.holder = self.id, self.id, self.label
+        if self._site:
+            self._site.take_over(chain)
 
     def scratch(self) -> Path:
         """A folder named after the owner, so that the next command can remove it after a crash."""
@@ -44,7 +42,7 @@ class Owner:
 
     def close(self) -> None:
         remove_tree(self._scratch)
-        self._lock.release()
+        self._life.close()
 
 
 class Unannounced(NamedTuple):
@@ -56,13 +54,13 @@ class Unannounced(NamedTuple):
 class Announcements:
     """Staged bundles that nobody has been told of. They outlast a run that is killed."""
 
-    def __init__(self, ledger: Ledger, owners: Path) -> None:
-        self._ledger, self._owners = ledger, owners
+    def __init__(self, ledger: Ledger, locks: Locks) -> None:
+        self._ledger, self._locks = ledger, locks
 
     def take(self, owner: Owner) -> list[Unannounced] | None:
         """This run's, and those of runs that died. None if there is nothing to `finish`."""
         names = [name for (name,) in self._ledger.rows("SELECT DISTINCT owner FROM unannounced")]
-        dead = [(owner.id, name) for name in names if not locks.is_held(self._owners / name)]
+        dead = [(owner.id, name) for name in names if not self._locks.is_alive(name)]
         if dead:
             statement = "UPDATE unannounced SET owner = ? WHERE owner = ?"
             self._ledger.write(lambda db: db.executemany(statement, dead))

@@ -4,17 +4,17 @@ import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import astuple
-from pathlib import Path
 
 from ladder.domain import provider_batches
 from ladder.domain.provider_batches import RemoteBatch
 from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
+from ladder.store.database import Db, marks
 from ladder.store.jobs import IS_LISTED, within
-from ladder.store.ledger import Db, Ledger
+from ladder.store.ledger import Ledger
+from ladder.store.locks import Locks
 from ladder.store.owners import Owner
-from ladder.support import locks
 
 NEVER_SENT = "ladder stopped before the provider had its batch, so nothing was billed"
 _PAGE = 500
@@ -30,7 +30,7 @@ ORDER BY sent_at
 """
 _ROWS = "SELECT chain_id FROM dispatches WHERE provider_batch = ? ORDER BY chain_id LIMIT ?"
 _OUT = """
-SELECT count(*), ifnull(sum(k.reserved), 0) FROM dispatches AS d
+SELECT count(*), coalesce(sum(k.reserved), 0) FROM dispatches AS d
 LEFT JOIN calls AS k ON k.chain_id = d.chain_id AND k.outcome IS NULL WHERE d.provider_batch = ?
 """
 _RETIRED = f"""
@@ -40,8 +40,8 @@ WHERE d.provider_batch = ? AND c.batch != '' AND NOT {IS_LISTED}
 
 
 class ProviderBatches:
-    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles, owners: Path) -> None:
-        self._ledger, self._chains, self._bundles, self._owners = ledger, chains, bundles, owners
+    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles, locks: Locks) -> None:
+        self._ledger, self._chains, self._bundles, self._locks = ledger, chains, bundles, locks
 
     def open(self, name: str | None = None) -> list[RemoteBatch]:
         """Those that are not done. `name` is a batch's key, or one's token."""
@@ -58,7 +58,7 @@ class ProviderBatches:
 
     def rows(self, remote: RemoteBatch) -> list[int]:
         """The chains that still wait for it."""
-        return [chain_id for (chain_id,) in self._ledger.rows(_ROWS, (remote.token, -1))]
+        return [chain_id for (chain_id,) in self._ledger.rows(_ROWS, (remote.token, 2**62))]
 
     def retired_rows(self, remote: RemoteBatch) -> list[int]:
         """Those of them that have left their batch's input, or changed in it."""
@@ -71,15 +71,19 @@ class ProviderBatches:
 
     def save(self, remote: RemoteBatch) -> None:
         row = astuple(remote)
-        statement = f"REPLACE INTO provider_batches VALUES ({', '.join('?' * len(row))})"
-        self._ledger.write(lambda db: db.execute(statement, row))
+
+        def save(db: Db) -> None:
+            db.execute("DELETE FROM provider_batches WHERE token = ?", (remote.token,))
+            db.execute(f"INSERT INTO provider_batches VALUES ({marks(row)})", row)
+
+        self._ledger.write(save)
 
     def take(self, remote: RemoteBatch, owner: Owner) -> RemoteBatch | None:
         """As it now stands. None if a live run has it."""
         if self._has_live_owner(remote):
             return None
-        update = "UPDATE provider_batches SET owner = ? WHERE token = ? AND owner IS ?"
-        values = (owner.id, remote.token, remote.owner)
+        update = "UPDATE provider_batches SET owner = ? WHERE token = ? AND coalesce(owner, '') = ?"
+        values = (owner.id, remote.token, remote.owner or "")
         taken = self._ledger.write(lambda db: db.execute(update, values).rowcount)
         return next(iter(self.open(remote.token)), None) if taken else None
 
@@ -111,4 +115,4 @@ class ProviderBatches:
                         self.take_back(remote, Failure.LANE_DOWN, NEVER_SENT)
 
     def _has_live_owner(self, remote: RemoteBatch) -> bool:
-        return bool(remote.owner and locks.is_held(self._owners / remote.owner))
+        return bool(remote.owner and self._locks.is_alive(remote.owner))

@@ -6,10 +6,11 @@ from pathlib import Path
 from ladder.domain import transitions
 from ladder.domain.records import Chain
 from ladder.domain.task import BLANK
-from ladder.store.bundles import Bundles
+from ladder.store.bundles import FOLDERS, Bundles
 from ladder.store.chains import Chains
+from ladder.store.database import Db, marks
 from ladder.store.jobs import LIVE_CHAIN
-from ladder.store.ledger import Db, Ledger
+from ladder.store.ledger import Ledger
 from ladder.support.files import remove_tree
 
 _PAGE = 200
@@ -38,7 +39,7 @@ SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :
   AND (superseded OR NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id
       AND kept IS NULL AND state != 'decided'
                                  AND claim_id IN (SELECT id FROM claims WHERE method = 'standing')))
-  AND {_UNAPPLIED} = :unapplied
+  AND ({_UNAPPLIED}) = :unapplied
 ORDER BY id
 """
 # A row's digest stays, so that it is known again if it comes back.
@@ -53,6 +54,10 @@ UPDATE steps SET body = NULL WHERE body IS NOT NULL
   AND id NOT IN (SELECT step FROM job_rows WHERE data IS NOT NULL AND step IS NOT NULL)
 """
 _PINNED = "SELECT DISTINCT json_extract(body, '$.base') FROM tasks"
+_OF_PRUNED_CHAINS = """
+SELECT d.id, c.id FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
+WHERE d.id IN ({}) AND c.pruned AND d.bundle IS NOT NULL
+"""
 # The other notes can quote a task or an answer.
 _KEPT_NOTES = (
     "promoted",
@@ -93,8 +98,24 @@ class Pruning:
         if self._ledger.write(partial(self._forget_rows, before)) or count:
             remove_tree(self._learned)  # it is made again from the rows that are left
             self._ledger.compact()
+        if self._ledger.is_shared:
+            self._prune_bundles_of_other_hosts()
         needed = {base for (base,) in self._ledger.rows(_PINNED)} if pins else set()
         return count, {(repo, base) for repo, base in pins if base not in needed}
+
+    def _prune_bundles_of_other_hosts(self) -> None:
+        """This folder may have files of chains that a `prune` on another host has emptied."""
+
+        def rewrite(names: list[str], db: Db) -> None:
+            found = dict(db.execute(_OF_PRUNED_CHAINS.format(marks(names)), names).fetchall())
+            chains = self._chains.load_all(db, list(found.values()))
+            bundles = [(x, x.dispatch(name)) for name, x in zip(found, chains, strict=True)]
+            self._bundles.write(bundles, rewrite=True)
+
+        filed = [name for folder in FOLDERS for name in self._bundles.filed(folder)]
+        for start in range(0, len(filed), _PAGE):
+            self._ledger.read(partial(rewrite, filed[start : start + _PAGE]))
+        remove_tree(self._learned)
 
     def _forget_rows(self, before: float, db: Db) -> int:
         forgotten = (
@@ -105,7 +126,7 @@ class Pruning:
         return forgotten
 
     def _prune_page(self, page: list[int], before: float, pins: set[Pin], db: Db) -> int:
-        db.execute("PRAGMA secure_delete = ON")
+        db.erase_thoroughly()
         still_closed = _closed(db, before, page[0], page[-1])
         for chain in self._chains.load_all(db, still_closed):
             pins.update((x.task.repo, x.task.base or "") for x in chain.dispatches if x.task.repo)

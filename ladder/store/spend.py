@@ -1,13 +1,13 @@
 """Where the money went, added up by SQLite."""
 
-import time
 from typing import Any, NamedTuple
 
 from ladder.domain.budgets import Limit
 from ladder.escalation import LEARNED, TABLE
 from ladder.provider_registry.schema import Budget
+from ladder.store.database import Db
 from ladder.store.jobs import within
-from ladder.store.ledger import Db, Ledger
+from ladder.store.ledger import Ledger
 
 # A call to a calibration's reference that was drawn at random. It is no climb, and no failure.
 _SAMPLED = "k.dispatch_id IN (SELECT id FROM dispatches WHERE sampled)"
@@ -15,9 +15,12 @@ GROUPINGS = {
     "day": "utc_day(k.started_at)",
     "tier": f"CASE WHEN k.role = 'grader' THEN '(grader)' WHEN {_SAMPLED} THEN '(sample)' "
     "ELSE k.tier END",
-    "model": "k.provider || '/' || k.model || iif(k.role = 'grader', ' (grader)', '')",
+    "model": "k.provider || '/' || k.model || "
+    "CASE WHEN k.role = 'grader' THEN ' (grader)' ELSE '' END",
     "class": "c.task_class",
-    "batch": "iif(c.batch = '', '(none)', c.batch)",
+    "batch": "coalesce(nullif(c.batch, ''), '(none)')",
+    "user": "coalesce(k.who, '(unknown)')",
+    "host": "coalesce(k.host, '(unknown)')",
 }
 _OF_BATCH = within(":batch")
 _CALLS = f"""
@@ -34,21 +37,31 @@ k.accepted AND k.dispatch_id NOT IN (
     SELECT p.id FROM dispatches AS d JOIN dispatches AS p ON p.id = d.parent_id
     WHERE d.sampled AND p.status != 'accepted')
 """
+
+
+def _cost_of(calls: str) -> str:
+    return f"coalesce(sum(k.cost) FILTER (WHERE {calls}), 0)"
+
+
+def _tasks_with(calls: str) -> str:
+    return f"count(DISTINCT k.chain_id) FILTER (WHERE {calls})"
+
+
 _GROUPS = f"""
-SELECT {{name}}, count(DISTINCT iif({_RAN}, k.chain_id, NULL)),
-    count(DISTINCT iif({{accepted}}, k.chain_id, NULL)), count(*), sum(k.cost),
-    count(DISTINCT iif(k.unverified, k.chain_id, NULL)), sum(k.cost * k.unverified)
-{_CALLS} AND c.kind = 'task' GROUP BY 1
+SELECT {{name}}, {_tasks_with(_RAN)}, {_tasks_with("{accepted}")}, count(*), {_cost_of("TRUE")},
+    {_tasks_with("k.unverified")}, {_cost_of("k.unverified")}
+{_CALLS} AND c.kind = 'task' GROUP BY 1 ORDER BY 1
 """
+# In the order of the fields of `Spend`.
+_PARTS = (
+    *("TRUE", "c.kind != 'task'", f"c.kind = 'task' AND k.role = 'answer' AND NOT {_DELIVERED}"),
+    *("k.fallback", "k.role = 'grader'", "k.estimated", "c.superseded", _SAMPLED),
+)
 _TOTALS = f"""
-SELECT ifnull(sum(k.cost), 0), ifnull(sum(k.cost * (c.kind != 'task')), 0),
-    ifnull(sum(k.cost * (c.kind = 'task' AND k.role = 'answer' AND NOT {_DELIVERED})), 0),
-    ifnull(sum(k.cost * k.fallback), 0), ifnull(sum(k.cost * (k.role = 'grader')), 0),
-    ifnull(sum(k.cost * k.estimated), 0), ifnull(sum(k.cost * c.superseded), 0),
-    ifnull(sum(k.cost * ({_SAMPLED})), 0),
-    ifnull(sum(k.input_tokens), 0), ifnull(sum(k.cached_input_tokens), 0),
-    ifnull(sum(k.output_tokens), 0), ifnull(sum(k.cached_input_tokens > 0), 0),
-    ifnull(sum(k.cache_saved), 0)
+SELECT {", ".join(map(_cost_of, _PARTS))},
+    coalesce(sum(k.input_tokens), 0), coalesce(sum(k.cached_input_tokens), 0),
+    coalesce(sum(k.output_tokens), 0), count(*) FILTER (WHERE k.cached_input_tokens > 0),
+    coalesce(sum(k.cache_saved), 0)
 {_CALLS}
 """
 # Each present task's first answer, and its first from one lane, if it has one.
@@ -70,12 +83,13 @@ WHERE c.batch IN (SELECT key FROM jobs WHERE parent IS NOT NULL) AND c.key IS NO
   AND NOT EXISTS (SELECT 1 FROM calls AS k WHERE k.chain_id = c.id AND {_RAN}) GROUP BY 1
 """
 _CLIMBS = f"""
-SELECT p.tier, d.tier, d.cause, count(*), sum(d.bundle = 'promoted'), sum(d.bundle = 'staged')
+SELECT p.tier, d.tier, d.cause, count(*), count(*) FILTER (WHERE d.bundle = 'promoted'),
+    count(*) FILTER (WHERE d.bundle = 'staged')
 FROM dispatches AS d JOIN dispatches AS p ON p.id = d.parent_id
 JOIN chains AS c ON c.id = d.chain_id
 WHERE d.parent_id IS NOT NULL AND d.created_at >= :since AND {_OF_BATCH}
   AND NOT d.sampled AND d.tier != p.tier
-GROUP BY 1, 2, 3 ORDER BY 4 DESC
+GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3
 """
 _ENDS = f"""
 SELECT d.tier, CASE WHEN d.status = 'staged' AND EXISTS (
@@ -83,7 +97,7 @@ SELECT d.tier, CASE WHEN d.status = 'staged' AND EXISTS (
         WHERE f.chain_id = d.chain_id AND f.parent_id = d.id AND f.bundle = 'promoted'
     ) THEN 'climbed' ELSE d.status END, count(*)
 FROM dispatches AS d JOIN chains AS c ON c.id = d.chain_id
-WHERE d.created_at >= :since AND c.kind = 'task' AND ifnull(d.bundle, 'promoted') = 'promoted'
+WHERE d.created_at >= :since AND c.kind = 'task' AND coalesce(d.bundle, 'promoted') = 'promoted'
   AND {_OF_BATCH}
 GROUP BY 1, 2
 """
@@ -109,7 +123,8 @@ GROUP BY c.batch, CASE WHEN c.batch = '' THEN c.id END ORDER BY 1 DESC LIMIT 200
 """
 _DAYS = f"SELECT {GROUPINGS['day']}, {GROUPINGS['tier']}, sum(k.cost) {_CALLS} GROUP BY 1, 2"
 _AUDITS = f"""
-SELECT count(*), ifnull(sum(NOT correct), 0) FROM audits JOIN chains AS c ON c.id = chain_id
+SELECT count(*), count(*) FILTER (WHERE NOT correct)
+FROM audits JOIN chains AS c ON c.id = chain_id
 WHERE at >= :since AND {_OF_BATCH}
 """
 
@@ -218,7 +233,7 @@ class SpendQueries:
         return int(self._ledger.rows(query, scope._asdict())[0][0])
 
     def limits(self, budget: Budget) -> list[Limit]:
-        return self._ledger.read(lambda db: db.totals.limits(db, budget, time.time()))
+        return self._ledger.read(lambda db: db.totals.limits(db, budget, db.now()))
 
     def ends(self, scope: Scope) -> list[tuple[str, str, int]]:
         """How many dispatches of each tier ended in each way."""

@@ -4,18 +4,19 @@ A run claims a chain, reserves and settles its calls, and releases it. Callbacks
 transaction, under the write lock, so they may only look at and change the records they are given.
 """
 
-import json
+import contextlib
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import cached_property, partial
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ladder.domain import transitions
 from ladder.domain.budgets import CommandBudget, Limit, Refusal, refusal
+from ladder.domain.homes import Site, home, host, user
 from ladder.domain.money import from_usd
 from ladder.domain.records import Call, Chain, Dispatch, Outcome
 from ladder.domain.transitions import require_staged
@@ -23,35 +24,39 @@ from ladder.errors import StorageError
 from ladder.escalation import STRIKES
 from ladder.provider_registry.registry import Lane
 from ladder.provider_registry.schema import Budget
-from ladder.store import lane_health, ledger
+from ladder.store import lane_health, sqlite
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
+from ladder.store.database import PAGE, Db, marks
 from ladder.store.evidence import Evidence
 from ladder.store.files import Files
 from ladder.store.jobs import Jobs
 from ladder.store.lane_health import Cooldown, LaneHealth
-from ladder.store.ledger import PAGE, Db, Ledger, marks
+from ladder.store.ledger import Ledger
+from ladder.store.locks import Locks
 from ladder.store.outputs import Outputs
-from ladder.store.owners import Announcements, Owner, user
+from ladder.store.owners import Announcements, Owner
 from ladder.store.provider_batches import ProviderBatches
+from ladder.store.sqlite import SqliteDb
 from ladder.support import locks
 from ladder.support.files import remove_tree
 from ladder.support.redact import Secrets
 
 if TYPE_CHECKING:
     from ladder.store.claims import Claims
+    from ladder.store.copying import Migrated
     from ladder.store.flow import Flow
     from ladder.store.listings import Listings
     from ladder.store.nights import Nights
+    from ladder.store.postgres import PostgresDb
     from ladder.store.pruning import Pruning
     from ladder.store.spend import SpendQueries
 
 LEDGER_NAME = "ledger.sqlite3"
 _PAGE = 1000
 _STAMPS = """
-SELECT id, (owner IS NOT NULL) || (SELECT group_concat(status || ifnull(bundle, ''), '')
-    FROM (SELECT status, bundle FROM dispatches WHERE chain_id = c.id ORDER BY seq))
-FROM chains AS c WHERE id IN (SELECT value FROM json_each(?))
+SELECT c.id, c.owner IS NOT NULL, d.status || coalesce(d.bundle, '')
+FROM chains AS c JOIN dispatches AS d ON d.chain_id = c.id WHERE c.id IN ({}) ORDER BY c.id, d.seq
 """
 
 
@@ -71,20 +76,27 @@ def find_folder(choice: str | os.PathLike[str] | None, for_practice: bool) -> Pa
 
 
 class Store:
-    def __init__(self, folder: Path, secrets: Secrets) -> None:
-        """A folder that has no ledger reads as empty, and is left alone until `open_folder`."""
-        self.folder, self._secrets = folder, secrets
-        self._owners, self._work = folder / "owners", folder / "work"
-        self._ledger = Ledger(_ledger_path(folder, create=False))
-        self._chains = Chains(secrets, Files(self._ledger, secrets))
+    def __init__(self, folder: Path, secrets: Secrets, url: str | None = None) -> None:
+        """A folder that has no ledger reads as empty, and is left alone until `open_folder`.
+
+        With a `url` the ledger is there, and the folder has only this host's files.
+        """
+        self.folder, self._secrets, self._work = folder, secrets, folder / "work"
+        self._server = server = connect(url) if url else None
+        self._ledger = Ledger(server or SqliteDb(_ledger_path(folder, create=False)))
+        self._paying: dict[int, Chain] = {}  # by `id()`, those whose calls may not all be settled
+        self.locks = Locks(folder, self._ledger, server)
+        self._chains = Chains(
+            secrets, Files(self._ledger, secrets), place_of(folder) if server else ""
+        )
         self.bundles = Bundles(folder / "bundles", self._ledger, self._chains, secrets)
         self.jobs = Jobs(self._ledger, self._chains, self.bundles, secrets)
         self.lane_health = LaneHealth(self._ledger, self._chains, self.bundles)
         self.evidence = Evidence(self._ledger)
         self.outputs = Outputs(self._ledger)
-        self.announcements = Announcements(self._ledger, self._owners)
+        self.announcements = Announcements(self._ledger, self.locks)
         self.provider_batches = ProviderBatches(
-            self._ledger, self._chains, self.bundles, self._owners
+            self._ledger, self._chains, self.bundles, self.locks
         )
 
     # A dispatch needs none of these, so they are imported when they are first used.
@@ -129,15 +141,28 @@ class Store:
     def exists(self) -> bool:
         return self._ledger.exists
 
+    @property
+    def is_shared(self) -> bool:
+        return self._ledger.is_shared
+
     def open_folder(self) -> None:
         """Creates the ledger, if another command has not done so by now."""
-        self._ledger.open(_ledger_path(self.folder, create=True))
+        self._ledger.open(SqliteDb(_ledger_path(self.folder, create=True)))
+
+    def copy_in(self) -> "Migrated":
+        """Copies the folder's own ledger to the shared one."""
+        from ladder.store.copying import copy_folder
+
+        assert self._server
+        return copy_folder(
+            self.folder / LEDGER_NAME, self._ledger, self._server.name, self._chains.place
+        )
 
     def close(self) -> None:
         self._ledger.close()
 
-    def new_owner(self) -> Owner:
-        return Owner(self._owners, self._work)
+    def new_owner(self, site: Site | None = None) -> Owner:
+        return Owner(self.locks, self._work, site)
 
     def find(self, name: str) -> Outcome:
         """A dispatch by its id or a unique prefix of it, with its chain."""
@@ -152,6 +177,18 @@ class Store:
     def find_row(self, name: str, batch: str | None = None) -> Outcome:
         """As `find`, but a key names its chain's latest dispatch."""
         return self._ledger.read(lambda db: self._chains.find_row(db, name, batch))
+
+    def has_key(self, key: str) -> bool:
+        return bool(
+            self._ledger.rows(
+                "SELECT 1 FROM chains WHERE key = ? AND NOT superseded LIMIT 1", (key,)
+            )
+        )
+
+    def bundle_named(self, name: str, batch: str | None) -> Outcome:
+        """As `find_row`, but a key names its chain's open bundle, if it has one."""
+        chain, dispatch = self.find_row(name, batch)
+        return Outcome(chain, (chain.key == name and chain.staged_dispatch) or dispatch)
 
     def by_key(self, batch: str, key: str) -> Chain | None:
         return self._ledger.read(lambda db: self._chains.by_key(db, batch, key))
@@ -174,10 +211,10 @@ class Store:
         """Those of the chains whose `stamp` is no longer the one given."""
         ids = list(stamps)
         for start in range(0, len(ids), _PAGE):
-            for chain_id, now in self._ledger.rows(
-                _STAMPS, (json.dumps(ids[start : start + _PAGE]),)
-            ):
-                if now != stamps[chain_id]:
+            page = ids[start : start + _PAGE]
+            rows = self._ledger.rows(_STAMPS.format(marks(page)), page)
+            for (chain_id, is_owned), states in groupby(rows, lambda row: row[:2]):
+                if f"{is_owned:d}{''.join(row[2] for row in states)}" != stamps[chain_id]:
                     yield self._ledger.read(partial(self._chains.load, chain_id=chain_id))
 
     def claim(self, name: str, owner: Owner, admit: Callable[[Chain, Dispatch], None]) -> Outcome:
@@ -227,7 +264,7 @@ class Store:
                 self._chains.save(db, chain)  # its last call may still count as held
             if cooldown := lane_health.cooldown(db, lane):
                 return cooldown
-            call.started_at = time.time()
+            call.started_at, call.who, call.host = db.now(), user(), host()
             limits = db.totals.limits(db, budget, call.started_at)
             if budget.per_chain_usd is not None:
                 cap = budget.per_chain_usd
@@ -239,6 +276,7 @@ class Store:
                 return refused
             chain.calls.append(call)
             self._chains.save(db, chain)
+            self._paying[id(chain)] = chain
             command.hold(call.reserved)
             return None
 
@@ -263,7 +301,28 @@ class Store:
                 lane_health.blame_late(db, chain)
             self._chains.save(db, chain)
 
-        return self._ledger.submit(release)
+        done = self._ledger.submit(release)
+        done.add_done_callback(lambda _: done.exception() or self._paying.pop(id(chain), None))
+        return done
+
+    def record_finished_calls(self, owner: Owner) -> None:
+        """As a run ends. If it lost its lock, its chains are no longer its own, but its bill is."""
+        own = [x for x, chain in list(self._paying.items()) if chain.last_owner == owner.id]
+        chains = [self._paying.pop(each) for each in own]
+        if not (chains and self._server and self._server.is_lost):
+            return
+
+        def record(db: Db) -> None:
+            for ours in chains:
+                stored = self._chains.load(db, ours.id or 0)
+                transitions.take_costs(stored, ours.calls)
+                self._chains.save(db, stored)
+
+        with (
+            contextlib.suppress(StorageError),
+            contextlib.closing(Ledger(self._server.reconnected())) as ledger,
+        ):
+            ledger.write(record)
 
     def change_all(self, ids: Sequence[int], change: Callable[[Chain], None]) -> None:
         """Change all of these chains, or none if the change raises for one."""
@@ -288,7 +347,7 @@ class Store:
                 if followup.id in dropped or (skip_taken and taken):
                     continue
                 require_staged(chain, followup)
-                transitions.discard(chain, "by the operator", user())
+                transitions.discard(chain, "by the operator", home())
                 self._chains.save(db, chain)
                 dropped[followup.id] = None
             return list(dropped)
@@ -301,9 +360,11 @@ class Store:
         """Finish the records of runs that died. Every operation starts here."""
         held = "SELECT DISTINCT owner FROM chains WHERE owner IS NOT NULL"
         owners = {name for (name,) in self._ledger.rows(held)}
-        traces = {path.name for folder in (self._owners, self._work) for path in folder.glob("*")}
+        traces = {
+            path.name for folder in (self.locks.owners, self._work) for path in folder.glob("*")
+        }
         for owner in owners | traces:
-            if locks.is_held(self._owners / owner):
+            if self.locks.is_alive(owner):
                 continue
             if owner in owners:
                 self._abandon_chains_of(owner)
@@ -322,6 +383,21 @@ class Store:
         self._ledger.write(abandon)
 
 
+def connect(url: str) -> "PostgresDb":
+    try:
+        from ladder.store.postgres import PostgresDb
+    except ImportError:
+        raise StorageError(
+            "a shared ledger needs the `postgres` extra. In ladder's folder, run: "
+            "pip install '.[postgres]'"
+        ) from None
+    return PostgresDb(url)
+
+
+def place_of(folder: Path) -> str:
+    return f"{host()}:{folder}"
+
+
 def _ledger_path(folder: Path, create: bool) -> Path | None:
     path = folder / LEDGER_NAME
     if folder.exists() and not folder.is_dir():
@@ -330,11 +406,12 @@ def _ledger_path(folder: Path, create: bool) -> Path | None:
     if not path.exists() and any(folder.glob("bundles/*/*.json")) and not path.exists():
         raise StorageError(
             f"the ledger {path} is missing, though there are bundles beside it. A new one "
-            "would forget what was spent. Restore it, or start afresh with another --state-dir."
+            "would forget what was spent. Restore it, or start afresh with another --state-dir. "
+            "If they came from a shared ledger, set LADDER_LEDGER."
         )
     if create and not path.exists():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locks.locked(folder):
             if not path.exists():
-                ledger.create(path)
+                sqlite.create(path)
     return path if path.exists() else None

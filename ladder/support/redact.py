@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterable
 from functools import cache
 
+from ladder.support import database_urls
+
 HIDDEN = "[redacted]"
 # Local servers take dummy keys such as "none"; hiding those would mangle ordinary words.
 _SHORTEST_KEY = 8
@@ -58,6 +60,7 @@ class Secrets:
 
     def __init__(self, values: Iterable[str] = (), variables: Iterable[str] = ()) -> None:
         self._variables = {*variables, *GIT_LOCATIONS}
+        self._ledger: str | None = None
         self._markers: dict[str, str] = {}
         self._keys: list[str] = []
         self._lock = threading.Lock()
@@ -73,6 +76,11 @@ class Secrets:
                 if len(value) >= _SHORTEST_KEY
             }
             self._keys = [value for value in self._markers if value.lower() not in _DUMMY_KEYS]
+
+    def withhold_password_of(self, ledger: str) -> None:
+        """From child processes. They may still know the ledger's address."""
+        self._ledger = ledger
+        self._variables.add("PGPASSWORD")
 
     def has_a_real_key(self, text: str) -> bool:
         return any(value in text for value in self._keys)
@@ -110,10 +118,13 @@ class Secrets:
 
     def environment(self, *, only_ours: bool = False) -> dict[str, str]:
         """A child's environment, without our keys or (unless `only_ours`) anything named as one."""
+        urls = [url for url in (self._ledger, os.environ.get(database_urls.VARIABLE)) if url]
+        passwords = {each for url in urls for each in database_urls.passwords_in(url)}
         return {
-            name: value
+            name: database_urls.without_password(value) if value in urls else value
             for name, value in os.environ.items()
             if name not in self._variables
+            and (value in urls or not any(value == x or f":{x}@" in value for x in passwords))
             and (only_ours or not name.endswith(_KEY_VARIABLE))
             # A dummy key can be an ordinary word that is also in a path, such as PATH or HOME.
             and (

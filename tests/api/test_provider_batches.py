@@ -269,4 +269,4 @@ def test_prune_leaves_a_batch_whose_sample_is_out(ladder, service):
     service.end()
     assert ladder.json(*calibrate)["status"] == "certified"
     ladder("prune", "--older-than", "0d")
-    assert ladder.sql("SELECT sum(pruned) FROM chains") == [(40,)]
+    assert ladder.sql("SELECT count(*) FROM chains WHERE pruned") == [(40,)]

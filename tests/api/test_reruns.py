@@ -22,9 +22,9 @@ def test_the_bundle_of_a_removed_row_is_named(ladder, staged_rows):
     assert "1 bundle of this batch came from an earlier input" in ladder(*ROWS, code=3).err
 
 
-@pytest.mark.parametrize("words", [("verify", "--accept"), ("promote",), ("discard",)])
-def test_a_key_that_starts_another_tasks_id_changes_nothing(ladder, staged, words):
+@pytest.mark.parametrize(("command", "code"), [("verify", 0), ("promote", 2), ("discard", 2)])
+def test_a_key_that_starts_another_tasks_id_names_its_own_task(ladder, staged, command, code):
     key = staged["staged"]["id"][:4]
     ladder("dispatch", "Go", "--key", key)
-    assert "is a task's key" in ladder(*words, key, code=2).err
+    ladder(command, key, *["--accept"] * (command == "verify"), code=code)
     assert ladder.json("queue")["count"] == 1

@@ -96,7 +96,7 @@ def test_a_csv_that_a_european_spreadsheet_saved(ladder, table, typed, read):
         writer.writeheader()
         writer.writerows(rows[::-1])
     said = ladder("verify", "--table", saved, code=0 if read else 2).err
-    assert ("corrected 1 answer" if read else "could be 1.234 or 1234") in said
+    assert ("decision on 1 answer" if read else "could be 1.234 or 1234") in said
     assert totals(ladder)[:2] == [1200.5, read or 1200.5]
 
 

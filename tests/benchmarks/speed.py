@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -277,13 +277,40 @@ def provider_batch(live, home):
     memory("50,000 rows, peak memory", max(megabytes), 300)
 
 
+def on_postgres(operator, slow_url):
+    from tests.support.postgres import Postgres, Relay
+
+    with Postgres(durable=True) as postgres:
+        own, shared = operator(), operator(ledger=postgres.new_database())
+        ours, theirs = side_by_side(3, lambda: batch(shared, 2000), lambda: batch(own, 2000))
+        row("2,000 tasks on PostgreSQL", ours, theirs, "SQLite", 1.5)
+        with Relay(shared.ledger, delay=0.005) as relay:
+            shared.env["LADDER_LEDGER"] = relay.url
+            row("  with 5 ms a round trip", batch(shared, 2000)[0], theirs, "SQLite")
+        seconds = {}
+        for workers in (1, 2, 4):
+            team = operator(slow_url, ledger=postgres.new_database())
+            tasks = team.batch({"prompt": f"Letter {n}"} for n in range(1200))
+            words = ("dispatch", "--batch", tasks, "--key", "k", "-j", 8)
+            started = time.perf_counter()
+            with ThreadPoolExecutor(workers) as pool:
+                list(
+                    pool.map(
+                        lambda x, words=words: measure(x, *words),
+                        [team.anywhere() for _ in range(workers)],
+                    )
+                )
+            seconds[workers] = time.perf_counter() - started
+            row(f"1,200 slow tasks, {workers} at -j 8", seconds[workers], seconds[1], "one worker")
+
+
 def main(llm, parts):
     with tempfile.TemporaryDirectory() as home, serving(0) as url, serving(0.2) as slow_url:
         programs = {True: releases.installed(LAST, Path(home, LAST)), False: BIN / "ladder"}
         assert programs[True], f"{LAST} is not in this repository's history"
 
-        def operator(url=url, is_last=False):
-            ladder = Operator(Path(tempfile.mkdtemp(dir=home)), url)
+        def operator(url=url, is_last=False, ledger=None):
+            ladder = Operator(Path(tempfile.mkdtemp(dir=home)), url, ledger=ledger)
             ladder.configure(budget={"daily_usd": 1e6}, providers={"acme": {"api_key_env": ...}})
             ladder.program = programs[is_last]
             measure(ladder, *ONE)
@@ -308,6 +335,7 @@ def main(llm, parts):
             "inputs": lambda: large_inputs(operator()),
             "documents": lambda: large_documents(operator()),
             "waiting": waiting,
+            "postgres": lambda: on_postgres(operator, slow_url),
             "ledger": lambda: large_ledger(operator(), operator()),
             "provider": lambda: provider_batch(operator(), home),
         }

@@ -88,6 +88,15 @@ def test_a_model_that_is_bad_from_the_start_has_not_drifted():
         assert simulate(rows, TARGET, chance).alarms == []
 
 
+def test_the_first_rows_cannot_have_drifted_and_later_ones_can():
+    stream = Stream(Gate(TARGET))
+    for has_drifted in (False, True):
+        stream.admit(300)
+        for differed in [False] * 150 + [True] * 30:
+            stream.watch(0.01, differed)
+        assert stream.has_drifted() == has_drifted
+
+
 def taught():
     ranker, words = Ranker(), {"billing": "refund my invoice", "bug": "the app crashed"}
     for n in range(40):
@@ -107,9 +116,12 @@ def test_the_student_doubts_a_label_that_the_words_speak_against():
 
 def test_what_is_saved_is_used_only_if_it_is_whole_and_for_the_same_question():
     saved = taught().to_bytes(["question"])
-    assert Ranker.from_bytes(saved, ["question"]).to_bytes(["question"]) == saved
+    ranker = Ranker()
     for other in ((saved[:-1], ["question"]), (saved, ["another"]), (b"\xff", ["question"])):
-        assert Ranker.from_bytes(*other).learned_from == 0
+        ranker.restore(*other)
+        assert ranker.learned_from == 0
+    ranker.restore(saved, ["question"])
+    assert ranker.to_bytes(["question"]) == saved
 
 
 def test_the_students_memory_is_bounded():

@@ -41,7 +41,7 @@ FILES = {
         ("dispatch Go --registry gone.yaml", "there is no registry gone.yaml"),
         ("dispatch --task climb.yaml --budget 1", "line 2: auto_climb: is an approval to spend"),
         ("dispatch --task typo.yaml", "Did you mean 'contains'?"),
-        ("promote nothing", "there is no dispatch 'nothing'"),
+        ("promote nothing", "there is no dispatch or key 'nothing'"),
         ("results nothing", "there is no batch 'nothing'"),
         ("report --since soon", "should be an age"),
     ],

@@ -10,7 +10,15 @@ from PIL import Image
 
 from ladder import LadderError
 from ladder.documents import reading_process, workbooks
-from tests.support.documents import blocks, copy_example, edit_cell, pdf, sheet, shell, workbook
+from tests.support.documents import (
+    copy_example,
+    edit_cell,
+    pdf,
+    script_of,
+    sheet,
+    shell,
+    workbook,
+)
 from tests.support.operator import ROOT
 
 PUBLIC = ROOT.parent / "shared/documents"
@@ -184,7 +192,7 @@ def test_the_contracts_job_as_printed(ladder, server):
     ladder.configure_model("small", accepts=["image"])
     scanned = '{"items": [{"name": "Paint", "amount": 64.0}]}'
     server.on("small", lambda seen: scanned if pictures_in(seen) else items_in(seen))
-    shell(ladder, blocks("long-documents.md", "sh")[0])
+    shell(ladder, script_of("contracts"))
     rows = [
         (x["path"][10:], x["pages"], x["items.name"], x["ladder_page"], x["ladder_status"])
         for x in sheet(ladder.folder / "items.xlsx")

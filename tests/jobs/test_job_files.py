@@ -321,8 +321,12 @@ def test_provider_batches_take_one_step_at_a_time(job, ladder, server):
     service.end()
     ladder("collect", "support")
     job.run("--provider-batch", code=3)
+    before = ladder.json("report")["spend_usd"]["total"]
     service.end()
     job.run("--provider-batch")
+    collected = ladder.json("report")["spend_usd"]["total"] - before
+    assert job.result["cost_usd"] == job.result["steps"][1]["cost_usd"] == pytest.approx(collected)
+    assert collected > 0
     assert job.column("reply.status").count("accepted") == 4
 
 

@@ -11,8 +11,8 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
+from ladder.domain.homes import user
 from ladder.store.migrations import APPLICATION_ID, MIGRATIONS
-from ladder.store.owners import user
 from tests.support.batch_service import use_batches
 from tests.support.documents import picture
 from tests.support.operator import DATA, Operator
@@ -52,6 +52,7 @@ def since_format_2(ladder, server):
 def freeze(target):
     with Server() as server, tempfile.TemporaryDirectory() as home:
         ladder = Operator(Path(home), server.url)
+        ladder.env["LADDER_HOST"] = "cron"
         receipts = night(ladder, server)
         ladder("lanes", "--clear")
         since_format_2(ladder, server)

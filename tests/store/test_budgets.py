@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.support.operator import SMALL, finish
@@ -34,7 +36,7 @@ def test_yesterdays_spend_is_not_todays(ladder):
     ladder.configure(budget={"daily_usd": 0.0021})
     ladder.ask()
     ladder.ask(code=6)
-    ladder.sql("UPDATE days SET day = date(day, '-1 day')")
+    ladder.sql("UPDATE days SET day = ?", time.strftime("%F", time.gmtime(time.time() - 86_400)))
     assert ladder.ask()["status"] == "accepted"
 
 

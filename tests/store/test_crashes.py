@@ -93,6 +93,7 @@ def test_an_answer_outlasts_a_closed_stdout(ladder):
     assert ladder(*ran.err.split("The answer is kept: ladder ")[1].split()).out == "Paris\n"
 
 
+@pytest.mark.sqlite
 def test_a_full_disk_loses_no_request(ladder, server):
     ladder.ask()
     room = (ladder.state / "ledger.sqlite3").stat().st_size + 20_000
@@ -113,6 +114,7 @@ def test_a_closed_stderr_stops_no_work(ladder):
     assert (ran.returncode, ran.stdout) == (0, b"Paris\n")
 
 
+@pytest.mark.sqlite
 def test_a_newer_damaged_or_missing_ledger_is_refused_and_never_replaced(ladder, server, staged):
     path = ladder.state / "ledger.sqlite3"
     ladder.sql("PRAGMA user_version = 99")

@@ -11,6 +11,8 @@ import pytest
 from ladder.store.migrations import MIGRATIONS
 from tests.support.operator import DATA
 
+pytestmark = pytest.mark.sqlite
+
 
 def projected(found, recorded):
     """What was found, without the fields that later releases have added."""

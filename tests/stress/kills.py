@@ -9,11 +9,11 @@ from tests.support.operator import finish
 def killed(ladder, words, chance, within=0.15, service=None):
     """With a batch `service`, it may also die just as one of its requests has taken effect."""
     owners = ladder.state / "owners"
-    before, victim = set(owners.iterdir()), ladder.start(*words)
+    before, victim = set(owners.glob("*")), ladder.start(*words)
     if service:
         service.before_replying = lambda: chance.random() < 0.15 and victim.kill()
     # Counted from the moment that it opens the books; a kill during imports would test nothing.
-    while victim.poll() is None and set(owners.iterdir()) <= before:
+    while victim.poll() is None and set(owners.glob("*")) <= before:
         time.sleep(0.001)
     time.sleep(chance.uniform(0, within))
     victim.send_signal(chance.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))

@@ -4,6 +4,7 @@ import random
 import re
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,7 @@ from tests.stress.kills import killed
 from tests.stress.mixtures import random_commands
 from tests.support.batch_service import use_batches
 from tests.support.nights import Nights
-from tests.support.operator import SMALL, Operator, finish
+from tests.support.operator import SMALL, Operator, eventually, finish
 from tests.support.server import Answer, Server
 
 
@@ -28,7 +29,10 @@ def racing_promotions(ladder, server, bundles, racers):
     tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in range(bundles))
     ladder("dispatch", "--batch", tasks, code=3)
     for bundle in ladder.bundles():
-        ended = [finish(each) for each in [ladder.start("promote", bundle) for _ in range(racers)]]
+        ended = [
+            finish(each)
+            for each in [ladder.anywhere().start("promote", bundle) for _ in range(racers)]
+        ]
         assert sorted(ran.code for ran in ended) == [0, *[2] * (racers - 1)]
         assert all("(pid " in ran.err for ran in ended if ran.code)
     sent = Counter(task_of(seen.prompt) for seen in server.seen if seen.model == "middle")
@@ -56,7 +60,7 @@ def batch_kills(ladder, server, kills, seed=0):
         tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in numbers)
         dispatch = ("dispatch", "--batch", tasks, "--key", f"b{rows}")
         for words in (dispatch, ("promote", "--all", "--budget", 1000)):
-            while killed(ladder, words, chance, within=0.3).code not in (0, 3):
+            while killed(ladder.anywhere(), words, chance, within=0.3).code not in (0, 3):
                 landed += 1
         left = [x for x in ladder.rows("results", f"b{rows}") if x["status"] != "accepted"]
         assert not left, ladder.json("show", left[0]["id"])
@@ -164,7 +168,7 @@ def crowded_budget(ladder, server, processes):
     price, budget = 0.00203, round(0.00055 * processes, 6)
     ladder.configure(budget={"daily_usd": budget})
     server.on("small", lambda seen: time.sleep(0.3) or Answer("Paris", tokens=(30, 1000)))
-    running = [ladder.start("dispatch", f"Task {n}") for n in range(processes)]
+    running = [ladder.anywhere().start("dispatch", f"Task {n}") for n in range(processes)]
     codes = Counter(finish(each).code for each in running)
     billed = len(server.seen) * price
     assert budget - 2 * price < billed <= budget
@@ -174,7 +178,7 @@ def crowded_budget(ladder, server, processes):
 
 def first_use(ladder, server, processes, dispatches):
     with ThreadPoolExecutor(processes) as pool:
-        list(pool.map(lambda n: ladder("dispatch", f"Task {n}"), range(dispatches)))
+        list(pool.map(lambda n: ladder.anywhere()("dispatch", f"Task {n}"), range(dispatches)))
     ((recorded,),) = ladder.sql("SELECT count(*) FROM calls WHERE outcome = 'answered'")
     assert recorded == len(server.seen) == dispatches
     return (
@@ -182,23 +186,89 @@ def first_use(ladder, server, processes, dispatches):
     )
 
 
+def restarts(ladder, server, postgres, times, jobs=4):
+    """The server crashes each time that a batch has made another 30 calls."""
+    rows = 40 * (times + 1)
+    tasks = ladder.batch({"prompt": f"Task {n}", "equals": "Paris"} for n in range(rows))
+    words = ("dispatch", "--batch", tasks, "--key", "b", "-j", jobs)
+    for number in range(1, times + 1):
+        back = threading.Event()
+        server.on(
+            "small",
+            lambda seen, n=number, back=back: (
+                (len(server.seen) < 30 * n or back.wait(60)) and "Paris"
+            ),
+        )
+        running = ladder.anywhere().start(*words)
+        eventually(lambda n=number: len(server.seen) >= 30 * n)
+        postgres.restart()
+        back.set()
+        assert finish(running).code == 1
+    ladder.anywhere()(*words)
+    again, lost = len(server.seen) - rows, unrecorded(ladder, server).total()
+    ((billed,),) = ladder.sql("SELECT sum(cost) FROM calls WHERE outcome = 'answered'")
+    assert again <= 2 * jobs * times and billed == round(len(server.seen) * SMALL * 1e9)
+    return (
+        f"{times} restarts of the server during {rows} rows at -j {jobs}: {again} calls were made "
+        f"again, and of {len(server.seen)} requests there are {lost} missing from the ledger"
+    )
+
+
+def cut_off(ladder, server):
+    """Another host finishes the task, and only then does the first one's answer come."""
+    from tests.support.postgres import Relay
+
+    released, other = threading.Event(), ladder.anywhere()
+    server.on("small", lambda seen: released.wait(60) and "Lyon", "Paris")
+    with Relay(ladder.ledger) as relay:
+        running = ladder.start("dispatch", "Task 1", "--key", "k", "--ledger", relay.url)
+        eventually(lambda: server.seen)
+        relay.cut()
+        eventually(lambda: other.json("show", "k")["status"] == "halted")
+        other("dispatch", "Task 1", "--key", "k")
+        released.set()
+        ran = finish(running)
+    result = other.json("show", "k")
+    assert (ran.code, ran.out, result["answer"]) == (1, "", "Paris")
+    assert ladder.sql("SELECT spent, held, estimated FROM days") == [(2 * SMALL * 1e9, 0, 0)]
+    return "a client that was cut off in mid-call changed no answer, and recorded its true cost"
+
+
+def run(trials, postgres=None):
+    for trial, *size in trials:
+        name = trial.__name__ + "_on_postgres" * bool(postgres)
+        if sys.argv[1:] and not {name, postgres and "postgres"} & {*sys.argv}:
+            continue
+        with Server() as server, tempfile.TemporaryDirectory() as home:
+            # Racers and victims are always real processes.
+            url = postgres and postgres.new_database()
+            ladder = Operator(Path(home), server.url, trial is not first_use, url)
+            print("On PostgreSQL, " * bool(postgres) + trial(ladder, server, *size), flush=True)
+
+
 if __name__ == "__main__":
-    for trial, *size in [
+    from tests.support.postgres import Postgres
+
+    on_both = [
         (first_use, 8, 200),
         (crowded_budget, 32),
+        (batch_kills, 1000),
+        (racing_promotions, 100, 16),
+    ]
+    histories = [
         (random_commands, 500),
         (random_history, 200),
         (dry_runs_agree, 200),
         (random_job_history, 300),
-        (nightly_kills, 1000),
-        (random_kills, 300),
-        (batch_kills, 1000),
-        (provider_batch_kills, 300),
-        (racing_promotions, 100, 16),
-    ]:
-        if sys.argv[1:] and trial.__name__ not in sys.argv:
-            continue
-        with Server() as server, tempfile.TemporaryDirectory() as home:
-            # Racers and victims are always real processes.
-            ladder = Operator(Path(home), server.url, in_process=trial is not first_use)
-            print(trial(ladder, server, *size), flush=True)
+    ]
+    run(
+        [
+            *histories,
+            (nightly_kills, 1000),
+            (random_kills, 300),
+            (provider_batch_kills, 300),
+            *on_both,
+        ]
+    )
+    with Postgres() as postgres:
+        run([(cut_off,), (restarts, postgres, 10), *on_both], postgres)

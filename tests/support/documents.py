@@ -60,6 +60,12 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text())
 
 
+def script_of(example):
+    return re.search(
+        rf"(?s)## {example}\n.*?```sh\n(.*?)```", (ROOT / "examples/README.md").read_text()
+    )[1]
+
+
 def copy_example(ladder, name):
     shutil.copytree(ROOT / "examples" / name, ladder.folder, dirs_exist_ok=True)
 

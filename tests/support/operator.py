@@ -1,6 +1,7 @@
 """Runs the installed command as an operator would, in a scratch home with no real key."""
 
 import contextlib
+import copy
 import json
 import os
 import sqlite3
@@ -13,12 +14,21 @@ from pathlib import Path
 
 import yaml
 
+from ladder.store.store import connect
 from tests.support import in_process
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
 BIN = Path(sys.executable).parent
 KEY, OTHER_KEY = "acme-test-key-0123456789", "other-test-key-9876543210"
+SQLITE_COLUMNS = """
+SELECT t.name, c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c
+WHERE t.type = 'table' ORDER BY 1, cid
+"""
+POSTGRES_COLUMNS = """
+SELECT table_name::text, column_name::text FROM information_schema.columns
+WHERE table_schema = 'ladder' AND table_name != 'format' ORDER BY 1, ordinal_position
+"""
 # What the scripted server's usual 100 tokens in and 10 out cost on each model.
 SMALL, MIDDLE, LARGE, MINI = 0.00012, 0.0006, 0.0024, 0.00013
 
@@ -81,7 +91,8 @@ class Ran:
 
 
 class Operator:
-    def __init__(self, home, url, in_process=False):
+    def __init__(self, home, url, in_process=False, ledger=None):
+        self.ledger = ledger
         self.in_process, self.program = in_process, BIN / "ladder"
         self.home, self.state, self.folder = home, home / "state", home / "work"
         self.folder.mkdir(parents=True)
@@ -93,8 +104,20 @@ class Operator:
             "LADDER_STATE_DIR": str(self.state),
             "ACME_API_KEY": KEY,
             "OTHER_KEY": OTHER_KEY,
-        }
+        } | ({"LADDER_LEDGER": ledger} if ledger else {})
         self.configure()
+
+    def on_host(self, name):
+        """A colleague with the same registry and ledger, and their own folders."""
+        other = copy.copy(self)
+        other.state, other.folder = self.home / name / "state", self.home / name / "work"
+        other.folder.mkdir(parents=True, exist_ok=True)
+        other.env = self.env | {"LADDER_STATE_DIR": str(other.state), "LADDER_HOST": name}
+        return other
+
+    def anywhere(self):
+        """On a shared ledger, a host that has never been used."""
+        return self.on_host(os.urandom(4).hex()) if self.ledger else self
 
     def configure(self, **changes):
         self.config = merged(self.config, changes)
@@ -143,6 +166,10 @@ class Operator:
         return sorted(path.stem for path in (self.state / "bundles" / folder).glob("*.json"))
 
     def sql(self, query, *values):
+        if self.ledger:
+            with contextlib.closing(connect(self.ledger)) as db, db.transaction("write"):
+                found = db.execute(query, values)
+                return found.fetchall() if found.description else []
         with (
             contextlib.closing(sqlite3.connect(self.state / "ledger.sqlite3", timeout=60)) as db,
             db,
@@ -151,13 +178,14 @@ class Operator:
 
     def age(self, days):
         """Moves every time in the ledger into the past, or for negative days into the future."""
-        for (table,) in self.sql("SELECT name FROM sqlite_master WHERE type = 'table'"):
-            for _, column, *_ in self.sql(f"PRAGMA table_info({table})"):
-                if column in ("at", "until") or column.endswith("_at"):
-                    self.sql(f"UPDATE {table} SET {column} = {column} - ?", days * 86400)
+        for table, column in self.sql(POSTGRES_COLUMNS if self.ledger else SQLITE_COLUMNS):
+            if column in ("at", "until") or column.endswith("_at"):
+                self.sql(f"UPDATE {table} SET {column} = {column} - ?", days * 86400)
 
     def stored(self):
-        return b"".join(path.read_bytes() for path in self.state.rglob("*") if path.is_file())
+        tables = {table for table, _ in self.sql(POSTGRES_COLUMNS)} if self.ledger else ()
+        rows = repr([self.sql(f"SELECT * FROM {table}") for table in sorted(tables)]).encode()
+        return rows + b"".join(x.read_bytes() for x in self.state.rglob("*") if x.is_file())
 
 
 def finish(process, stdin=None):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.agents import use_program
-from tests.support.documents import blocks, copy_example, shell
+from tests.support.documents import copy_example, script_of, shell
 from tests.support.repository import BROKEN, EDIT, FIX, FIXED, snapshot
 
 FIXES = {
@@ -31,7 +31,7 @@ def test_the_overnight_job_as_printed(ladder, server, git):
     git("add", ".")
     git("commit", "-qm", "Five bugs")
     server.on("small", fix)
-    night, morning = blocks("coding.md", "sh")[0].split("\n\n")
+    night, morning = script_of("overnight").split("\n\n")
     assert shell(ladder, night).returncode == 0
     calc = ladder.folder / "calc.py"
     calc.write_text(calc.read_text().replace("def last(", "# Upstream.\ndef last("))

@@ -99,6 +99,7 @@ def test_protect_and_ignored_folders(ladder, git, folder, glob, code):
 @pytest.mark.parametrize(
     ("env", "answer"), [({}, "may not spend"), ({"LADDER_PARENT": ""}, "inner")]
 )
+@pytest.mark.sqlite  # an agent is not given a shared ledger's password
 def test_a_ladder_inside_a_ladder(ladder, env, answer):
     inner = "ladder dispatch Hi --tier heavy --no-stdin 2>&1; true"
     use_program(ladder, f'if [ "$1" = small ]; then {inner}; else echo inner; fi')

@@ -19,7 +19,9 @@ def command(
         str | None,
         typer.Argument(metavar="ID", help="An id, a unique prefix, or a key.", show_default=False),
     ] = None,
-    batch: Annotated[str | None, option(value="KEY", help="Each accepted patch of it.")] = None,
+    batch: Annotated[
+        str | None, option(value="KEY", help="Apply every accepted patch of this batch.")
+    ] = None,
     branch: Annotated[
         str | None, option(value="NAME", help="Commit to a new branch; it may have `{{key}}`.")
     ] = None,

@@ -17,6 +17,7 @@ from ladder.cli.options import (
 from ladder.cli.running import Watch
 
 EXAMPLE = "ladder calibrate tickets --match 0.95 --budget 2"
+FIRST = ("match", "budget", "reference", "compare", "auto_climb", "dry_run")
 
 
 def command(
@@ -25,11 +26,16 @@ def command(
     match: Annotated[
         float, option(value="RATE", help="The share of rows that must match, such as 0.95.")
     ],
-    confidence: Annotated[float, typer.Option(metavar="P", help="How sure the claim is.")] = 0.95,
+    confidence: Annotated[
+        float, typer.Option(metavar="P", help="How sure the result must be; 0.95 by default.")
+    ] = 0.95,
     reference: Annotated[
         str | None, option(value="TIER", help="The tier to match, or `person`; the top by default.")
     ] = None,
-    sample: Annotated[int | None, option(value="N", help="How many rows it is asked.")] = None,
+    sample: Annotated[
+        int | None,
+        option(value="N", help="How many rows to draw at random. By default ladder chooses."),
+    ] = None,
     compare: Annotated[
         list[str] | None, option(value="FIELD", help="Match in these fields only; repeatable.")
     ] = None,
@@ -38,12 +44,14 @@ def command(
     ] = False,
     budget: Budget = None,
     overwrite: Overwrite = False,
-    dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
+    dry_run: Annotated[
+        bool, option("--dry-run", help="Show what it would cost, and send nothing.")
+    ] = False,
     auto_climb: AutoClimb = False,
     provider_batch: ProviderBatch = False,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
-    """Keep the cheap answers that a sample of the top tier vouches for, and stage the rest."""
+    """Measure how well the cheap answers match a better model's, and stage the doubtful ones."""
     with Watch(context, print_results=False) as watch:
         found = context.ladder.calibrate(
             key,

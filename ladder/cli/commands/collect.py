@@ -18,7 +18,11 @@ def command(
     wait: Annotated[bool, option("--wait", help="Poll until the provider has finished.")] = False,
     cancel: Annotated[bool, option("--cancel", help="Cancel, and keep what has finished.")] = False,
     abandon: Annotated[
-        bool, option("--abandon", help="Book what is still out as an estimate, and free its rows.")
+        bool,
+        option(
+            "--abandon",
+            help="Stop waiting, count the worst cost as spent, and let the rows run again.",
+        ),
     ] = False,
     overwrite: Overwrite = False,
     jobs: Jobs = DEFAULT_JOBS,

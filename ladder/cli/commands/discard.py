@@ -14,7 +14,7 @@ def command(
     ids: Ids = None,
     every: Annotated[bool, option("--all", help="Every staged bundle.")] = False,
 ) -> None:
-    """Drop staged bundles. Their files are kept, under discarded/."""
+    """Drop staged work that you do not want to pay for."""
     dropped = context.ladder.discard(ids or None, all=every, **asdict(filters))
     if context.json:
         context.print_json({"discarded": dropped})

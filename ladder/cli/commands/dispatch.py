@@ -26,8 +26,19 @@ if TYPE_CHECKING:
 EXAMPLE = 'ladder dispatch "The capital of France?" --contains Paris'
 
 
-# The help shows these first, and the other options that have no panel under OTHERS.
-FIRST = ("batch", "each", "files", "choices", "schema", "check", "key", "budget", "dry_run")
+# `-h` shows only these. `--help` shows them first, and other options with no panel under OTHERS.
+FIRST = (
+    "batch",
+    "each",
+    "files",
+    "choices",
+    "contains",
+    "schema",
+    "check",
+    "key",
+    "budget",
+    "dry_run",
+)
 OTHERS = "Pace and price"
 
 
@@ -39,7 +50,9 @@ def command(
     source: Source,
     budget: Budget = None,
     auto_climb: AutoClimb = False,
-    dry_run: Annotated[bool, option("--dry-run", help="Quote it; send and store nothing.")] = False,
+    dry_run: Annotated[
+        bool, option("--dry-run", help="Show what it would cost, and send nothing.")
+    ] = False,
     jobs: Jobs = DEFAULT_JOBS,
     limit: Annotated[
         int | None, option(value="N", help="Run only a batch's first N unfinished rows.")
@@ -52,16 +65,20 @@ def command(
     ] = False,
     overwrite: Overwrite = False,
     retry_halted: Annotated[
-        bool, option("--retry-halted", help="Run the key's halted tasks again.")
+        bool, option("--retry-halted", help="Try again the tasks that ended as `halted`.")
     ] = False,
     stop_after_rejections: StopAfter = None,
     provider_batch: ProviderBatch = False,
     baseline: Annotated[
         bool,
-        option("--baseline", help="First make sure that the checks fail now.", panel="Coding work"),
+        option(
+            "--baseline",
+            help="Skip tasks whose checks pass before any change is made.",
+            panel="Coding work",
+        ),
     ] = False,
 ) -> int:
-    """Start a task, or a batch, on a cheap tier and check the answer."""
+    """Ask a cheap model one task, or one for each row, and check the answers."""
     ladder = context.ladder
     given = asdict(work) | asdict(checks) | asdict(handling) | source.reading
     given |= {"prompt": source.prompt, "task": source.task}
@@ -82,6 +99,7 @@ def command(
     if dry_run:
         _show(context, ladder.plan(**given))
         return 0
+    context.require_a_start()
     with Watch(context) as watch:
         ladder.batch(**given, keep=False) if source.is_batch else ladder.dispatch(**given)
     return watch.exit_code

@@ -9,6 +9,7 @@ from ladder.provider_registry.load import ready_made
 from ladder.routing.clouds import NEEDS
 
 EXAMPLE = "ladder init anthropic"
+FIRST = ("base_url", "models", "key_env", "price", "force")
 _own = partial(option, panel="For a provider that is not ready-made")
 _cloud = partial(option, panel="For a cloud, with --models")
 
@@ -24,7 +25,9 @@ def command(
         ),
     ] = None,
     base_url: Annotated[str | None, _own(value="URL", help="Its API's address.")] = None,
-    models: Annotated[str | None, _own(value="A,B,C", help="The climb, cheapest first.")] = None,
+    models: Annotated[
+        str | None, _own(value="A,B,C", help="The models to use, cheapest first.")
+    ] = None,
     key_env: Annotated[str | None, _own(value="NAME", help="The variable with the key.")] = None,
     protocol: Annotated[
         str | None, _own(value="P", help="`openai`, `responses` or `anthropic`.")
@@ -37,9 +40,11 @@ def command(
     region: Annotated[str | None, _cloud(value="NAME", help="On Bedrock or Vertex.")] = None,
     project: Annotated[str | None, _cloud(value="ID", help="On Vertex.")] = None,
     workspace: Annotated[str | None, _cloud(value="ID", help="For Claude on Vertex.")] = None,
-    force: Annotated[bool, option("--force", help="Replace yours, and keep a copy.")] = False,
+    force: Annotated[
+        bool, option("--force", help="Replace your registry, and keep a copy of the old one.")
+    ] = False,
 ) -> None:
-    """Write a registry to your config folder, and say what it still needs."""
+    """Choose your models and their prices. This writes a file called the registry."""
     installed = context.ladder.init(
         name,
         base_url=base_url,

@@ -23,13 +23,15 @@ def command(
         str | None,
         typer.Argument(metavar="NAME", help="Only this provider or lane.", show_default=False),
     ] = None,
-    clear: Annotated[bool, option("--clear", help="Lift the cooldowns.")] = False,
+    clear: Annotated[
+        bool, option("--clear", help="Stop skipping the models that failed recently.")
+    ] = False,
     probe: Annotated[
         bool, option("--probe", help="Make tiny calls, to see what each can do.")
     ] = False,
     budget: Budget = None,
 ) -> int:
-    """Show whether each lane can run, and why not."""
+    """Show whether each of your models can be reached, and if not, why."""
     with Watch(context, print_results=False) as watch:
         states = context.ladder.lanes(name, clear=clear, probe=probe, budget=budget)
     if context.json:

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from ladder.cli import terminal
 from ladder.cli.context import Context
 from ladder.cli.options import option
 from ladder.domain.money import usd_text
@@ -19,13 +20,15 @@ def command(
         ),
     ] = None,
     status: Annotated[Status | None, option(value="STATUS", help="Only this status.")] = None,
-    batch: Annotated[str | None, option(value="KEY", help="Only this batch's.")] = None,
+    batch: Annotated[
+        str | None, option(value="KEY", help="Only those of this batch or job.")
+    ] = None,
     since: Annotated[str, option(value="AGE", help="Such as 12h, 7d or a date.")] = "all",
     count: Annotated[
         int, typer.Option("--limit", "-n", min=1, max=10**9, metavar="N", help="How many.")
     ] = 20,
 ) -> None:
-    """List and search dispatches, newest first."""
+    """List and search past tasks, newest first."""
     entries = context.ladder.log(search, status=status, batch=batch, since=since, limit=count)
     if context.json:
         for entry in entries:
@@ -40,7 +43,7 @@ def command(
                 layout.status("climbed" if each.climbed else each.status),
                 each.tier,
                 usd_text(each.cost_usd),
-                layout.brief(each.key or each.prompt, 40),
+                terminal.brief(each.key or each.prompt, 40),
             )
             for each in entries
         ]

@@ -11,7 +11,9 @@ EXAMPLE = "ladder mcp --budget 2 --allow-check tests='pytest -q'"
 
 def command(
     context: Context,
-    budget: Annotated[float, option(value="USD", help="The most that it may spend in its life.")],
+    budget: Annotated[
+        float, option(value="USD", help="The most that the server may spend until it is restarted.")
+    ],
     root: Annotated[
         Path | None,
         option(value="PATH", help="Where files may be; the working directory by default."),
@@ -44,4 +46,5 @@ def command(
     # The person will not be in the client's folder or environment, so commands name both places.
     context.common.registry = str(ladder._resources.registry.path)
     context.common.state_dir = ladder._resources.state_dir
+    context.common.ledger = ladder._resources.url
     server_for(delegation, checks, context.command).run()

@@ -21,28 +21,38 @@ from ladder.domain.money import cost_of_rows, usd_text
 from ladder.support.plural import counted
 
 EXAMPLE = "ladder promote --all --batch nightly --budget 2"
+FIRST = ("every", "batch", "budget", "auto_climb", "dry_run")
 
 
 def command(
     context: Context,
     filters: Filters,
     ids: Ids = None,
-    every: Annotated[bool, option("--all", help="Every staged bundle, after a quote.")] = False,
+    every: Annotated[
+        bool, option("--all", help="Everything that is staged. Needs `--budget`, or a yes.")
+    ] = False,
     budget: Budget = None,
     auto_climb: AutoClimb = False,
-    dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
-    max_tokens: Annotated[int | None, option(value="N", help="A new output cap for all.")] = None,
+    dry_run: Annotated[
+        bool, option("--dry-run", help="Show what it would cost, and send nothing.")
+    ] = False,
+    max_tokens: Annotated[
+        int | None, option(value="N", help="Allow each answer this many tokens.")
+    ] = None,
     onto: Onto = None,
     jobs: Jobs = DEFAULT_JOBS,
     stop_after_rejections: StopAfter = None,
     provider_batch: ProviderBatch = False,
     overwrite: Overwrite = False,
+    here: Annotated[
+        bool, option("--here", help="Run another host's check commands, in the present folder.")
+    ] = False,
 ) -> int:
-    """Run staged bundles: the only way up the ladder."""
+    """Send rejected or doubtful work to a dearer model."""
     chosen: dict[str, Any] = {"all": every, "max_tokens": max_tokens} | asdict(filters)
     chosen |= {"provider_batch": provider_batch, "onto": onto, "budget": budget, "jobs": jobs}
     chosen |= {"auto_climb": auto_climb, "stop_after_rejections": stop_after_rejections}
-    chosen["overwrite"] = overwrite
+    chosen |= {"overwrite": overwrite, "here": here}
     if dry_run:
         plan = context.ladder.plan_promotion(ids or None, **chosen)
         if context.json:

@@ -12,7 +12,7 @@ def command(
     older_than: Annotated[str, option(value="AGE", help="Such as 30d, or a date.")],
     dry_run: Annotated[bool, option("--dry-run", help="Only count them.")] = False,
 ) -> None:
-    """Drop the prompts and answers of old, closed chains. The money record stays."""
+    """Delete the prompts and answers of old, finished tasks. Their costs are kept."""
     pruned = context.ladder.prune(older_than, dry_run=dry_run)
     if context.json:
         context.print_json(pruned.to_dict())

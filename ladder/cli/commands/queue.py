@@ -21,7 +21,7 @@ def command(
     filters: Filters,
     every: Annotated[bool, option("--all", help=f"List more than {_SHOWN} of a group.")] = False,
 ) -> None:
-    """List the staged bundles by batch, climb and reason, with what they would cost."""
+    """List the work that waits to be promoted, with what it would cost."""
     queue = context.ladder.queue(**asdict(filters))
     if context.json:
         context.print_json(queue.to_dict())
@@ -59,14 +59,14 @@ def _show(context: Context, group: list["Bundle"], most: int) -> None:
             each.id,
             usd_text(each.likely_cost_usd),
             usd_text(each.max_cost_usd),
-            layout.brief(_name(context, each), _NAME_WIDTH),
-            layout.brief(each.rejected or "", _NAME_WIDTH),
-            layout.brief(_reason(each), 200),
+            terminal.brief(_name(context, each), _NAME_WIDTH),
+            terminal.brief(each.rejected or "", _NAME_WIDTH),
+            terminal.brief(_reason(each), 200),
         )
         for each in group[:most]
     ]
     reason, count = Counter(map(_reason, group)).most_common(1)[0]
-    rest = f"and {len(group) - most:,} more; {count:,} say: {layout.brief(reason, 200)}"
+    rest = f"and {len(group) - most:,} more; {count:,} say: {terminal.brief(reason, 200)}"
     layout.show(
         layout.plain(f"{title}: {counted(len(group), 'bundle')}, {_price(group)}", "bold"),
         layout.table(("id", ">likely", ">at most", "task*", "answer*", "reason*"), rows),

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ladder.reports.spend import Report
 
 EXAMPLE = "ladder report --since 30d --by batch --html report.html"
+FIRST = ("batch", "since", "by", "html")
 
 
 def command(
@@ -20,8 +21,8 @@ def command(
         str | None, option(value="AGE", help="7d by default; or 12h, a date, `all`.")
     ] = None,
     by: Annotated[
-        Literal["day", "tier", "model", "class", "batch"],
-        option(value="WHAT", help="day, tier (the default), model, class or batch."),
+        Literal["day", "tier", "model", "class", "batch", "user", "host"],
+        option(value="WHAT", help="day, tier (the default), model, class, batch, user or host."),
     ] = "tier",
     html: Annotated[Path | None, option(value="FILE", help="Write a page with charts.")] = None,
     samples: Annotated[
@@ -29,7 +30,7 @@ def command(
     ] = 0,
     overwrite: Overwrite = False,
 ) -> None:
-    """Where the money went, and what it bought."""
+    """Show what was spent, what was saved, and what has been proven."""
     report = context.ladder.report(
         since=since, by=by, batch=batch, html=html, samples=samples, overwrite=overwrite
     )

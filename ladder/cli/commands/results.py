@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ladder.reports.table import Table
 
 EXAMPLE = "ladder results invoices --table -o invoices.xlsx"
+FIRST = ("table", "output", "review", "explode")
 _COLUMNS = (
     "key",
     "status",
@@ -45,7 +46,7 @@ def command(
     every: Annotated[bool, option("--all", help="Add the rows of its earlier inputs.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a batch's present results in input order, promotions included."""
+    """Print or save the answers of a batch or job."""
     table = table or review or bool(explode)
     if csv and (context.json or table or output):
         raise UsageError("--csv and --json or --table are two formats. Use one.")

@@ -28,7 +28,10 @@ def command(
     sample: Annotated[
         int | None,
         typer.Option(
-            min=1, max=10**6, metavar="N", help="Audit the checks: judge N accepted answers."
+            min=1,
+            max=10**6,
+            metavar="N",
+            help="Judge N accepted answers, to see how often the checks are wrong.",
         ),
     ] = None,
     budget: Budget = None,

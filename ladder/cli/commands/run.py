@@ -23,26 +23,33 @@ if TYPE_CHECKING:
     from ladder.reports.job import JobQuote, JobResult, StepResult
 
 EXAMPLE = "ladder run support.yaml --budget 2"
+FIRST = ("budget", "dry_run", "limit", "step", "auto_climb")
 
 
 def command(
     context: Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A job file, as `new` writes.")],
     budget: Budget = None,
-    dry_run: Annotated[bool, option("--dry-run", help="Quote each step; send nothing.")] = False,
+    dry_run: Annotated[
+        bool, option("--dry-run", help="Show what each step would cost, and send nothing.")
+    ] = False,
     limit: Annotated[
         int | None, option(value="N", help="Ask at most N new tasks in each step.")
     ] = None,
     step: Annotated[str | None, option(value="NAME", help="Stop after this step.")] = None,
     auto_climb: AutoClimb = False,
     provider_batch: ProviderBatch = False,
-    retry_halted: Annotated[bool, option("--retry-halted", help="Run halted rows again.")] = False,
+    retry_halted: Annotated[
+        bool, option("--retry-halted", help="Try again the rows that ended as `halted`.")
+    ] = False,
     overwrite: Overwrite = False,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Run every step of a job file. Running it again pays only for what has changed."""
     from ladder.reports.job import JobQuote
 
+    if not dry_run:
+        context.require_a_start()
     with Watch(context, print_results=False) as watch:
         found = context.ladder.run(
             file,

@@ -21,7 +21,7 @@ def command(
     answer: Annotated[bool, option("--answer", help="Print only the stored answer.")] = False,
     diff: Annotated[bool, option("--diff", help="Print only its patch.")] = False,
 ) -> None:
-    """Print a chain's receipt: every call, its cost, who approved it and why."""
+    """Print a task's receipt: every call, its cost, and who approved it."""
     if (attempt and not (transcript or answer or diff)) or (transcript and (answer or diff)):
         raise UsageError("give one of --transcript, --diff and --answer.")
     receipt = context.ladder.show(name, batch=batch)

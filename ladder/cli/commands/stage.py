@@ -17,11 +17,17 @@ def command(
             "--class", value="CLASS", help="The failure class; `verification_failed` by default."
         ),
     ] = Failure.VERIFICATION_FAILED.value,
-    reason: Annotated[str | None, option(value="TEXT", help="The next model is told it.")] = None,
-    to: Annotated[str | None, option(value="TIER", help="A rung of `escalation_order`.")] = None,
-    force: Annotated[bool, option("--force", help="Override a stop, on the record.")] = False,
+    reason: Annotated[
+        str | None, option(value="TEXT", help="What was wrong. The next model is told this.")
+    ] = None,
+    to: Annotated[
+        str | None, option(value="TIER", help="Go to this tier, and not the next one up.")
+    ] = None,
+    force: Annotated[
+        bool, option("--force", help="Stage it even past a limit. The receipt will say so.")
+    ] = False,
 ) -> int:
-    """Stage a followup by hand, if its failure class is one that climbs."""
+    """Set a task aside for a dearer model by hand."""
     result = context.ladder.stage(name, class_=failure, reason=reason, to=to, force=force)
     if context.json:
         context.print_json(result.to_dict())

@@ -27,14 +27,14 @@ def command(
     source: Source,
     lane: Annotated[
         list[str] | None,
-        option(value="NAME", help="A lane, model or tier; repeatable. By default, the climb's."),
+        option(value="NAME", help="A model or tier to try; repeatable. By default, every tier."),
     ] = None,
     variant: Annotated[
         list[Path] | None, option(value="FILE", help="A task file to compare; repeatable.")
     ] = None,
     gold: Annotated[
         list[str] | None,
-        option(value="COLUMN", help="Has the right answers. For JSON, repeat FIELD=COLUMN."),
+        option(value="COLUMN", help="The column of right answers. For JSON, repeat FIELD=COLUMN."),
     ] = None,
     gold_from: Annotated[
         str | None,
@@ -55,14 +55,18 @@ def command(
     sample: Annotated[
         int | None, option(value="N", help="How many rows to try: 100, or all with known answers.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Picks the sample.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Another number picks another sample.")
+    ] = 0,
     output: Annotated[
         Path | None,
         option("--output", "-o", value="FILE", help="Save the outcome table for `tune`."),
     ] = None,
     overwrite: Overwrite = False,
     budget: Budget = None,
-    dry_run: Annotated[bool, option("--dry-run", help="Only quote it.")] = False,
+    dry_run: Annotated[
+        bool, option("--dry-run", help="Show what it would cost, and send nothing.")
+    ] = False,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
     """Compare prompts and models on a sample of rows."""

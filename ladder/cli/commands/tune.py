@@ -21,7 +21,7 @@ def command(
     plot: Annotated[Path | None, option(value="FILE", help="Draw the trade-off, as SVG.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Recommend the cheapest ladder that ends in the best single model."""
+    """Recommend which models to use as tiers, from the results of a trial."""
     tuned = context.ladder.tune(table, min_pass_rate=min_pass_rate, plot=plot, overwrite=overwrite)
     if context.json:
         context.print_json(tuned.to_dict())

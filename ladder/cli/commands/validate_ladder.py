@@ -21,7 +21,7 @@ def command(
     ] = None,
     mode: Annotated[str | None, option(value="NAME", help="Show the paths under a mode.")] = None,
 ) -> None:
-    """Check a registry, and show where a run of rejections would go."""
+    """Check a registry, and show which tiers a task would go through."""
     context.common.registry = file or context.common.registry
     try:
         validation = context.ladder.validate(mode=mode)

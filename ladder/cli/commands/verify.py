@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ladder.reports.results import Result
 
 EXAMPLE = 'ladder verify k3x9 --reject "the total is missing"'
+FIRST = ("accept", "reject", "text", "table", "batch")
 
 
 def command(
@@ -25,11 +26,11 @@ def command(
     checks: Checks,
     name: Annotated[
         str | None,
-        typer.Argument(metavar="ID", help="A chain's latest dispatch.", show_default=False),
+        typer.Argument(metavar="ID", help="An answer's id, or its row's key.", show_default=False),
     ] = None,
     accept: Annotated[bool, option("--accept", help="Take the answer as it is.")] = False,
     reject: Annotated[
-        str | None, option(value="REASON", help="Reject it, and stage the climb.")
+        str | None, option(value="REASON", help="Reject it, and stage it for the next tier.")
     ] = None,
     text: Annotated[
         str | None, option("--set", value="TEXT", help="Make your own text the answer.")
@@ -44,15 +45,16 @@ def command(
         str | None, option(value="FILE", help="Check work done elsewhere; - is stdin.")
     ] = None,
     batch: Annotated[
-        str | None, option(value="KEY", help="Judge all of a batch's stored answers again.")
+        str | None,
+        option(value="KEY", help="Check all its answers again; or with a key, whose row it is."),
     ] = None,
     overwrite: Overwrite = False,
     budget: Budget = None,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
-    """Judge a stored answer, or check one from elsewhere. No answer is produced."""
+    """Accept, reject, correct or recheck answers that you already have."""
     by_hand = accept or onto or reject is not None or text is not None
-    if sum(each is not None for each in (name, answer, batch, table)) != 1 or (
+    if sum(each is not None for each in (name or batch, answer, table)) != 1 or (
         by_hand and not name
     ):
         raise UsageError(
@@ -68,6 +70,7 @@ def command(
     if name and text is not None:
         result = context.ladder.verify(
             name,
+            batch=batch,
             set=text,
             onto=onto,
             accept=accept,
@@ -84,7 +87,7 @@ def command(
     given: dict[str, Any] = asdict(checks) | {"budget": budget, "overwrite": overwrite}
     with Watch(context) as watch:
         if name:
-            ladder.verify(name, accept=accept, reject=reject, onto=onto, **given)
+            ladder.verify(name, accept=accept, reject=reject, onto=onto, batch=batch, **given)
         else:
             ladder.verify_batch(
                 batch or "", jobs=jobs, approve=context.approve, keep=False, **given
@@ -95,7 +98,7 @@ def command(
 def _corrected(context: Context, results: list["Result"]) -> int:
     for result in results if context.json else ():
         context.print_json(result.to_dict())
-    context.info(f"corrected {counted(len(results), 'answer')}")
+    context.info(f"recorded your decision on {counted(len(results), 'answer')}")
     return 0
 
 

@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'wbeh46hhj8ky',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'bccfeffmz826',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'bccfeffmz826',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'c59qnycur7w2',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'c59qnycur7w2',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'jvkgqb878kkn',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'jvkgqb878kkn',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'nvvz773fchrx',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'bkkpzzp5c29b',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(12,0,'emdzp5vgaub4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'cyawfgpgw4ft',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'ew4v2npenduh',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,0,'b5fymfczz634',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(14,0,'gc5thym5e23d',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(8,0,'s5ah3beqggcn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(10,0,'fjqdxqgwtksn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,0,'a7k5u2bxktq2',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,1,'kudu4x5xguhg',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(12,1,'ucjmd4m7vx3x',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'cakw88gcqg7e',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'jmeqcj8hgnss',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'jmeqcj8hgnss',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'awebugb8sxc4',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'awebugb8sxc4',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'y7m6sfhzapxd',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'y7m6sfhzapxd',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'xv3gbkk5wpge',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'wcukqgzb2ces',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(12,0,'wsph8e9dvd8e',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(9,0,'g2b479czfjzn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'zqvknrn9bjer',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(7,0,'bxwe37rx8fd7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,0,'srqk6xeaz3a2',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'mavj85qyq3mk',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'rr6p92f3ckzc',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(14,0,'nzy4bfbj37xj',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,1,'dp6cfg35d83f',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(7,1,'cuwayfnpz6wc',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -40,72 +40,72 @@ CREATE TABLE calls (
     estimated INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
     cached_input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
     tool_calls INTEGER NOT NULL, seconds REAL NOT NULL, prices TEXT NOT NULL,
-    accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0,
+    accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0, who TEXT, host TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'wbeh46hhj8ky',1,'answer','fast','acme','small',0,2057000,1.79860131984768104552e+09,'answered',120000,0,100,0,10,0,7.021236419677734375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(2,0,'bccfeffmz826',1,'answer','fast','acme','small',0,2060000,1.79860131992699313159e+09,'answered',120000,0,100,0,10,0,1.7068386077880859375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,1,'bccfeffmz826',2,'answer','fast','acme','small',0,2211000,1.79860131994131350512e+09,'answered',120000,0,100,0,10,0,1.87015533447265625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(2,2,'bkkpzzp5c29b',1,'answer','medium','acme','middle',0,11055000,1.79860132036799502371e+09,'answered',600000,0,100,0,10,0,5.69627285003662109375e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0);
-INSERT INTO "calls" VALUES(3,0,'c59qnycur7w2',1,'answer','fast','acme','small',0,2060000,1.79860131994758486746e+09,'answered',120000,0,100,0,10,0,0.00179290771484375,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(3,1,'c59qnycur7w2',2,'answer','fast','acme','small',0,2211000,1.79860131995961523053e+09,'answered',120000,0,100,0,10,0,1.8336772918701171875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,0,'jvkgqb878kkn',1,'answer','fast','acme','small',0,2060000,1.79860131996853733066e+09,'answered',120000,0,100,0,10,0,2.476215362548828125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(4,1,'jvkgqb878kkn',2,'answer','fast','acme','small',0,2211000,1.7986013199796230793e+09,'answered',120000,0,100,0,10,0,1.525402069091796875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,0,'nvvz773fchrx',1,'answer','fast','acme','small',0,2059000,1.79860131998936271669e+09,'lane_down',0,0,0,0,0,0,7.202625274658203125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0);
-INSERT INTO "calls" VALUES(5,1,'nvvz773fchrx',1,'answer','fast','other','mini',1,3059000,1.79860132000357913974e+09,'answered',130000,0,100,0,10,0,3.1740665435791015625e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0);
-INSERT INTO "calls" VALUES(7,0,'cyawfgpgw4ft',1,'answer','fast','acme','small',0,2107000,1.79860132327663016322e+09,'answered',120000,0,100,0,10,0,7.0585727691650390625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(8,0,'s5ah3beqggcn',1,'answer','fast','acme','small',0,2107000,1.7986013232822310924e+09,'answered',120000,0,100,0,10,0,7.59680271148681640625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(9,0,'b5fymfczz634',1,'answer','fast','acme','small',0,2107000,1.79860132328747987745e+09,'answered',120000,0,100,0,10,0,6.182098388671875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(9,1,'kudu4x5xguhg',1,'answer','heavy','acme','large',0,42140000,1.79860132372055244441e+09,'answered',2400000,0,100,0,10,0,4.44910526275634765625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(10,0,'fjqdxqgwtksn',1,'answer','fast','acme','small',0,2107000,1.79860132329337787625e+09,'answered',120000,0,100,0,10,0,0.0644381046295166,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(11,0,'a7k5u2bxktq2',1,'answer','fast','acme','small',0,2107000,1.79860132329393100731e+09,'answered',120000,0,100,0,10,0,6.568050384521484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(12,0,'emdzp5vgaub4',1,'answer','fast','acme','small',0,2107000,1.79860132329488182066e+09,'answered',120000,0,100,0,10,0,0.0572206974029541,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(12,1,'ucjmd4m7vx3x',1,'answer','heavy','acme','large',0,42140000,1.79860132371304249762e+09,'answered',2400000,0,100,0,10,0,6.34553432464599609375e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0);
-INSERT INTO "calls" VALUES(13,0,'ew4v2npenduh',1,'answer','fast','acme','small',0,2107000,1.79860132329571747785e+09,'answered',120000,0,100,0,10,0,6.04336261749267578125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(14,0,'gc5thym5e23d',1,'answer','fast','acme','small',0,2107000,1.7986013232991378307e+09,'answered',120000,0,100,0,10,0,5.2330493927001953125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0);
-INSERT INTO "calls" VALUES(15,0,'pk5n44kkhnhz',1,'answer','fast','acme','small',0,1018500,1.79860132420509743686e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1);
+INSERT INTO "calls" VALUES(1,0,'cakw88gcqg7e',1,'answer','fast','acme','small',0,2057000,1.798603378413784504e+09,'answered',120000,0,100,0,10,0,5.12120723724365234375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,0,'jmeqcj8hgnss',1,'answer','fast','acme','small',0,2060000,1.79860337847408056259e+09,'answered',120000,0,100,0,10,0,1.18732452392578125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,1,'jmeqcj8hgnss',2,'answer','fast','acme','small',0,2211000,1.7986033784814839363e+09,'answered',120000,0,100,0,10,0,1.06143951416015625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,2,'wcukqgzb2ces',1,'answer','medium','acme','middle',0,11055000,1.79860337881615257264e+09,'answered',600000,0,100,0,10,0,0.0488889217376709,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,0,'awebugb8sxc4',1,'answer','fast','acme','small',0,2060000,1.79860337848649811743e+09,'answered',120000,0,100,0,10,0,1.0335445404052734375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,1,'awebugb8sxc4',2,'answer','fast','acme','small',0,2211000,1.79860337849303674696e+09,'answered',120000,0,100,0,10,0,9.458065032958984375e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,0,'y7m6sfhzapxd',1,'answer','fast','acme','small',0,2060000,1.79860337849695229531e+09,'answered',120000,0,100,0,10,0,9.071826934814453125e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,1,'y7m6sfhzapxd',2,'answer','fast','acme','small',0,2211000,1.79860337850218844416e+09,'answered',120000,0,100,0,10,0,0.000985860824584961,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,0,'xv3gbkk5wpge',1,'answer','fast','acme','small',0,2059000,1.79860337850628232954e+09,'lane_down',0,0,0,0,0,0,6.424427032470703125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,1,'xv3gbkk5wpge',1,'answer','fast','other','mini',1,3059000,1.79860337851733636856e+09,'answered',130000,0,100,0,10,0,1.9452571868896484375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(7,0,'bxwe37rx8fd7',1,'answer','fast','acme','small',0,2107000,1.79860338135384392743e+09,'answered',120000,0,100,0,10,0,5.85858821868896484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(7,1,'cuwayfnpz6wc',1,'answer','heavy','acme','large',0,42140000,1.79860338174064826968e+09,'answered',2400000,0,100,0,10,0,4.31334972381591796875e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(8,0,'mavj85qyq3mk',1,'answer','fast','acme','small',0,2107000,1.79860338135777640339e+09,'answered',120000,0,100,0,10,0,6.03139400482177734375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(9,0,'g2b479czfjzn',1,'answer','fast','acme','small',0,2107000,1.79860338135935640332e+09,'answered',120000,0,100,0,10,0,5.07526397705078125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(10,0,'zqvknrn9bjer',1,'answer','fast','acme','small',0,2107000,1.79860338135961413379e+09,'answered',120000,0,100,0,10,0,5.1523685455322265625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(10,1,'dp6cfg35d83f',1,'answer','heavy','acme','large',0,42140000,1.79860338173929643632e+09,'answered',2400000,0,100,0,10,0,4.95193004608154296875e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(11,0,'srqk6xeaz3a2',1,'answer','fast','acme','small',0,2107000,1.79860338135976314546e+09,'answered',120000,0,100,0,10,0,5.31904697418212890625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,0,'wsph8e9dvd8e',1,'answer','fast','acme','small',0,2107000,1.79860338135989379889e+09,'answered',120000,0,100,0,10,0,4.79681491851806640625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(13,0,'rr6p92f3ckzc',1,'answer','fast','acme','small',0,2107000,1.79860338136002469058e+09,'answered',120000,0,100,0,10,0,5.5034160614013671875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(14,0,'nzy4bfbj37xj',1,'answer','fast','acme','small',0,2107000,1.79860338136015343668e+09,'answered',120000,0,100,0,10,0,5.57987689971923828125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(15,0,'acn298gxe6s3',1,'answer','fast','acme','small',0,1018500,1.79860338213527202609e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
     kind TEXT NOT NULL, batch TEXT NOT NULL, key TEXT, mode TEXT, created_at REAL NOT NULL,
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
-, question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79860131984222626684e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79860131992597150805e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79860131994629955298e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79860131996769499786e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.7986013199875516891e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','471d18ccc9ab728a34186dc4d3f32ace','task','','scan',NULL,1.7986013229038105011e+09,NULL,NULL,NULL,0,0,'471d18ccc9ab728a34186dc4d3f32ace',NULL,0,0,'[]',NULL,NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79860132326757550243e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79860132327584719665e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79860132328159093859e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79860132328280544278e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79860132328459906576e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.7986013232851819992e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79860132328582024568e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79860132328663969037e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL);
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79860132416000413893e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL);
+, question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT, home TEXT);
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79860337840954971318e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79860337847126293183e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79860337848430776588e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79860337849550080296e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79860337850472426415e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','d6369f1c395fb8dd6695494fc5b9bd96','task','','scan',NULL,1.79860338103923535343e+09,NULL,NULL,NULL,0,0,'d6369f1c395fb8dd6695494fc5b9bd96',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79860338134650325769e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79860338134726834295e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79860338134767389298e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79860338134791421888e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79860338134840893739e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79860338134881567956e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79860338134949064256e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1798603381.34973,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79860338210019230845e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,2,'cyawfgpgw4ft',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(8,1,0,'s5ah3beqggcn',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,7,'b5fymfczz634',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(10,1,3,'fjqdxqgwtksn',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,4,'a7k5u2bxktq2',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(12,1,5,'emdzp5vgaub4',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(13,1,1,'ew4v2npenduh',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,6,'gc5thym5e23d',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,7,'bxwe37rx8fd7',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(8,1,6,'mavj85qyq3mk',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(9,1,4,'g2b479czfjzn',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(10,1,2,'zqvknrn9bjer',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(11,1,1,'srqk6xeaz3a2',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(12,1,0,'wsph8e9dvd8e',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(13,1,3,'rr6p92f3ckzc',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(14,1,5,'nzy4bfbj37xj',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79860132368091249466e+09,1.7986013237888894081e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79860338170963287348e+09,1.79860338179840469358e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -122,27 +122,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'wbeh46hhj8ky',NULL,'fast','1',1.79860131984221124652e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'bccfeffmz826',NULL,'fast','1',1.79860131992596530914e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'bkkpzzp5c29b','bccfeffmz826','medium','5',1.79860131994483828541e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'c59qnycur7w2',NULL,'fast','1',1.79860131994629454613e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'ssd5u3wcgqcq','c59qnycur7w2','medium','5',1.79860131996372270583e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'jvkgqb878kkn',NULL,'fast','1',1.79860131996768903735e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'ebm74yrdjj5w','jvkgqb878kkn','medium','5',1.79860131998238611215e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'nvvz773fchrx',NULL,'fast','1',1.79860131998754477506e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'m8n29hzvq3em',NULL,'fast','1',1.79860132290379548069e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'capyn97metax','m8n29hzvq3em','heavy','20',1.79860132290402960778e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'cyawfgpgw4ft',NULL,'fast','1',1.79860132326755833625e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'s5ah3beqggcn',NULL,'fast','1',1.79860132327584266659e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'b5fymfczz634',NULL,'fast','1',1.79860132328158187865e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,1,'kudu4x5xguhg','b5fymfczz634','heavy','20',1.79860132369582223889e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'fjqdxqgwtksn',NULL,'fast','1',1.79860132328279924396e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'a7k5u2bxktq2',NULL,'fast','1',1.79860132328459334377e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'emdzp5vgaub4',NULL,'fast','1',1.79860132328517723088e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,1,'ucjmd4m7vx3x','emdzp5vgaub4','heavy','20',1798601323.69518,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'ew4v2npenduh',NULL,'fast','1',1.7986013232858145237e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'gc5thym5e23d',NULL,'fast','1',1.79860132328663372995e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'pk5n44kkhnhz',NULL,'fast','1',1.79860132415999794002e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'h7yt2bs5r2nr',NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'cakw88gcqg7e',NULL,'fast','1',1.79860337840953969958e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'jmeqcj8hgnss',NULL,'fast','1',1.79860337847125744824e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'wcukqgzb2ces','jmeqcj8hgnss','medium','5',1.79860337848376154899e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'awebugb8sxc4',NULL,'fast','1',1.79860337848430252077e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'txrcnjj46e4j','awebugb8sxc4','medium','5',1.79860337849499034874e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'y7m6sfhzapxd',NULL,'fast','1',1.79860337849549627303e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'wf4h4avfxxb3','y7m6sfhzapxd','medium','5',1.79860337850422692292e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'xv3gbkk5wpge',NULL,'fast','1',1.79860337850472044949e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'t5s8yryfbtyx',NULL,'fast','1',1.79860338103922271727e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'xsacxt9qc7ks','t5s8yryfbtyx','heavy','20',1.79860338103941297532e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'bxwe37rx8fd7',NULL,'fast','1',1.79860338134649634361e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,1,'cuwayfnpz6wc','bxwe37rx8fd7','heavy','20',1.7986033817261221409e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'mavj85qyq3mk',NULL,'fast','1',1.7986033813472642899e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'g2b479czfjzn',NULL,'fast','1',1.79860338134766840935e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'zqvknrn9bjer',NULL,'fast','1',1.79860338134791016579e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,1,'dp6cfg35d83f','zqvknrn9bjer','heavy','20',1.79860338172552347178e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'srqk6xeaz3a2',NULL,'fast','1',1.79860338134840464594e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'wsph8e9dvd8e',NULL,'fast','1',1.79860338134881091124e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'rr6p92f3ckzc',NULL,'fast','1',1.79860338134948658937e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'nzy4bfbj37xj',NULL,'fast','1',1.7986033813497259617e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'acn298gxe6s3',NULL,'fast','1',1.79860338210018920902e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'ep5y8th85znb',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -157,27 +157,27 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.7986013198368163108e+09);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.7986013198368163108e+09);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.7986013198368163108e+09);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.7986013198368163108e+09);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.7986013198368163108e+09);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79860132326093912118e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79860132415348577495e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79860132415348577495e+09);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79860337840601539616e+09);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79860337840601539616e+09);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79860337840601539616e+09);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79860337840601539616e+09);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79860337840601539616e+09);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79860338134295773509e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79860338209544754024e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79860338209544754024e+09);
 CREATE TABLE jobs (
     key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, links TEXT
 ) WITHOUT ROWID;
@@ -189,27 +189,28 @@ CREATE TABLE labels (
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,9,0,'kudu4x5xguhg','reference','Paris',1,NULL,NULL,1.79860132377709460264e+09);
-INSERT INTO "labels" VALUES(2,12,0,'ucjmd4m7vx3x','reference','Paris',1,NULL,NULL,1.79860132377819561958e+09);
+INSERT INTO "labels" VALUES(1,10,0,'dp6cfg35d83f','reference','Paris',1,NULL,NULL,1.79860338179011178009e+09);
+INSERT INTO "labels" VALUES(2,7,0,'cuwayfnpz6wc','reference','Paris',1,NULL,NULL,1.79860338179082512857e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'bkkpzzp5c29b','promoted','promote, at most $0.0403','ops (pid 29158)',1.79860132036060094834e+09);
-INSERT INTO "notes" VALUES(3,0,'ssd5u3wcgqcq','discarded','by the operator','ops',1.79860132072325134278e+09);
-INSERT INTO "notes" VALUES(9,0,'kudu4x5xguhg','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 29411)',1.79860132369598388671e+09);
-INSERT INTO "notes" VALUES(9,1,'kudu4x5xguhg','promoted','calibrate, at most $0.0421','ops (pid 29411)',1.79860132371022534369e+09);
-INSERT INTO "notes" VALUES(12,0,'ucjmd4m7vx3x','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops (pid 29411)',1.79860132369535207744e+09);
-INSERT INTO "notes" VALUES(12,1,'ucjmd4m7vx3x','promoted','calibrate, at most $0.0421','ops (pid 29411)',1.7986013237083563805e+09);
+INSERT INTO "notes" VALUES(2,0,'wcukqgzb2ces','promoted','promote, at most $0.0403','ops@cron (pid 10173)',1.79860337881134152416e+09);
+INSERT INTO "notes" VALUES(3,0,'txrcnjj46e4j','discarded','by the operator','ops@cron',1.79860337912909030912e+09);
+INSERT INTO "notes" VALUES(7,0,'cuwayfnpz6wc','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 10217)',1.79860338172629404072e+09);
+INSERT INTO "notes" VALUES(7,1,'cuwayfnpz6wc','promoted','calibrate, at most $0.0421','ops@cron (pid 10217)',1.79860338173760414123e+09);
+INSERT INTO "notes" VALUES(10,0,'dp6cfg35d83f','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 10217)',1.79860338172569012645e+09);
+INSERT INTO "notes" VALUES(10,1,'dp6cfg35d83f','promoted','calibrate, at most $0.0421','ops@cron (pid 10217)',1.79860338173545503612e+09);
 CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 , tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('h7yt2bs5r2nr','night','acme/small','2ca7316bb6e51748','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','3ea061db185e69c5','out',1,1.79860132424693369866e+09,'file-1000','batch_1001',10,0);
+INSERT INTO "provider_batches" VALUES('ep5y8th85znb','night','acme/small','66547fdc8b8a06c0','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','eb08b6ab5f7b1199','out',1,1.79860338216692256926e+09,'file-1000','batch_1001',10,0);
+CREATE TABLE running (key TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
 ) WITHOUT ROWID;
@@ -217,9 +218,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','ca46c772b0abb09ef6d7d8c34d7bb7808dd93b1f9c972d9665c7801135b09ddc','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(2,'labels','952a75d58616843e52fde23e1860c5f91300dc1dd977eb8d694463a2dcc556b4','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(3,'night','e2d11881f702ce6b61c7e6409e69a62eaea7919eb1090ea507e2dc301cd11e6f','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(1,'quiz','f140b8e150f5010932d84b0742db27543247946def2f9de0f5363bdce10aa059','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(2,'labels','329345c52d67ab8df9a403479e1888bb8e5f0f28c8421904c5ece3269d0bf7fb','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(3,'night','0c46bc0a9f73a5b80d76e5769e60a1aa7d8c1f8609155617cf52df40ffa1cafa','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -239,15 +240,15 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,1,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,1,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(7,1,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
@@ -255,7 +256,10 @@ CREATE TABLE transcripts (
     PRIMARY KEY (chain_id, seq)
 );
 CREATE TABLE unannounced (dispatch_id TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE unfiled (dispatch_id TEXT PRIMARY KEY, chain_id INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE unfiled (
+    dispatch_id TEXT NOT NULL, chain_id INTEGER NOT NULL, place TEXT NOT NULL,
+    PRIMARY KEY (place, dispatch_id)
+) WITHOUT ROWID;
 CREATE UNIQUE INDEX chains_by_key ON chains (batch, key) WHERE key IS NOT NULL AND NOT superseded;
 CREATE INDEX chains_owned ON chains (owner) WHERE owner IS NOT NULL;
 CREATE UNIQUE INDEX dispatches_by_id ON dispatches (id);
