@@ -1,4 +1,4 @@
-"""Writes docs/options.md from the commands themselves. Run by `make docs`."""
+"""Writes the page of options from the commands themselves. Run by `make docs`."""
 
 import dataclasses
 
@@ -6,7 +6,7 @@ from ladder.cli.app import _Commands
 from ladder.cli.options import Common
 from tests.support.operator import ROOT
 
-PAGE = ROOT / "docs" / "options.md"
+PAGE = ROOT / "docs/reference/options.md"
 COMMON = {field.name for field in dataclasses.fields(Common)}
 
 

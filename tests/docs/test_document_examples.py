@@ -1,14 +1,14 @@
-"""The three jobs of docs/documents.md, as printed."""
+"""The jobs of examples/README.md, as printed."""
 
 import json
 import re
 
 import pytest
 
-from tests.support.documents import blocks, copy_example, edit_cell, sheet, shell
+from tests.support.documents import blocks, copy_example, edit_cell, script_of, sheet, shell
 from tests.support.operator import ROOT
 
-INVOICES, TICKETS, TRANSLATE = blocks("documents.md", "sh")
+INVOICES, TICKETS, TRANSLATE = map(script_of, ("invoices", "tickets", "translate"))
 
 
 def read_invoice(seen):
@@ -35,20 +35,16 @@ def test_a_mixed_folder_of_invoices_to_a_corrected_table(ladder, server):
     ]
     assert server.models.count("large") == 1
     edit_cell(table, 2, "invoice.total", 84.5)
-    assert "corrected 1 answer" in shell(ladder, take_back).stderr
+    assert "decision on 1 answer" in shell(ladder, take_back).stderr
     assert ladder.rows("results", "invoices", "--table")[2]["invoice.total"] == 84.5
 
 
-@pytest.mark.parametrize(
-    ("page", "file"),
-    [
-        ("job-files.md", "support/support.yaml"),
-        ("batches.md", "nightly/invoices.yaml"),
-        ("documents.md", "invoices/invoices.yaml"),
-    ],
-)
-def test_a_printed_job_file_is_the_example(page, file):
-    assert blocks(page, "yaml")[0] == (ROOT / "examples" / file).read_text()
+def test_what_the_guides_print_of_the_examples_is_what_is_tested():
+    assert blocks("guides/several-steps.md", "yaml") == [
+        (ROOT / "examples/support/support.yaml").read_text()
+    ]
+    assert blocks("guides/documents.md", "sh") == [script_of("contracts")]
+    assert blocks("guides/fix-code.md", "sh") == [script_of("overnight")]
 
 
 @pytest.mark.slow
@@ -60,7 +56,7 @@ def test_the_support_job(ladder, server):
     copy_example(ladder, "support")
     for model in ("small", "large"):
         server.on(model, reply)
-    assert shell(ladder, blocks("job-files.md", "sh")[0]).returncode == 0
+    assert shell(ladder, script_of("support")).returncode == 0
     rows = sheet(ladder.folder / "support.xlsx")
     assert {(x["triage.team"], x["reply"]) for x in rows} == {("bug", None), ("billing", "Hi")}
 

@@ -15,7 +15,7 @@ from tests.support.server import Answer
 from tests.support.terminal import Terminal
 
 HOSTED = ["wave7_models", "anthropic", "openai", "gemini", "openrouter"]
-BLOCK = re.search(r"(?s)ladder dispatch.*?```", (ROOT / "README.md").read_text())[0]
+BLOCK = re.search(r"(?ms)^ladder dispatch.*?```", (ROOT / "README.md").read_text())[0]
 JOB = [shlex.split(x)[1:] for x in BLOCK.replace("\\\n", "").splitlines()[:-1]]
 
 
@@ -117,7 +117,7 @@ def test_a_registry_for_a_cloud(ladder, written, words, urls):
     cheap, claude = written()
     assert [x.provider.base_url for x in (cheap, claude)] == [f"https://{url}" for url in urls]
     assert (claude.provider.protocol, claude.model.thinks) == ("anthropic", True)
-    assert f"ladder init {words.split()[0]}" in (ROOT / "docs/hosts.md").read_text()
+    assert f"ladder init {words.split()[0]}" in (ROOT / "docs/guides/providers.md").read_text()
 
 
 def test_a_cloud_asks_for_what_it_lacks_and_takes_no_address_for_a_name(ladder, written):

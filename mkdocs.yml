@@ -1,0 +1,52 @@
+site_name: ladder
+strict: true
+theme: readthedocs
+validation:
+  anchors: warn
+  omitted_files: warn
+  unrecognized_links: warn
+nav:
+  - index.md
+  - Start: [start/install.md, start/tutorial.md]
+  - Guides:
+      - guides/providers.md
+      - guides/label-a-spreadsheet.md
+      - guides/every-night.md
+      - guides/learn.md
+      - guides/documents.md
+      - guides/several-steps.md
+      - guides/choose-a-prompt.md
+      - guides/review.md
+      - guides/halve-the-bill.md
+      - guides/fix-code.md
+      - guides/python.md
+      - guides/agents.md
+      - guides/team.md
+  - Concepts:
+      - concepts/how-a-task-moves.md
+      - concepts/money.md
+      - concepts/claims.md
+      - concepts/glossary.md
+      - concepts/architecture.md
+  - Reference:
+      - reference/troubleshooting.md
+      - reference/commands.md
+      - reference/options.md
+      - reference/registry.md
+      - reference/job-files.md
+      - reference/checks.md
+      - reference/statuses.md
+      - reference/json.md
+      - reference/python.md
+      - reference/batches.md
+      - reference/documents.md
+      - reference/tables.md
+      - reference/claims.md
+      - reference/unattended.md
+      - reference/shared-ledger.md
+      - reference/provider-batches.md
+      - reference/routing.md
+      - reference/coding.md
+      - reference/guarantees.md
+      - reference/limits.md
+      - reference/figures.md
