@@ -23,7 +23,10 @@ class Unreadable(UsageError):
 
     def __init__(self, faults: Sequence[str]) -> None:
         self.faults = list(dict.fromkeys(faults))
-        remedy = f"--skip-unreadable goes on without {'them' if self.faults[1:] else 'it'}."
+        remedy = (
+            f"To go on without {'them' if self.faults[1:] else 'it'}, add --skip-unreadable, or "
+            "`skip_unreadable: true` in a job file."
+        )
         super().__init__("\n  ".join([*self.faults, remedy]))
 
 

@@ -9,6 +9,7 @@ from ladder.plans.forecast import NightForecast
 from ladder.reports.calibration import Calibration, standing_claim
 from ladder.reports.claims import StatedClaim, stated
 from ladder.runner.calibrating import CalibrationActions, certify_by_sample
+from ladder.runner.reconsidering import reconsider_all
 from ladder.runner.runner import Runner
 from ladder.runner.standing import StandingRun
 from ladder.store.spend import Scope
@@ -56,6 +57,7 @@ def quoted(services: Services, plan: CalibrationPlan, forecast: NightForecast) -
 def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
     services, store = runner.services, runner.services.store
     actions, result, draw = CalibrationActions(runner, plan), _blank(plan), plan.draw
+    reconsider_all(actions)
     is_certified = not draw or certify_by_sample(actions, draw)
     standing = StandingRun(actions)
     if is_certified:
@@ -99,7 +101,7 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
         if draw and not store.claims.has_live_rows(draw):
             why, again = "the rows changed while it ran", "Run it again for the new answers."
         result.status, result.confidence, result.kept = "incomplete", None, 0
-        result.lines = [f"Nothing is certified: {why}. {again}"]
+        result.lines = [f"There is no claim yet: {why}. {again}"]
     elif not night.is_complete:
         result.status = "incomplete"
         result.lines.append(
@@ -123,9 +125,7 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
 
 def _add_standing(services: Services, plan: CalibrationPlan, result: Calibration) -> None:
     if plan.stream:
-        result.standing = standing_claim(
-            StatedClaim(plan.stream, services.store.claims.fates(plan.stream))
-        )
+        result.standing = standing_claim(StatedClaim.of(services.store, plan.stream))
 
 
 def _blank(plan: CalibrationPlan) -> Calibration:

@@ -23,7 +23,7 @@ from ladder.escalation import TABLE, Failure, rule_for
 from ladder.jobs.output_files import Kind
 from ladder.jobs.reader import FilePath, JobReader, Piped, Rows, Services
 from ladder.plans.dispatch import BatchPlan, TaskPlan
-from ladder.plans.plan import DEFAULT_JOBS, Ask, Plan, Reuse, RunOptions, require_count
+from ladder.plans.plan import DEFAULT_JOBS, Plan, RunOptions, require_count
 from ladder.reports.results import EXIT_CODES, Applied, OutsideVerdict, Result, StageResult
 from ladder.store.store import Store
 from ladder.support import periods
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from ladder.domain.records import Chain
     from ladder.domain.task import Task
     from ladder.plans.corrections import Corrections
-    from ladder.plans.estimator import Quote
     from ladder.reports.calibration import Calibration
     from ladder.reports.history import LogEntry, Pruned
     from ladder.reports.job import JobQuote, JobResult
@@ -260,7 +259,8 @@ class Ladder:
                 quote = running.quoted(plan)
                 if quote.max_cost_usd or any(each.audits for each in quote.steps):
                     _require_approval(str(quote), approve, "nothing was run")
-            with self._resources.store(create=True).locks.running(job.key, plan.work):
+            locks = self._resources.store(create=True).locks
+            with locks.running(job.key, plan.work, self._resources.handle.stop):
                 return running.JobRun(self._resources, plan).run()
 
     @_operation
@@ -293,6 +293,8 @@ class Ladder:
         **fields: Unpack[TaskKeywords],
     ) -> "DispatchQuote":
         """Quote a `dispatch` or, given `rows` or `each`, a `batch`. Nothing is sent or stored."""
+        from ladder.api import quotes
+
         is_batch = rows is not None or each is not None
         spending = (CommandBudget(budget), jobs, auto_climb, provider_batch and is_batch)
         options = RunOptions(*spending, retry_halted, stop_after_rejections)
@@ -309,7 +311,7 @@ class Ladder:
                 ask_again=ask_again,
                 baseline=baseline,
             )
-            return _dispatch_quote(services, single)
+            return quotes.of_dispatch(services, single)
         with reader.batch(rows, each) as given:
             plan = BatchPlan(
                 services,
@@ -321,7 +323,7 @@ class Ladder:
                 ask_again=ask_again,
                 baseline=baseline,
             )
-            return _dispatch_quote(services, plan)
+            return quotes.of_dispatch(services, plan)
 
     @_operation
     def promote(
@@ -350,6 +352,7 @@ class Ladder:
         `all` needs a `budget`, or an `approve` callback that is given the quote and says yes.
         `here` runs another host's commands, and writes its files, in the present folder.
         """
+        from ladder.api import quotes
         from ladder.plans.promote import BundleFilter, PromotionPlan
 
         options = RunOptions(
@@ -378,7 +381,7 @@ class Ladder:
                 "nothing is staged" + "; `ladder collect` fetches what is out" * is_out
             )
             return []
-        quote = f"{plan.description}, {_quote(services, plan)}"
+        quote = f"{plan.description}, {quotes.of_plan(services, plan)}"
         if ids is None and budget is None:
             _require_approval(quote, approve, "nothing was promoted")
         else:
@@ -405,6 +408,7 @@ class Ladder:
         here: bool = False,
     ) -> "PromotionQuote":
         """Quote a `promote`. Nothing is sent or changed."""
+        from ladder.api import quotes
         from ladder.plans.promote import BundleFilter, PromotionPlan
         from ladder.reports.quotes import PromotionQuote
 
@@ -422,7 +426,7 @@ class Ladder:
             onto=onto,
             dry_run=True,
         )
-        quote = _quote(services, plan)
+        quote = quotes.of_plan(services, plan)
         return PromotionQuote(
             "planned", plan.size, to_usd(quote.likely), to_usd(quote.worst), quote.basis
         )
@@ -551,7 +555,7 @@ class Ladder:
         Each of `variants` is a task file. `gold` names the column of right answers, or `gold_from`
         a job whose rows people or the reference have answered. A `key` lets the trial resume.
         """
-        from ladder.api import trials
+        from ladder.api import quotes, trials
 
         services = self._resources.services(overwrite)
         wanted = trials.Request(
@@ -566,7 +570,7 @@ class Ladder:
         outputs = trials.Outputs(output, html, min_accuracy)
         options = RunOptions(CommandBudget(budget), jobs)
         with trials.planned(services, options, wanted, outputs, lanes, sample, seed, key) as plan:
-            trial = trials.quoted(plan, _quote(services, plan))
+            trial = trials.quoted(plan, quotes.of_plan(services, plan))
             if dry_run:
                 return trial
             if budget is None and any(plan.asks()):
@@ -613,9 +617,9 @@ class Ladder:
         **checks: Unpack[CheckKeywords],
     ) -> Result:
         """Judge a chain's latest answer: by its checks or new ones, or by `accept` or `reject`."""
-        id = _id_of(id)
         from ladder.plans import corrections, verify
 
+        id = _id_of(id)
         options, new = RunOptions(CommandBudget(budget)), verify.checks_in(checks)
         services = self._resources.services(overwrite)
         id = services.store.find_row(id, batch).dispatch.id
@@ -640,6 +644,7 @@ class Ladder:
         **checks: Unpack[CheckKeywords],
     ) -> list[Result]:
         """Judge all of a batch's stored answers again, by their own checks or by new ones."""
+        from ladder.api import quotes
         from ladder.plans.verify import RecheckPlan, checks_in
 
         services = self._resources.services(overwrite)
@@ -648,9 +653,8 @@ class Ladder:
             services, RunOptions(CommandBudget(budget), jobs), key, checks_in(checks)
         )
         if plan.paid and budget is None:
-            quote = (
-                f"checking {counted(len(plan.paid), 'row')} makes calls, {_quote(services, plan)}"
-            )
+            rows = counted(len(plan.paid), "row")
+            quote = f"checking {rows} makes calls, {quotes.of_plan(services, plan)}"
             _require_approval(quote, approve, "nothing was checked")
         with self._resources.runner(services, plan) as runner:
             runner.summary.is_recheck = True
@@ -693,6 +697,7 @@ class Ladder:
         reason: str | None = None,
         to: str | None = None,
         force: bool = False,
+        batch: str | None = None,
     ) -> StageResult:
         """Stage a climb by hand, if the failure table allows one for `class_`, or with `force`."""
         id = _id_of(id)
@@ -701,7 +706,7 @@ class Ladder:
         except ValueError as error:
             raise UsageError(f"{error}. {suggestion(class_, map(str, TABLE))}") from None
         services = self._resources.services()
-        id = services.store.find_row(id).dispatch.id
+        id = services.store.find_row(id, batch).dispatch.id
         with (
             self._resources.runner(services, Plan(RunOptions())) as runner,
             runner.holding(id) as active,
@@ -760,9 +765,9 @@ class Ladder:
 
         `id` may be a key, of a row in `batch` if that is given.
         """
-        id = _id_of(id)
         from ladder.runner.landing import why_no_patch
 
+        id = _id_of(id)
         chain = self._resources.store().find_row(id, batch).chain
         if why := why_no_patch(chain):
             raise UsageError(why)
@@ -805,9 +810,9 @@ class Ladder:
     @_operation
     def show(self, id: Id, *, batch: str | None = None) -> "Receipt":
         """The receipt of the chain that this dispatch, bundle or key belongs to."""
-        id = _id_of(id)
         from ladder.reports.receipt import receipt_of
 
+        id = _id_of(id)
         return receipt_of(self._resources.store(), id, batch, self._resources.secrets)
 
     @_operation
@@ -1070,12 +1075,15 @@ class Ladder:
     @_operation
     def _quote_bundle(self, id: str) -> tuple["Task", str]:
         """For `ladder review`: a bundle's task as `promote` would take it, and its quote."""
+        from ladder.api import quotes
         from ladder.plans.plan import Promote
         from ladder.plans.promote import inspect
 
         services = self._resources.services()
         bundle = inspect(services, id)
-        return bundle.task, str(_quote(services, Plan(RunOptions(), [Promote(bundle, "review")])))
+        return bundle.task, str(
+            quotes.of_plan(services, Plan(RunOptions(), [Promote(bundle, "review")]))
+        )
 
     @_operation
     def _likely_cost(self, ids: Iterable[str]) -> float:
@@ -1141,43 +1149,6 @@ def _text_of(given: _Text | Result) -> _Text | str:
     if given.answer is None:
         raise UsageError(f"that result is {given.status}, so it has no answer to pass on.")
     return given.answer
-
-
-def _quote(services: Services, plan: Plan) -> "Quote":
-    from ladder.plans.estimator import CostEstimator
-
-    return CostEstimator(services.registry, services.store).quote(plan)
-
-
-def _dispatch_quote(services: Services, plan: TaskPlan | BatchPlan) -> "DispatchQuote":
-    from ladder.lanes.drivers import unavailable_reason
-    from ladder.plans.estimator import CostEstimator
-    from ladder.reports.quotes import DispatchQuote
-
-    quote = _quote(services, plan)
-    for name in quote.first_on_tier:
-        if blocked := unavailable_reason(lane := services.registry.tiers[name].primary):
-            services.progress.warn(f"{lane.name} could not run: {blocked.reason}")
-    # With nothing to buy, the path that is shown is that of the first task.
-    known = (x.submission for _, x in plan.work() if isinstance(x, Reuse) and x.submission)
-    paths = (CostEstimator(services.registry, services.store).of_chain(Ask(x)) for x in known)
-    path = next(iter(quote.first_on_tier.values()), None) or next(paths, None)
-    return DispatchQuote(
-        "planned",
-        path.tier if path else None,
-        next((name for name, _ in quote.classes.most_common(1)), None),
-        path.attempts if path else [],
-        path.stop_reason if path else None,
-        likely_cost_usd=to_usd(quote.likely),
-        max_cost_usd=to_usd(quote.worst_with_climbs),
-        max_cost_now_usd=to_usd(quote.worst),
-        task_classes=list(quote.classes),
-        tasks=plan.size,
-        to_run=quote.count,
-        corrections_set_aside=plan.changes.set_aside if isinstance(plan, BatchPlan) else 0,
-        _is_batch=isinstance(plan, BatchPlan),
-        _likely_basis=quote.basis,
-    )
 
 
 def _limit(options: RunOptions) -> str:

@@ -17,6 +17,7 @@ from ladder.plans.calibrate import CalibrationPlan
 from ladder.plans.plan import Plan
 from ladder.plans.proposals import Proposer
 from ladder.plans.run import Due, JobPlan, Survey, warnings_of
+from ladder.reports.claims import stated
 from ladder.reports.events import Event
 from ladder.reports.job import JobQuote, JobResult, StepQuote, StepResult
 from ladder.reports.results import EXIT_CODES
@@ -46,6 +47,8 @@ class JobRun:
 
     def run(self) -> JobResult:
         plan, budget = self._plan, self._plan.options.budget
+        if self._is_stopped:  # while it waited for another run
+            return self._result(plan.survey(), 0)
         collected = self._collect()
         plan.load_students()
         plan.commit()
@@ -101,7 +104,9 @@ class JobRun:
                 break
             with self._going_on(step):
                 proposer = plan.proposer(step) if due else None
-                is_finished &= self._ask(step, due, proposer)
+                # Another host that shares the rows must not calibrate while this one holds some.
+                with store.locks.held(step.batch, shared=True):
+                    is_finished &= self._ask(step, due, proposer)
                 if proposer and not self._is_stopped:
                     self._overrule(step, proposer)
             # A student learns from the audits of each slice, and so answers more of the next.
@@ -149,10 +154,10 @@ class JobRun:
             plan = CalibrationPlan(services, options, step.batch, wanted._replace(standing=True))
         with self._resources.runner(services, plan) as runner:
             found = calibration.conducted(runner, plan)
-        result.claim, result.remarks = (
-            found.claim,
-            [*dict.fromkeys([*result.remarks, *found._troubles])],
-        )
+        earlier = [x.text for x in stated(services.store, step.batch) if x.text != found.claim]
+        result.claim = found.claim
+        said = (*result.remarks, *(earlier if found.claim else ()), *found._troubles)
+        result.remarks = list(dict.fromkeys(said))
         if found.status == "incomplete":
             self._exit_code = max(self._exit_code, found._exit_code)
 
@@ -173,6 +178,8 @@ class JobRun:
             result.tasks, result.statuses = len(survey.wanted), _counts(survey.statuses)
             result.left_out, result.waiting = survey.left_out, survey.waiting
             result.uncovered = survey.uncovered
+            over = tuple(f"first {x}: " for x in Status if not survey.statuses[x])
+            result.remarks = [x for x in result.remarks if not x.startswith(over)]
         rows, spent = self._plan.rows, to_usd(cost)
         status = max(rows, key=lambda x: (EXIT_CODES[x], x != Status.SKIPPED), default="skipped")
         return JobResult(
@@ -193,4 +200,5 @@ def _counts(statuses: dict[Status, int]) -> dict[str, int]:
 
 
 def _worse(code: int, other: int) -> int:
-    return 1 if 1 in (code, other) else max(code, other)
+    """An error must not pass for a row that only waits."""
+    return min({code, other} & {1, UsageError.exit_code}, default=max(code, other))

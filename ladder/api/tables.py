@@ -11,7 +11,7 @@ from ladder.jobs.output_files import Kind, OutputFiles
 from ladder.reports.table import FORMATS, Table, batch_table, is_an_export
 from ladder.store.store import Store
 
-TABLE = Kind("table", is_an_export, is_table=True)
+TABLE = Kind("table", is_an_export, is_table=True, takes_corrections=True)
 
 
 def present_rows(store: Store, batch: str, earlier: bool = False) -> Iterator[tuple[Row, Chain]]:

@@ -27,8 +27,8 @@ from ladder.support.plural import counted
 
 _TABLE, _PAGE = Kind.marked("outcome table", HEADER, True), Kind.marked("comparison", TITLE)
 _LEANS_HARD = (
-    "these are the rows that a person or the reference answered, and most of those were picked for "
-    "being doubtful. Accuracy on all of the job's rows is likely to be higher"
+    "these are the rows that a person or the reference answered. Some may have been picked for "
+    "being doubtful, so accuracy on all of the job's rows may be higher"
 )
 
 

@@ -10,6 +10,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from ladder.cli import terminal
 from ladder.cli.options import flattened
+from ladder.errors import UsageError
 from ladder.support.version import VERSION
 
 _PANELS = {
@@ -114,12 +115,12 @@ def _root(
 
 
 def run(arguments: list[str]) -> None:
-    if arguments == ["-h"]:
+    if arguments in ([], ["-h"]):
         from ladder.cli import short_help
 
         commands = map(_Commands().__getitem__, (*_PANELS["Start here"], "calibrate"))
         terminal.write(short_help.of_the_program(commands))
-        return
+        raise SystemExit(0 if arguments else UsageError.exit_code)
     app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")
     example = 'Example: `ladder dispatch "The capital of France?" --contains Paris`'
     app.callback(epilog=example, context_settings={"help_option_names": _HELP})(_root)

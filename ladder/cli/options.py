@@ -47,7 +47,12 @@ AutoClimb = Annotated[
         help="Send rejected and doubtful work to a dearer model without asking. Needs `--budget`.",
     ),
 ]
-BatchKey = Annotated[str, typer.Argument(metavar="KEY", help="The batch's --key.")]
+BatchKey = Annotated[
+    str,
+    typer.Argument(
+        metavar="KEY", help="The batch's --key, or a job file's name without its suffix."
+    ),
+]
 Sheet = Annotated[str | None, option(value="NAME", help="The workbook's sheet.", panel="Input")]
 Encoding = Annotated[
     str | None,
@@ -110,7 +115,7 @@ class Filters:
         _filter(
             "--class",
             value="CLASS",
-            help="Only those of this failure, such as truncated, or kind of task.",
+            help="Only work that failed in this way, such as truncated, or is of this kind.",
         ),
     ] = None
     to: Annotated[

@@ -20,6 +20,16 @@ from ladder.domain.task import Task
 from ladder.reports.receipt import Receipt
 
 _LINES, _CHANGED_LINES, _CHARACTERS_PER_LINE = 6, 14, 70
+_MEANINGS = {
+    "promote": "send the task to the dearer model, when the review ends",
+    "skip": "decide later",
+    "discard": "drop the staged step, and leave the task with no answer",
+    "accept": "take the answer as it is",
+    "correct": "type the right answer yourself",
+    "edit": "change the request that the dearer model will get",
+    "reject": "say what is wrong with the answer",
+    "view all": "see the whole task and answer",
+}
 
 
 def show(receipt: Receipt, place: str, whole: bool, quote: tuple[Task, str] | None) -> None:
@@ -59,15 +69,19 @@ def show(receipt: Receipt, place: str, whole: bool, quote: tuple[Task, str] | No
 
 def choose(choices: Sequence[str]) -> str:
     """Each choice is picked by its first letter. The end of input is a quit."""
-    menu = (Text.assemble((each[0], "bold reverse"), each[1:]) for each in choices)
+    menu = Text("  ").join(
+        Text.assemble((each[0], "bold reverse"), each[1:]) for each in (*choices, "?")
+    )
     console, keys = Console(stderr=True), [each[0] for each in choices]
     before = termios.tcgetattr(sys.stdin)
     try:
         # Flushing, so that a key pressed twice cannot approve a task that nobody has seen.
         tty.setcbreak(sys.stdin, termios.TCSAFLUSH)
-        console.print(Text("  ").join(menu), end=" > ")
+        console.print(menu, end=" > ")
         while (key := _key()) not in keys:
-            pass
+            if key == "?":
+                meanings = (f"{x}: {_MEANINGS[x]}" for x in choices if x in _MEANINGS)
+                console.print("", *meanings, menu, sep="\n", end=" > ")
     finally:
         termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
     console.print(choices[keys.index(key)])

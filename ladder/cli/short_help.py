@@ -15,12 +15,9 @@ Try it with two pretend models, and no key:
   ladder new tickets --rows 600
   ladder run tickets.yaml --budget 1
 
-The commands that most people need:
-
 {commands}
 
-`ladder COMMAND -h` shows a command's main options.
-`ladder --help` lists every command.
+`ladder COMMAND -h` shows its main options. `ladder --help` lists every command.
 """
 
 

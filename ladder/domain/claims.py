@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Any, Literal, NamedTuple
 
 from ladder.domain import transitions
@@ -125,22 +126,33 @@ def climb_of(chain: Chain, row: ClaimRow) -> Dispatch | None:
     return next((x for x in later if x.reference and x.bundle != "discarded"), None)
 
 
-def first_verdict(chain: Chain, row: ClaimRow) -> Label | None:
-    """What a person first said of the row's answer since it was frozen."""
-    on_it = (x for x in chain.labels if (x.source, x.dispatch_id) == ("person", row.dispatch_id))
-    return next(on_it, None)
+def verdict_on(chain: Chain, row: ClaimRow, claim: Claim) -> Label | None:
+    """What a person has said of the row's frozen answer.
+
+    If they have spoken twice, the word that refuses it counts. So a tick can be taken back, and a
+    mismatch cannot be talked out of the sample.
+    """
+    spoken = (x for x in chain.labels if x.source == "person")
+    verdicts = list(dropwhile(lambda x: x.dispatch_id != row.dispatch_id, spoken))
+    ours, task = frozen_answer(chain, row), chain.last_run.task
+    refusals = (
+        x
+        for x in verdicts
+        if not (x.trusted and x.text and ours and task.same_answer(ours, x.text, claim.compare))
+    )
+    return next(refusals, next(iter(verdicts), None))
 
 
 def was_asked(chain: Chain, row: ClaimRow, claim: Claim) -> bool:
     """An audit that was dropped counts against the claim, but has measured nothing."""
     if claim.is_by_a_person:
-        return bool(first_verdict(chain, row))
+        return bool(verdict_on(chain, row, claim))
     return bool((climb := climb_of(chain, row)) and chain.attempts_of(climb))
 
 
 def reference_answer(chain: Chain, row: ClaimRow, claim: Claim) -> str | None:
     if claim.is_by_a_person:
-        verdict = first_verdict(chain, row)
+        verdict = verdict_on(chain, row, claim)
         return verdict.text if verdict and verdict.trusted else None
     climb = climb_of(chain, row)
     if not (climb and any(map(claim.is_reference, chain.attempts_of(climb)))):

@@ -112,6 +112,10 @@ class Stage:
         values = [value_at(data, field) for data in self._data]
         return values if self.link.for_each else values[0]
 
+    def text(self, field: str) -> str:
+        """As a later step's prompt gets it."""
+        return _plain(self.value(field))
+
     @cached_property
     def _data(self) -> list[Any]:
         texts = [x.text.strip() for x in self.answered if x.text is not None]
@@ -125,6 +129,16 @@ def status_of(stages: Sequence[Stage]) -> Status:
     if held := next((stage for stage in stages if not stage.lets_through), None):
         return Status.PENDING if held.status in DELIVERED else held.status
     return max((stage.status for stage in stages), key=_WORST_LAST.__getitem__)
+
+
+def with_its_sources(link: Link, links: Sequence[Link]) -> list[Link]:
+    """The step, after all those whose answers go into it. None has a condition or needs a claim."""
+    wanted, found = {link.alias}, list[Link]()
+    for each in reversed(links):
+        if each.alias in wanted:
+            wanted |= {name.partition(".")[0] for name in (*each.uses, each.for_each or "")}
+            found.insert(0, each._replace(where=[], needs_a_claim=False))
+    return found
 
 
 def stages_of(
@@ -203,7 +217,7 @@ class _Walk:
     def _text(self, name: str) -> str:
         head, _, field = name.partition(".")
         if not (stage := self.stages[head]).is_assumed:
-            return _plain(stage.value(field))
+            return stage.text(field)
         return "?" * (ASSUMED_TEXT if stage.link.is_free_text and not field else ASSUMED_FIELD)
 
     def _if_current(self, found: Answered | None, given: dict[str, str]) -> Answered | None:

@@ -13,6 +13,10 @@ from ladder.domain.task import Task
 from ladder.errors import Elsewhere
 
 _Commands = tuple[object, ...]
+_OF_A_HOME = (
+    *("cwd", "repo", "output", "output_root"),
+    *("check", "python_check", "setup", "file_exists", "protect"),
+)
 
 
 @functools.cache
@@ -60,14 +64,32 @@ class Site:
     def __init__(self, is_shared: bool) -> None:
         self.is_shared, self.home = is_shared, home()
         self.takes_all = False  # `--here`
-        self._given: dict[_Commands, str] = {}  # the folder of each kind of task that it was given
+        self._given: dict[_Commands, Task] = {}  # one of each kind of task that it was given
 
     def was_given(self, task: Task) -> None:
         """To run the same commands for a colleague's row is then no surprise."""
-        self._given[_commands(task)] = task.cwd
+        self._given[_commands(task)] = task
 
-    def knows(self, task: Task) -> bool:
-        return not (self.is_shared and needs_its_home(task)) or _commands(task) in self._given
+    def adopted(self, task: Task) -> Task | None:
+        """A row that some host listed and never ran, as this command would run it, if it may."""
+        if not (self.is_shared and needs_its_home(task)):
+            return task
+        if not (given := self._given.get(_commands(task))):
+            return None
+        task = moved(task, given.cwd)
+        return task if task.output_root == given.output_root else None
+
+    def in_its_place(self, filed: Task, stored: Task) -> Task:
+        """A bundle's file may be from before the task moved. The ledger says where it runs now."""
+        if not self.is_shared or filed.cwd == stored.cwd:
+            return filed
+        return filed.changed(**{name: getattr(stored, name) for name in _OF_A_HOME})
+
+    def give_checks(self, chain: Chain, given: Task) -> None:
+        """With its commands replaced by ours, a colleague's chain becomes ours."""
+        task = chain.last_run.task.with_checks_of(given)
+        chain.last_run.task = task.changed(setup=given.setup) if self.is_foreign(chain) else task
+        self.take_over(chain, given.cwd)
 
     def is_foreign(self, chain: Chain) -> bool:
         return self.is_shared and chain.home != self.home
@@ -78,9 +100,10 @@ class Site:
     def require(self, chain: Chain) -> None:
         if not self.allows(chain):
             raise Elsewhere(
-                f"{chain.last_run.id} has a check command, a repository or an output file, and "
-                f"began as {chain.home} in {chain.last_run.task.cwd}. Do this there. Or read its "
-                "bundle, and use `ladder promote --here` to run that in the present folder."
+                f"{(chain.staged_dispatch or chain.last_run).id} has a check command, a repository "
+                f"or an output file, and began as {chain.home} in {chain.last_run.task.cwd}. Run "
+                "this command there. Or read its bundle, and use `ladder promote --here` to run it "
+                "in the present folder."
             )
 
     def task_for(self, chain: Chain, task: Task) -> Task:
@@ -103,7 +126,7 @@ class Site:
     def _folder_for(self, chain: Chain) -> str | None:
         tasks = [chain.redirected(x.task) for x in (chain.last_run, chain.staged_dispatch) if x]
         if all(_commands(task) in self._given for task in tasks):
-            return self._given[_commands(tasks[0])]
+            return self._given[_commands(tasks[0])].cwd
         return os.getcwd() if self.takes_all or not any(map(needs_its_home, tasks)) else None
 
 

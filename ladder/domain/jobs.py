@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,6 +120,10 @@ def cells_of(columns: Mapping[str, Any]) -> dict[str, str]:
         column_name(name): value if isinstance(value, str) else json.dumps(value)
         for name, value in columns.items()
     }
+
+
+def file_of_a_part(key: str) -> str:
+    return re.sub(r"#(pages=[\d-]+|part=\d+)$", "", key)
 
 
 def row_digest(data: str) -> str:

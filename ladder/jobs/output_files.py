@@ -9,6 +9,7 @@ import hashlib
 import itertools
 import os
 import re
+import shlex
 from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class Kind(NamedTuple):
     name: str
     recognises: Callable[[Path], bool]
     is_table: bool = False  # people edit those, so one with no record is taken to be edited
+    takes_corrections: bool = False
 
     @classmethod
     def marked(cls, name: str, mark: str, is_table: bool = False) -> "Kind":
@@ -99,7 +101,11 @@ class OutputFiles:
         if not self.overwrite and (why := self._why_worth_keeping(path, kind, pruned_rows)):
             copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
             kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
-            self._progress.warn(f"{path} {why}, so it is kept as {kept}")
+            advice = (
+                ". Answers that were changed in it do not count until you run: ladder verify "
+                f"--table {shlex.quote(str(kept))}"
+            ) * (kind.takes_corrections and "edited" in why)
+            self._progress.warn(f"{path} {why}, so it is kept as {kept}{advice}")
         self._write(path, content, Written(sha256(content), pruned_rows))
 
     def write_answer(

@@ -40,8 +40,9 @@ def beyond_every_tier(task: Task, registry: Registry) -> list[str]:
     order = registry.rules(registry.file.policy, task).order
     lanes = [registry.first_lane(registry.tiers[name], task) for name in order]
     return [
-        f"{file.path} is {'a scan' if file.original.kind == 'pdf' else 'an image'}, and no tier "
-        f"that is open to it has a model with `accepts: [image]`."
+        f"{file.path} is {'a scan' if file.original.kind == 'pdf' else 'an image'}, and none "
+        "of the models that it can go to is marked as reading images. If one can, give it "
+        "`accepts: [image]` in the registry."
         for file in task.files
         if file.original and all(lane.cannot_read([file]) for lane in lanes)
     ]

@@ -261,11 +261,18 @@ def of_a_frame(rows: object) -> LoadedRows | None:
 
     require_few_enough(len(frame), "the batch")
     records = [
-        (place, {name: Blank() if value is None else value for name, value in data.items()})
+        (place, {name: _cell_of_a_frame(value) for name, value in data.items()})
         for place, data in records_of(frame.iter_rows(named=True))
     ]
     texts = [str(name) for name, kind in frame.schema.items() if kind == narwhals.String]
     return LoadedRows("mappings", None, "", records, texts)
+
+
+def _cell_of_a_frame(value: Any) -> Any:
+    """One blank makes pandas hold whole numbers as floats. The other rows must stay the same."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return Blank() if value is None else value
 
 
 def _plain(value: Any) -> Any:

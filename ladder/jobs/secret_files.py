@@ -15,6 +15,7 @@ _NAMES = (
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
     *("*.key", "*.ppk", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx", "*.tfstate"),
     *(".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", ".htpasswd", ".vault-token"),
+    *(".pg_service.conf", "pg_service.conf"),
     *("credentials", "credentials.json", ".credentials.json", "*_credentials.json"),
 )
 # A template of a `.env` file has the names and no values. A public key is meant to be shown.

@@ -13,8 +13,8 @@ from ladder.provider_registry.schema import Level
 from ladder.support.redact import Secrets
 
 HOLDS_A_KEY = (
-    "the task holds one of the registry's API keys, so it was not sent. Remove the key from the "
-    "prompt, the row or the file"
+    "the task holds one of the registry's API keys, or the ledger's password, so it was not sent. "
+    "Remove that from the prompt, the row or the file"
 )
 
 # In recorded replies of thinking models, the longest short answer took 752 tokens.

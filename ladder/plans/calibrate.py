@@ -236,8 +236,8 @@ class CalibrationPlan(Plan):
         if changed := [flag for flag, same in kept.items() if not same]:
             raise UsageError(
                 f"{self.batch} has been drawn with {changed[0]}. A second draw could be picked for "
-                "its luck, so there is only one for these answers. `dispatch --ask-again` buys "
-                "new ones."
+                "its luck, so there is only one for these answers. Put that setting back. Or add "
+                "--standing (`standing: true` in a job file), to use the new one for later rows."
             )
         if asked.compare != draw.compare:
             draw.compare = asked.compare

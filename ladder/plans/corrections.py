@@ -28,6 +28,7 @@ class Corrections:
         self._services, self._store, self._how = services, services.store, how
         self.by_chain: dict[int, Correction] = {}
         self.faults: list[str] = []
+        self._changed_in_the_file: set[job_tables.Place] | None = None  # None with no file
 
     def present_chain(self, chain: Chain) -> Chain:
         """A correction belongs to the row, which another chain may answer by now."""
@@ -57,7 +58,10 @@ class Corrections:
             raise UsageError("\n  ".join(["nothing was changed:", *faults[:_MOST_FAULTS], *more]))
 
     def store(self, who: str) -> None:
-        rows = dict(job_tables.rows_as_corrected(self._store, self._texts()))
+        texts = {each.row: each.text for each in self.by_chain.values()}
+        changed = self._changed_in_the_file
+        seen = None if changed is None else changed | texts.keys()
+        rows = dict(job_tables.rows_as_corrected(self._store, texts, seen))
 
         def apply(chain: Chain) -> None:
             self._apply(who, chain)
@@ -67,9 +71,6 @@ class Corrections:
         self._store.change_all(list(self.by_chain), apply)
         for (batch, key), row in rows.items():
             self._store.flow.set_columns(batch, key, row.data or "")
-
-    def _texts(self) -> dict[tuple[str, str], str]:
-        return {each.row: each.text for each in self.by_chain.values()}
 
     def _apply(self, who: str, chain: Chain) -> None:
         """Inside the transaction, where the chain may have moved on since it was planned."""

@@ -264,9 +264,9 @@ class BatchPlan(Plan):
             try:
                 step = jobs.step(step_id)
                 for submission in reader.of_stored(step, rows) if step else ():
-                    if site.knows(submission.task):
-                        self._given.pins.want(submission.task)
-                        yield submission, chains.pop(submission.key)
+                    if ours := site.adopted(submission.task):
+                        self._given.pins.want(ours)
+                        yield submission._replace(task=ours), chains.pop(submission.key)
             except UsageError as error:
                 self._services.progress.warn(f"cannot resume an earlier input: {error}")
         if chains:

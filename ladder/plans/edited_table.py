@@ -40,6 +40,7 @@ class EditedTable(Corrections):
         self._retyped: list[str] = []
         self._letters: dict[str, str] = {}
         self._only_refused = 0
+        self._changed_in_the_file: set[job_tables.Place] = set()
         self._known, self._filled = {ANSWER}, set[str]()  # of the answer columns
         self._read(path, sheet, encoding or "utf-8")
         # A row with no answer and no schema can have any fields, so with none known, any will do.
@@ -93,7 +94,7 @@ class EditedTable(Corrections):
             is_exploded = any(ITEM in row for _, row in first)
             every: Iterator[exploded.Line] = itertools.chain(first, lines)
             if any(job_tables.is_of_a_job(row) for _, row in first):
-                every = job_tables.by_step(every, self.faults.append)
+                every = job_tables.by_step(self._store, every, self.faults.append)
             tasks = exploded.by_task(every) if is_exploded else ([line] for line in every)
             while page := list(islice(tasks, PAGE)):
                 chains = self._store.find_all([task[0][1].get(ID, "").strip() for task in page])
@@ -131,7 +132,9 @@ class EditedTable(Corrections):
             self._take_review(place, row, exported, old, origin)
             return
         new = self._edited(place, exported, old, row)
-        if new is None and not exported.verdict and not exported.superseded:
+        if new is not None:
+            self._changed_in_the_file.add((exported.batch, exported.key or ""))
+        elif not exported.verdict and not exported.superseded:
             return
         try:
             chain = self.present_chain(exported)

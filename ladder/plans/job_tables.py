@@ -2,18 +2,19 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ladder.domain import flow
 from ladder.domain.answer_cells import ANSWER, ID, VERSION, Field, column_of, step_column
-from ladder.domain.flow import Answered
-from ladder.domain.jobs import Job, Row
+from ladder.domain.flow import Answered, Stage
+from ladder.domain.jobs import Row
 from ladder.domain.records import Status
 from ladder.plans.exploded import Line
 from ladder.store.store import Store
 from ladder.support.data_files import column_name
 
+Place = tuple[str, str]  # a step's batch, and a row's key there
 _FROM = " step"  # no column's name has a space
 
 
@@ -21,8 +22,9 @@ def is_of_a_job(row: Mapping[str, str]) -> bool:
     return VERSION not in row and any(column.endswith(".status") for column in row)
 
 
-def by_step(lines: Iterable[Line], fault: Callable[[str], None]) -> Iterator[Line]:
+def by_step(store: Store, lines: Iterable[Line], fault: Callable[[str], None]) -> Iterator[Line]:
     """Each of the table's rows, as a row of each step's own table."""
+    known = set(map(column_name, store.jobs.step_names()))
     for place, row in lines:
         parts = [mark.split(":") for mark in row.get(ID, "").split()]
         if any(len(mark) != 3 for mark in parts):
@@ -30,7 +32,7 @@ def by_step(lines: Iterable[Line], fault: Callable[[str], None]) -> Iterator[Lin
             continue
         marks = {column_name(step): (name, version) for step, name, version in parts}
         for step in (x.removesuffix(".status") for x in row if x.endswith(".status")):
-            if "." in step or step == "input":
+            if step not in marks and step not in known:  # the input's own, such as `order.status`
                 continue
             cells = dict(_cells_of(step, row))
             name, version = marks.get(step, ("", ""))
@@ -58,27 +60,47 @@ def _cells_of(step: str, row: Mapping[str, str]) -> Iterator[tuple[str, str]]:
 
 
 def rows_as_corrected(
-    store: Store, texts: Mapping[tuple[str, str], str]
-) -> Iterator[tuple[tuple[str, str], Row]]:
-    """The corrected rows of later steps, with the earlier answers as they will then be.
+    store: Store, texts: Mapping[Place, str], seen: Container[Place] | None
+) -> Iterator[tuple[Place, Row]]:
+    """The corrected rows of later steps, with the earlier answers that they are meant for.
 
     Someone who changes a ticket's team and its reply together means the reply for the new team, so
-    the next run must not set it aside. `texts` has the corrections, by batch and key.
+    the next run must not set it aside. A reply in a file that still has the old team is meant for
+    the old one. `seen` has the answers that the file changes; with no file, all count as seen.
     """
-    by_job: defaultdict[str, dict[tuple[str, str], Answered]] = defaultdict(dict)
-    jobs: dict[str, Job | None] = {batch: store.jobs.parent_of(batch) for batch, _ in texts}
-    for (batch, key), text in texts.items():
-        if job := jobs[batch]:
-            step = batch.removeprefix(flow.step_key(job.key, ""))
-            by_job[job.key][step, key] = Answered(key, Status.ACCEPTED, text)
-    for name, overlay in by_job.items():
-        links = [x._replace(needs_a_claim=False) for x in store.jobs.require(name).links]
-        has_items = {link.name for link in links if link.for_each}
-        keys = list({flow.row_key(key, step in has_items) for step, key in overlay})
-        for row, stages in store.flow.walk(name, links, store.jobs.rows(name, keys), overlay):
-            for stage in stages:
-                for piece in stage.pieces:
-                    if piece.given and (stage.link.name, piece.key) in overlay:
-                        data = json.dumps(row.columns | piece.given)
-                        batch = flow.step_key(name, stage.link.name)
-                        yield (batch, piece.key), replace(row, data=data)
+    for batch in {batch for batch, _ in texts}:
+        job, link = store.jobs.parent_of(batch), store.jobs.link_of(batch)
+        if not (job and link and link.uses):
+            continue
+        links = flow.with_its_sources(link, job.links)
+        steps = {flow.step_key(job.key, x.name): x.name for x in links}
+        overlay = {
+            (steps[step], key): Answered(key, Status.ACCEPTED, text)
+            for (step, key), text in texts.items()
+            if step in steps
+        }
+        own: defaultdict[str, list[Row]] = defaultdict(list)
+        for stored in store.jobs.rows(batch, [key for step, key in texts if step == batch]):
+            own[flow.row_key(stored.key, bool(link.for_each))].append(stored)
+        rows = store.jobs.rows(job.key, list(own))
+        for row, stages in store.flow.walk(job.key, links, rows, overlay):
+            sources = [
+                x
+                for x in stages[:-1]
+                if seen is None or (flow.step_key(job.key, x.link.name), row.key) in seen
+            ]
+            if given := _values_of(link.uses, sources):
+                for stored in own[row.key]:
+                    data = json.dumps(stored.columns | given)
+                    yield (batch, stored.key), replace(stored, data=data)
+
+
+def _values_of(names: Iterable[str], stages: Iterable[Stage]) -> dict[str, str]:
+    """Those of the names that these stages have an answer for."""
+    answered = {
+        x.link.alias: x for x in stages if x.lets_through and not (x.has_no_answer or x.is_pruned)
+    }
+    parts = {name: name.partition(".") for name in names}
+    return {
+        x: answered[head].text(field) for x, (head, _, field) in parts.items() if head in answered
+    }

@@ -136,7 +136,7 @@ class PromotionPlan(Plan):
             )
         if (batch := self._chosen.batch) and self._store.claims.is_unfinished(batch):
             yield (
-                f"the calibration of {batch} is unfinished, so nothing new is certified. Run "
+                f"the calibration of {batch} is unfinished, so it has no new claim. Run "
                 "`ladder calibrate` again"
             )
 
@@ -195,6 +195,7 @@ def validated_task(
 ) -> Task:
     """Runs git and the shell, so it must not be called inside a transaction."""
     task = services.store.bundles.task_in(path, chain, followup) if path.exists() else followup.task
+    task = services.site.in_its_place(task, followup.task)
     is_foreign, task = services.site.is_foreign(chain), services.site.task_for(chain, task)
     task = amend(task) if amend else task
     try:

@@ -102,7 +102,8 @@ def require_batchable(registry: Registry, task: Task, tier: Tier, mode: str | No
     if not lane.provider.batch_api:
         raise UsageError(
             f"--provider-batch needs `batch_api` on {lane.provider_name}, which serves "
-            f"{tier.name}. Add it if the provider has one, or leave the flag out."
+            f"{tier.name}. If that provider has a batch API, give it "
+            "`batch_api: {discount: 0.5}` in the registry. Otherwise, leave the flag out."
         )
     if why := registry.forbids(lane, task):
         raise UsageError(f"--provider-batch uses only the primary of {tier.name}, and {why}.")

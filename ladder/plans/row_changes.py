@@ -255,8 +255,7 @@ def _is_in_force(chain: Chain) -> bool:
 def _take_checks(site: Site, task: Task, chain: Chain) -> None:
     chain.fingerprint = task.fingerprint
     if not chain.owner:
-        chain.last_run.task = chain.last_run.task.with_checks_of(task)
-        site.take_over(chain, task.cwd)
+        site.give_checks(chain, task)
 
 
 def _reuse(fingerprint: str, stale: Stale, rejection: Label | None, chain: Chain) -> None:

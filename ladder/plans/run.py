@@ -61,6 +61,7 @@ class Survey:
     waiting: int = 0
     uncovered: int = 0
     without_a_file: int = 0
+    with_pruned_sources: int = 0  # it would ask about them, but what it needs is gone
 
 
 class JobPlan:
@@ -89,6 +90,8 @@ class JobPlan:
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
+        for warning in self._warnings_of_steps_that_left():
+            services.progress.warn(warning)
         if not given:
             services.progress.note("the input has no rows, so the job's rows stay as they were")
         listed = [x for x in self._heads if x.position is not None and not self._append]
@@ -115,6 +118,8 @@ class JobPlan:
                 row.key, row.position = key, self._positions[place]
                 yield row
 
+        for old, step in self._renamed_steps().items():
+            self._jobs.rename_step(flow.step_key(self.file.key, old), step.batch)
         while not self._jobs.register(
             self._job._replace(links=self.file.links),
             self._given.step,
@@ -212,6 +217,9 @@ class JobPlan:
     ) -> None:
         survey.left_out += stage.reach == "left out"
         survey.waiting += stage.reach == "waiting"
+        if stage.reach == "pruned" and place is not None:
+            was_asked = version and (stage.pieces or step.link.where or step.link.for_each)
+            survey.with_pruned_sources += not was_asked
         for number, piece in enumerate(stage.pieces):
             position = row.position or 0
             position = position * _ITEMS_APART + number if step.link.for_each else position
@@ -255,6 +263,36 @@ class JobPlan:
     def _stored_form(self, step: JobStep) -> Step:
         return step.reader.step(self._given.step.format, None)
 
+    def _steps_that_left(self) -> list[str]:
+        names = {link.name for link in self.file.links}
+        job = self._jobs.find(self.file.key) or Job(self.file.key)
+        return [link.name for link in job.links if link.name not in names]
+
+    def _renamed_steps(self) -> dict[str, JobStep]:
+        """By its old name, each new step that asks just what a step that has left did."""
+        new, found = [x for x in self.file.steps if not self._jobs.find(x.batch)], {}
+        for old in self._steps_that_left():
+            batch = flow.step_key(self.file.key, old)
+            same = (x for x in new if self._jobs.has_asked(batch, self._stored_form(x).question))
+            if self._jobs.find(batch) and (step := next(same, None)):
+                found[old] = new.pop(new.index(step))
+        return found
+
+    def _warnings_of_steps_that_left(self) -> Iterator[str]:
+        renamed = self._renamed_steps()
+        for old in self._steps_that_left():
+            if old in renamed:
+                yield (
+                    f"{renamed[old].link.name} is taken to be the step {old}, renamed. A run keeps "
+                    "its answers, corrections and claim, so it costs less than a dry run says"
+                )
+            elif judged := self._jobs.judged_chains(flow.step_key(self.file.key, old)):
+                yield (
+                    f"the file no longer has the step {old}, in which a person has decided "
+                    f"{counted(len(judged), 'row')}. Those count again if you put it back. To "
+                    "rename a step, change its name in one run and its prompt in another"
+                )
+
     def _require_free_keys(self) -> None:
         key = self.file.key
         taken = [key] if (job := self._jobs.find(key)) and not job.links else []
@@ -292,10 +330,17 @@ def _is_due(step: JobStep, version: int | None, piece: Piece, is_in_the_input: b
     if not (found := piece.answered) or found.is_open:
         return True
     is_settled = found.status in (*DELIVERED, Status.SKIPPED) and found.step == version
-    return is_in_the_input and not (is_settled and not step.touches_files)
+    # A pruned row may get back the label that a person gave it.
+    return is_in_the_input and (not is_settled or step.touches_files or found.is_pruned)
 
 
 def warnings_of(step: JobStep, survey: Survey) -> Iterator[str]:
+    if survey.with_pruned_sources:
+        yield (
+            f"{step.link.name} cannot ask about {counted(survey.with_pruned_sources, 'row')}, "
+            "since the earlier answers that it needs were pruned. To buy those again, give the job "
+            "a new `key`"
+        )
     if survey.without_a_file:
         yield (
             f"{step.link.name} cannot ask about {counted(survey.without_a_file, 'earlier file')} "

@@ -88,17 +88,18 @@ class Comparison:
     def choice(self) -> tuple[TrialCell | None, str]:
         """The cheapest cell that a paired test cannot tell from the best, and why, in words."""
         cells = sorted((x for x in self.scores if x.rows), key=lambda x: x.cost_per_1000_usd or 0)
-        if len(cells) < 2:
+        if not cells or len(self.scores) < 2:
             return next(iter(cells), None), ""
         # A cell that an outage left with a few lucky rows must not pass for the best, or as good.
         cells = [x for x in cells if 2 * x.rows >= max(each.rows for each in cells)]
+        short = ", ".join(x.name for x in self.scores if x not in cells)
         best = max(cells, key=lambda cell: cell.accuracy or 0)
         gaps = {cell: self._gap(best, cell) for cell in cells}
         chosen = next(cell for cell in cells if gaps[cell].p_value >= _SIGNIFICANT)
         if chosen is not best:
             text = (
-                f"Choose {chosen.name}. It is the cheapest that these rows cannot tell from the "
-                f"most accurate, which is {best.name}."
+                f"Choose {chosen.name}. It is the cheapest that is not measurably less accurate "
+                f"than the best, which is {best.name}."
             )
         elif chosen is cells[0]:
             text = f"Choose {chosen.name}. None is more accurate, and none is cheaper."
@@ -115,6 +116,11 @@ class Comparison:
                 f"{100 * doubt:.0f} points more accurate than {chosen.name}."
             )
             text = f"{text} {caveat}" if chosen is best else f"{caveat} {text}"
+        if short:
+            text = (
+                f"The trial is unfinished: too few rows were answered by {short}, which may be "
+                f"better. So far, the best choice among the rest is {chosen.name}."
+            )
         return chosen, text
 
     def _gap(self, one: TrialCell, other: TrialCell) -> "Gap":

@@ -196,7 +196,7 @@ class Calibration(Data):
             )
         elif holding:
             caveat = (
-                "Matching is not being right: the reference errs too, and one label can fare worse."
+                "That model makes mistakes too, and some labels may match less often than others."
             )
             self.lines[:0] = [*(each.text for each in reversed(holding)), caveat]
             self.lines += self._money(costs, likely, worst, self.standing is not None)
@@ -216,7 +216,7 @@ class Calibration(Data):
     ) -> Iterator[str]:
         total = costs.spent + likely
         yield (
-            f"This command spent {usd_text(self.cost_usd)}, and the present answers have cost "
+            f"This command spent {usd_text(self.cost_usd)}, and these answers have cost "
             f"{dollars(costs.spent)} so far."
         )
         if self._waiting:
@@ -234,7 +234,7 @@ class Calibration(Data):
 
 
 def standing_claim(found: StatedClaim) -> StandingClaim:
-    claim, fates = found
+    claim, fates, _ = found
     return StandingClaim(
         fates.rows,
         fates.audited,
@@ -291,7 +291,9 @@ def _breakdown(pairs: Sequence[Pair], by_field: dict[str, list[Pair]]) -> Iterat
 
 
 def _confusions(pairs: Sequence[Pair], most: int) -> list[str]:
-    wrong = Counter((_label(x.ours), _label(x.theirs)) for x in pairs if not x.matched)
+    wrong = Counter(
+        (_label(x.ours), _label(x.theirs)) for x in pairs if not x.matched and x.ours != x.theirs
+    )
     return [f"{ours} → {theirs}: {count:,}" for (ours, theirs), count in wrong.most_common(most)]
 
 

@@ -1,7 +1,7 @@
 """A claim in plain words, worked out from its rows as they now are."""
 
 import time
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ladder.domain.claims import Claim, Fates
 from ladder.store.store import Store
@@ -11,12 +11,17 @@ from ladder.support.plural import counted
 class StatedClaim(NamedTuple):
     claim: Claim
     fates: Fates
+    overturned: int  # audits whose reviewer has changed their mind since it was worked out
+
+    @classmethod
+    def of(cls, store: Store, claim: Claim) -> Self:
+        return cls(claim, store.claims.fates(claim), len(store.overturned(claim)))
 
     @property
     def state(self) -> str:
         if self.fates.gone == self.fates.rows and self.claim.method == "sample":
             return "void"
-        if self.claim.match is None:
+        if self.claim.match is None or self.overturned:
             return "incomplete"
         return "waiting" if self.fates.waiting or self.fates.undecided else "holds"
 
@@ -26,13 +31,18 @@ class StatedClaim(NamedTuple):
 
     @property
     def text(self) -> str:
-        claim, fates = self
+        claim, fates, overturned = self
         if self.state == "void":
             return (
                 "None of the answers that were calibrated is in `results` now, so no claim holds."
             )
         if claim.match is None or claim.confidence is None:
-            return "Its calibration is unfinished, and certifies nothing."
+            return "Its calibration is unfinished, so there is no claim yet."
+        if overturned:
+            return (
+                f"A reviewer has since refused {counted(overturned, 'answer')} of the sample, so "
+                "there is no claim until `calibrate` or the job has run again."
+            )
         is_standing = claim.method == "standing"
         which = (
             f"the {fates.rows:,} answers delivered since {self.since}"
@@ -64,7 +74,7 @@ class StatedClaim(NamedTuple):
             f"{judge} the {waiting}": fates.waiting,
         }
         if unmet := [condition for condition, count in conditions.items() if count]:
-            text = f"once {' and '.join(unmet)}: {text}"
+            text = f"once {' and '.join(unmet)}, this will hold: {text}"
         exceptions = {
             "with no passing answer from it": fates.exception,
             "that you discarded": fates.discarded,
@@ -90,7 +100,7 @@ class StatedClaim(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """As `report` has it."""
-        claim, fates = self
+        claim, fates, _ = self
         holds = self.state in ("waiting", "holds")
         return {
             "batch": claim.batch,
@@ -108,7 +118,7 @@ class StatedClaim(NamedTuple):
 
 def stated(store: Store, batch: str | None, since: float = 0) -> list[StatedClaim]:
     """A claim whose answers have all been replaced is shown only if its key has no other."""
-    found = [StatedClaim(x, store.claims.fates(x)) for x in store.claims.every(batch, since)]
+    found = [StatedClaim.of(store, x) for x in store.claims.every(batch, since)]
     live = [each for each in found if each.fates.rows > each.fates.gone]
     newest = {each.claim.batch: each for each in (*found, *live)}
     return [x for x in found if x.fates.rows > x.fates.gone or x is newest[x.claim.batch]]

@@ -33,7 +33,9 @@ def with_types(values: list[Any], is_from_csv: bool) -> list[Any]:
     for pattern, read in (_READERS | _OF_A_CSV_FILE if is_from_csv else _READERS).items():
         if filled and all(isinstance(x, str) and pattern.fullmatch(x) for x in filled):
             with contextlib.suppress(ValueError):  # such as the 31st of February
-                return [read(value) if value else None for value in values]
+                # Versions such as 3.1 and 3.10 are not numbers.
+                if read is not float or len({*map(read, filled)}) == len({*filled}):
+                    return [read(value) if value else None for value in values]
     if {type(value) for value in filled} in ({int}, {float}, {int, float}, {bool}):
         is_mixed = len({type(value) for value in filled}) > 1
         return [None if x in (None, "") else float(x) if is_mixed else x for x in values]

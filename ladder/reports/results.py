@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ladder.domain import answers
 from ladder.domain.answers import Answering
+from ladder.domain.homes import home
 from ladder.domain.money import to_usd
 from ladder.domain.records import DELIVERED, Call, Outcome, Status, shown_key
 from ladder.errors import LadderError
@@ -87,7 +88,8 @@ class Result(Data, Answering):
     applied_to: str | None = None  # the checkout that has its patch
     branch: str | None = None
     # If the task has a schema: its Pydantic class, if any, and the folder to import that from.
-    _schema: tuple[str | None, str] | None = field(default=None, compare=False)
+    # A colleague's task has no folder, since importing from it would run their code.
+    _schema: tuple[str | None, str | None] | None = field(default=None, compare=False)
 
     __repr__ = repr_of("id", "key", "status", "tier", "answer", "reasons", "chain_cost_usd")
 
@@ -189,6 +191,7 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
     if not dispatch.id:
         return Result(key=shown_key(chain.key), status=status.value, reasons=list(dispatch.reasons))
     calls, task, followup = chain.calls_of(dispatch), dispatch.task, chain.staged_dispatch
+    folder = None if bundles.are_shared and chain.home != home() else sys.intern(task.cwd)
     answer, best = chain.answer_of(dispatch), None
     if status not in DELIVERED:
         answer, best = None, answer if status == Status.NEEDS_REVIEW else chain.best
@@ -213,7 +216,7 @@ def result_of(outcome: Outcome, bundles: Bundles, secrets: Secrets) -> Result:
         pruned=chain.pruned,
         applied_to=dispatch.applied_to,
         branch=dispatch.branch,
-        _schema=(task.parse_as, sys.intern(task.cwd)) if task.schemas else None,
+        _schema=(task.parse_as, folder) if task.schemas else None,
     )
     if chain.is_proposed:
         result.reasons = ["the student's answer waits for the claim to cover it"]

@@ -65,15 +65,17 @@ class Report:
             "for your review": waiting.needs_review,
             "out at a provider": waiting.at_provider,
         }
-        replaced = f"; {dollars(spend.replaced)} went on answers since replaced" * bool(
-            spend.replaced
-        )
+        apart = {
+            "answers since replaced": spend.replaced,
+            "trials and the like": spend.trials_and_advice,
+        }
+        others = "".join(f"; {dollars(x)} went on {name}" for name, x in apart.items() if x)
         share = self.saving
         found = []
         if self.overview:
             found.append(("Rows done", f"{self.overview.done:,}", f"of {self.overview.rows:,}"))
         found += [
-            ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}{replaced}"),
+            ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}{others}"),
             (
                 f"{self.top_tier} alone",
                 dollars(alone),
@@ -122,7 +124,7 @@ class Report:
             "rows that calibrate drew at random": spend.sample,
             "fallbacks": spend.fallbacks,
             "the grader": spend.grader,
-            "trials and advice, which the table leaves out": spend.trials_and_advice,
+            "trials and the like, which the table leaves out": spend.trials_and_advice,
         }
         listed = "; ".join(f"{dollars(cost)} on {name}" for name, cost in parts.items() if cost)
         lines = [f"The spend includes {listed}."] if listed else []
@@ -160,7 +162,7 @@ class Report:
             )
         elif figures.total.accepted:
             lines.append(
-                "False accepts: not measured. `ladder review --sample 20` audits the checks."
+                "To see how often a check accepts a wrong answer, run `ladder review --sample 20`."
             )
         return lines
 

@@ -88,8 +88,9 @@ class Summary:
         likely, rows = self._held_back_likely, counted(self._held_back, "row")
         needed = math.ceil((likely + self._room_needed) * 100 / PER_USD) / 100
         return [
-            f"the {rows} that did not fit will likely cost {dollars(likely)}. To send them all, a "
-            f"run needs about ${needed:,.2f} of room in --budget and in the registry's budgets"
+            f"the {rows} that did not fit will likely cost {dollars(likely)}. To send them, run "
+            f"this again with a --budget of ${needed:,.2f} or more, once the registry's budgets "
+            "have that much left"
         ]
 
     @property

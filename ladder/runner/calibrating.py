@@ -180,6 +180,15 @@ class CalibrationActions:
             self.troubles.append(Trouble(text, EXIT_CODES[status]))
 
 
+def keep_the_surest(rows: Sequence[ClaimRow], target: one_sample.Target) -> None:
+    """Decides each row of a draw whose sample has been answered."""
+    ranked, sample = [x for x in rows if x.state != "decided"], [x for x in rows if x.sampled]
+    mismatches = [row.rank or 0 for row in sample if not row.matched]
+    cut = one_sample.cut(len(ranked), len(sample), mismatches, target)
+    for row in ranked:
+        row.kept = row.state == "passing" and not row.sampled and (row.rank or 0) < cut
+
+
 def certify_by_sample(actions: CalibrationActions, draw: Claim) -> bool:
     """Returns whether the draw now has a claim."""
     plan, store = actions.plan, actions.store
@@ -193,12 +202,8 @@ def certify_by_sample(actions: CalibrationActions, draw: Claim) -> bool:
             or not store.claims.has_live_rows(draw)
         ):
             return False
-        ranked = [row for row in plan.rows if row.state != "decided"]
-        mismatches = [row.rank or 0 for row in plan.sample if not row.matched]
-        cut = one_sample.cut(len(ranked), len(plan.sample), mismatches, plan.wanted.target)
-        for row in ranked:
-            row.kept = row.state == "passing" and not row.sampled and (row.rank or 0) < cut
+        keep_the_surest(plan.rows, plan.wanted.target)
         draw.match, draw.confidence = wanted
-        store.claims.save(draw, ranked)
+        store.claims.save(draw, plan.rows)
     actions.settle(draw, store.claims.waiting(draw))
     return store.claims.has_live_rows(draw)

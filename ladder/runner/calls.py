@@ -171,8 +171,8 @@ def _blaming_the_cap(refusal: Refusal, lane: Lane, request: Request) -> Refusal:
     if input_alone > refusal.left or input_alone > worst_case(lane, request) / 2:
         return refusal
     cause = (
-        f"Most of that is the output cap of {request.max_tokens:,} tokens: lower --max-tokens on "
-        "dispatch or promote, or the policy's max_output_tokens"
+        f"Most of that is the output cap of {request.max_tokens:,} tokens: lower --max-tokens, "
+        "a job step's max_tokens, or the policy's max_output_tokens"
     )
     return refusal._replace(message=f"{refusal.message}. {cause}")
 

@@ -158,7 +158,7 @@ class Landing:
             ) from None
         if merge.patch and not merge.is_as_checked:
             self.notifier.progress.note(
-                f"{name} is not the tree that {dispatch.id} was checked on; checking the merge"
+                f"the files of {name} have changed since {dispatch.id} was checked; checking again"
             )
             # A check that the operator overruled stays so. A grader never sees the tree.
             task = active.task.without_checks(attempt.unmet_checks).changed(base=target)

@@ -207,10 +207,7 @@ class Rows:
                 return False  # a run with a newer input has been here since
             has_new_checks = chain.stale == "checks" and chain.last_run.task.repo == given.repo
             if has_new_checks and self.services.site.is_foreign(chain):
-                chain.last_run.task = chain.last_run.task.with_checks_of(given).changed(
-                    setup=given.setup
-                )
-                self.services.site.take_over(chain, given.cwd)
+                self.services.site.give_checks(chain, given)
             self.services.site.take_over(chain)
             self.services.site.require(chain)
             for dispatch in chain.dispatches:

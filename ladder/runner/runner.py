@@ -365,7 +365,7 @@ class Runner:
             if passing := baseline.already_passing(asks):
                 plan.skip(
                     passing,
-                    "on the untouched tree, the commands and --file-exists checks already pass",
+                    "its checks already pass, with no change to the repository",
                 )
 
     def _catch_up(self) -> dict[int | None, Result]:

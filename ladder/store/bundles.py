@@ -38,6 +38,10 @@ class Bundles:
         return self._root / folder / f"{dispatch_id}.json"
 
     @property
+    def are_shared(self) -> bool:
+        return self._ledger.is_shared
+
+    @property
     def out_of_date(self) -> bool:
         return bool(
             self._ledger.rows(

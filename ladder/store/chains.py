@@ -32,7 +32,11 @@ _TEXTS = ("text", "patch", "detail", "field_confidence", *_LISTS)
 _REVEALED = ("text", "patch", "key", "batch", "tier", "mode", "registry", "origin")
 _WITH_KEY = """
 SELECT id, batch FROM chains
-WHERE key = ?1 AND NOT superseded AND (?2 IS NULL OR batch = ?2) LIMIT 6
+WHERE key = ?1 AND NOT superseded
+    AND (?2 IS NULL OR batch = ?2 OR batch IN (SELECT key FROM jobs WHERE parent = ?2)) LIMIT 6
+"""
+_LISTED_WITH_KEY = """
+SELECT r.batch FROM jobs CROSS JOIN job_rows AS r ON r.batch = jobs.key AND r.key = ? LIMIT 1
 """
 # A run with an older input may not start a row that a newer run has since given another task.
 _UNLESS_CHANGED = """
@@ -143,12 +147,16 @@ class Chains:
         rows = [] if is_id else db.execute(_WITH_KEY, (name, batch)).fetchall()
         if len(rows) > 1:
             batches = ", ".join(repr(each) for _, each in rows)
-            raise UsageError(f"the key {name!r} is in the batches {batches}. Add --batch KEY.")
+            raise UsageError(
+                f"the key {name!r} is in the batches {batches}. Name one with --batch."
+            )
         if rows:
             chain = self.load(db, rows[0][0])
             return Outcome(chain, chain.last_run)
         if batch is not None and not is_id:
             raise UsageError(f"the batch {batch!r} has no row {name!r} that has run.")
+        if not is_id and (listed := db.execute(_LISTED_WITH_KEY, (name,)).fetchone()):
+            raise UsageError(f"the row {name!r} of the batch {listed[0]!r} has not run.")
         return self.find(db, name)
 
     def by_key(self, db: Db, batch: str, key: str) -> Chain | None:

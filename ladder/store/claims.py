@@ -114,6 +114,11 @@ class Claims:
         rows = self.rows(claim, "r.kept IS NULL AND r.state != 'decided'")
         return sorted(rows, key=lambda row: row.rank is None)
 
+    def judged_again(self, claim: Claim) -> list[ClaimRow]:
+        """The audits that count as matches, and that have had more than one verdict of a person."""
+        verdicts = "SELECT count(*) FROM labels WHERE chain_id = r.chain_id AND source = 'person'"
+        return self.rows(claim, f"r.sampled AND r.matched AND ({verdicts}) > 1")
+
     def waiting(self, claim: Claim, first_rank: int = 0) -> list[ClaimRow]:
         chosen = f"{_WITH_DISPATCH} {_from_rank(first_rank)} AND {_FATE} = 'waiting'"
         query = f"SELECT {_LISTED} {chosen} {_IN_ORDER}"

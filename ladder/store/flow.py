@@ -24,6 +24,7 @@ from ladder.store.ledger import Ledger
 from ladder.support.redact import Secrets
 
 _PAGE = 1000
+_FINISHED = (*DELIVERED, Status.SKIPPED, Status.UNMET, Status.DISCARDED, Status.HALTED)
 # By step and key: answers to take in place of the stored ones.
 Overlay = Mapping[tuple[str, str], Answered]
 
@@ -81,6 +82,18 @@ class Flow:
         """`walk`, for the job as its last run left it."""
         rows = self._jobs.rows(job.key, self._jobs.keys(job.key))
         return self.walk(job.key, job.links, rows)
+
+    def still_needed(self) -> set[tuple[str, str]]:
+        """By batch and key, the answers of every job's rows that have a step yet to finish."""
+        return {
+            (flow.step_key(job.key, stage.link.name), piece.key)
+            for job in self._jobs.of_files()
+            if job.links[1:]
+            for _, stages in self.stored(job)
+            if flow.status_of(stages) not in _FINISHED
+            for stage in stages
+            for piece in stage.pieces
+        }
 
     def outdated(self, batch: str) -> set[str]:
         """If the batch is a step: its rows that were asked with an answer that has changed."""

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ladder.domain.flow import step_key
-from ladder.domain.jobs import Condition, Job, Link, Row, Step, placeholder
+from ladder.domain.jobs import Condition, Job, Link, Row, Step, file_of_a_part, placeholder
 from ladder.domain.records import Chain
 from ladder.domain.task import TaskFields, digest
 from ladder.errors import UsageError
@@ -44,6 +44,11 @@ INSERT INTO job_rows (
     skipped = excluded.skipped, listed_at = excluded.listed_at
 """
 # A row with no key of its own has one that is made from its first digest.
+# A file that is sent again may be cut differently, so none of its earlier parts can stay.
+_UNLIST_PARTS = """
+UPDATE job_rows SET position = NULL WHERE batch = ?1 AND key >= ?2 AND key < ?2 || '$'
+  AND (key = ?2 OR substr(key, length(?2) + 1, 6) IN ('#pages', '#part='))
+"""
 _IS_LIKE = """
 AND (r.digest IS NULL OR r.key IN (SELECT value FROM json_each(?2))
     OR r.digest IN (SELECT value FROM json_each(?2))
@@ -158,6 +163,27 @@ class Jobs:
     def children(self, key: str) -> list[str]:
         """The steps that it has, or has ever had."""
         return self._column("SELECT key FROM jobs WHERE parent = ?", key)
+
+    def step_names(self) -> set[str]:
+        """Of every job file."""
+        found = self._ledger.rows("SELECT key, parent FROM jobs WHERE parent IS NOT NULL")
+        return {key.removeprefix(step_key(parent, "")) for key, parent in found}
+
+    def of_files(self) -> list[Job]:
+        found = self._ledger.rows("SELECT key FROM jobs WHERE links IS NOT NULL")
+        return [self.require(key) for (key,) in found]
+
+    def has_asked(self, batch: str, question: str) -> bool:
+        query = "SELECT 1 FROM steps WHERE batch = ? AND question = ?"
+        return bool(self._ledger.rows(query, (batch, question)))
+
+    def rename_step(self, old: str, new: str) -> None:
+        def rename(db: Db) -> None:
+            db.execute("UPDATE jobs SET key = ? WHERE key = ?", (new, old))
+            for table in ("job_rows", "steps", "chains", "claims", "provider_batches"):
+                db.execute(f"UPDATE {table} SET batch = ? WHERE batch = ?", (new, old))
+
+        self._ledger.write(rename)
 
     def heads(self, batch: str, like: Sequence[str] | None = None) -> list[RowHead]:
         """Those in the input come first, in its order.
@@ -316,9 +342,14 @@ class Jobs:
             if not append:
                 db.execute("UPDATE job_rows SET position = NULL WHERE batch = ?", (batch,))
             step_id = self._save_step(db, batch, step)
+            listed = rows
+            if append and step.format == "each" and not job.parent:
+                listed = list(rows)
+                files = {file_of_a_part(row.key) for row in listed}
+                db.executemany(_UNLIST_PARTS, ((batch, path) for path in files))
             values = (
                 (batch, x.key, x.position, hide(x.data or ""), *_details(x), step_id, now)
-                for x in rows
+                for x in listed
             )
             db.executemany(_LIST, values)
             self.apply(db, changes)

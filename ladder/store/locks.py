@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ladder.domain.task import digest
 from ladder.store.ledger import Ledger
 from ladder.support import locks
+from ladder.support.stop import Stop
 
 if TYPE_CHECKING:
     from ladder.store.postgres import PostgresDb
@@ -49,12 +50,15 @@ class Locks:
             yield
 
     @contextlib.contextmanager
-    def running(self, key: str, work: str) -> Iterator[None]:
-        """Runs of a job with the same `work` share its rows. Any other waits for them to end."""
+    def running(self, key: str, work: str, stop: Stop) -> Iterator[None]:
+        """Runs of a job with the same `work` share its rows. Any other waits for them to end.
+
+        After a `stop` the block is entered without waiting, and must change nothing.
+        """
         name, query = f"running {key}", "SELECT work FROM running WHERE key = ?"
         with contextlib.ExitStack() as stack:
             with self.held(f"joining {key}"):
-                while self._ledger.rows(query, (key,)) != [(work,)]:
+                while not stop.requested and self._ledger.rows(query, (key,)) != [(work,)]:
                     if locks.is_locked(self._folder_of(name)) or self._is_on_the_server(
                         f"key {name}"
                     ):

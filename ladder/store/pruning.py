@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ladder.domain import transitions
 from ladder.domain.records import Chain
@@ -9,6 +10,7 @@ from ladder.domain.task import BLANK
 from ladder.store.bundles import FOLDERS, Bundles
 from ladder.store.chains import Chains
 from ladder.store.database import Db, marks
+from ladder.store.flow import Flow
 from ladder.store.jobs import LIVE_CHAIN
 from ladder.store.ledger import Ledger
 from ladder.support.files import remove_tree
@@ -28,7 +30,8 @@ WHERE match IS NULL AND r.sampled AND (tier = 'person' OR EXISTS (
   AND EXISTS (SELECT 1 FROM chains WHERE id = r.chain_id AND NOT superseded)
 """
 _CLOSED = f"""
-SELECT id FROM chains AS c WHERE NOT pruned AND owner IS NULL AND created_at < :before
+SELECT id, batch, key, superseded FROM chains AS c
+WHERE NOT pruned AND owner IS NULL AND created_at < :before
   AND id BETWEEN :first AND :last AND batch NOT IN ({_BEING_CALIBRATED})
   AND NOT EXISTS (SELECT 1 FROM dispatches WHERE chain_id = c.id
                   AND (bundle = 'staged' OR provider_batch IS NOT NULL
@@ -75,13 +78,22 @@ _KEPT_NOTES = (
 Pin = tuple[str, str]  # a repository, and the commit that pins a task's tree in it
 
 
+class _Closed(NamedTuple):
+    id: int
+    batch: str
+    key: str | None
+    superseded: bool
+
+
 class Pruning:
-    def __init__(self, ledger: Ledger, chains: Chains, bundles: Bundles, learned: Path) -> None:
-        self._learned = learned
+    def __init__(
+        self, ledger: Ledger, chains: Chains, bundles: Bundles, flow: Flow, learned: Path
+    ) -> None:
+        self._flow, self._learned = flow, learned
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
 
     def count(self, before: float) -> int:
-        return len(self._ledger.read(lambda db: _closed(db, before)))
+        return len(self._prunable(before))
 
     def count_unapplied(self, before: float) -> int:
         """Old chains that are kept because their accepted patch is nowhere else."""
@@ -89,7 +101,7 @@ class Pruning:
 
     def prune(self, before: float) -> tuple[int, set[Pin]]:
         """How many chains were pruned, and the pinned trees that no task needs any more."""
-        ids, count = self._ledger.read(lambda db: _closed(db, before)), 0
+        ids, count = self._prunable(before), 0
         pins: set[Pin] = set()
         # A page at a time, so that a running batch is not locked out for long.
         for start in range(0, len(ids), _PAGE):
@@ -102,6 +114,11 @@ class Pruning:
             self._prune_bundles_of_other_hosts()
         needed = {base for (base,) in self._ledger.rows(_PINNED)} if pins else set()
         return count, {(repo, base) for repo, base in pins if base not in needed}
+
+    def _prunable(self, before: float) -> list[int]:
+        closed = self._ledger.read(lambda db: _closed(db, before))
+        needed = self._flow.still_needed() if closed else set()
+        return [x.id for x in closed if x.superseded or (x.batch, x.key) not in needed]
 
     def _prune_bundles_of_other_hosts(self) -> None:
         """This folder may have files of chains that a `prune` on another host has emptied."""
@@ -127,7 +144,7 @@ class Pruning:
 
     def _prune_page(self, page: list[int], before: float, pins: set[Pin], db: Db) -> int:
         db.erase_thoroughly()
-        still_closed = _closed(db, before, page[0], page[-1])
+        still_closed = sorted({x.id for x in _closed(db, before, page[0], page[-1])} & {*page})
         for chain in self._chains.load_all(db, still_closed):
             pins.update((x.task.repo, x.task.base or "") for x in chain.dispatches if x.task.repo)
             self._chains.files.forget(db, chain.id)
@@ -143,9 +160,9 @@ class Pruning:
 
 def _closed(
     db: Db, before: float, first: int = 0, last: int = 2**62, unapplied: bool = False
-) -> list[int]:
+) -> list[_Closed]:
     values = {"before": before, "first": first, "last": last, "unapplied": unapplied}
-    return [row[0] for row in db.execute(_CLOSED, values)]
+    return [_Closed(*row) for row in db.execute(_CLOSED, values)]
 
 
 def _forget(chain: Chain) -> None:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from ladder.domain import transitions
 from ladder.domain.budgets import CommandBudget, Limit, Refusal, refusal
+from ladder.domain.claims import Claim, ClaimRow, has_matched
 from ladder.domain.homes import Site, home, host, user
 from ladder.domain.money import from_usd
 from ladder.domain.records import Call, Chain, Dispatch, Outcome
@@ -129,7 +130,7 @@ class Store:
     def pruning(self) -> "Pruning":
         from ladder.store.pruning import Pruning
 
-        return Pruning(self._ledger, self._chains, self.bundles, self.claims.learned)
+        return Pruning(self._ledger, self._chains, self.bundles, self.flow, self.claims.learned)
 
     @cached_property
     def spend(self) -> "SpendQueries":
@@ -199,6 +200,12 @@ class Store:
         for start in range(0, len(ids), PAGE):
             page = ids[start : start + PAGE]
             yield from self._ledger.read(partial(self._chains.load_all, ids=page))
+
+    def overturned(self, claim: Claim) -> list[ClaimRow]:
+        """The audits that a reviewer passed, and has since corrected or rejected."""
+        rows = self.claims.judged_again(claim) if claim.is_by_a_person else []
+        found = zip(rows, self.chains([row.chain_id for row in rows]), strict=True)
+        return [row for row, x in found if not (x.pruned or has_matched(x, row, claim))]
 
     def reloaded(self, chain: Chain) -> Chain:
         return next(self.chains([chain.id or 0]))

@@ -1,7 +1,7 @@
 """A function or a class as a name that can be stored, and found again. Nothing is pickled.
 
-A name is `module:qualified.name@digest`. The digest is of the code, so that editing a function, or
-giving another lambda, counts as a different check.
+A name is `module:qualified.name@digest`. The digest is of the code and the data that it reads, so
+that editing a function, its helper or its list of answers counts as a different check.
 """
 
 import contextlib
@@ -17,10 +17,11 @@ import sys
 import threading
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 _PLAIN = (str, bytes, int, float, bool, type(None), tuple, frozenset, re.Pattern)
+_DEEPEST = 6
 _LOCK = threading.RLock()
 # What this process has been given. Nothing else can find a lambda or an inner function.
 _GIVEN: dict[str, Any] = {}
@@ -40,9 +41,16 @@ def remember(thing: Any) -> str:
     return name
 
 
-def find(name: str, folder: str) -> Any:
-    """A module is looked for in `folder` first. Its code may have been mended since."""
-    return _GIVEN[name] if name in _GIVEN else _imported(name, folder)
+def find(name: str, folder: str | None) -> Any:
+    """A module is looked for in `folder` first. Its code may have been mended since.
+
+    With no folder, nothing is imported.
+    """
+    if name in _GIVEN:
+        return _GIVEN[name]
+    if folder is None:
+        raise NotFound("this program has not been given it")
+    return _imported(name, folder)
 
 
 def shown(name: str) -> str:
@@ -91,18 +99,49 @@ def _module(name: str, folder: str) -> ModuleType:
 
 
 def _name_of(thing: Any) -> str:
-    inner, held = _parts(thing)
-    code = [_code_of(inner), *(repr(x) for x in held if isinstance(x, _PLAIN))]
+    inner, code = _parts(thing)[0], [_outline(thing)]
     if hasattr(thing, "__pydantic_core_schema__"):
         validators = functions_in(thing.__pydantic_core_schema__)
-        code = [
-            json.dumps(thing.model_json_schema()),
-            *(_code_of(_parts(x)[0]) for x in validators),
-        ]
+        code = [json.dumps(thing.model_json_schema()), *map(_outline, validators)]
     digest = hashlib.sha256(repr(code).encode()).hexdigest()[:12]
     is_named = inner is thing or (inspect.ismethod(thing) and inspect.isclass(thing.__self__))
     module = getattr(inner, "__module__", None) or "builtins"
     return f"{module}:{inner.__qualname__}@{digest}" + "+" * (not is_named)
+
+
+def _outline(check: Any) -> Any:
+    """What its verdicts depend on, as far as that can be seen, and alike in every process."""
+    module, seen = getattr(_parts(check)[0], "__module__", None), set[int]()
+
+    def outline(thing: Any, depth: int) -> Any:
+        if isinstance(thing, _PLAIN) and not isinstance(thing, tuple | frozenset):
+            return repr(thing)
+        if depth > _DEEPEST:
+            return None
+        if isinstance(thing, dict | list | tuple | set | frozenset):
+            items = [
+                outline(x, depth + 1) for x in (thing.items() if isinstance(thing, dict) else thing)
+            ]
+            return sorted(items, key=repr) if isinstance(thing, set | frozenset) else items
+        if id(thing) in seen:
+            return None
+        seen.add(id(thing))
+        inner, held = _parts(thing) if callable(thing) else (type(thing), [thing])
+        is_ours = getattr(inner, "__module__", None) == module
+        if is_ours and inspect.isfunction(inner):
+            held += _globals_of(inner.__code__, inner.__globals__)
+        elif is_ours and type(thing) is inner:
+            held = [getattr(thing, "__dict__", None)]
+        code = _code_of(inner) if is_ours else getattr(inner, "__qualname__", None)
+        return [code, *(outline(x, depth + 1) for x in held)]
+
+    return outline(check, 0)
+
+
+def _globals_of(code: CodeType, known: dict[str, Any]) -> Iterator[Any]:
+    yield from (known[name] for name in code.co_names if name in known)
+    for inner in filter(inspect.iscode, code.co_consts):  # as in a comprehension
+        yield from _globals_of(inner, known)
 
 
 def _parts(thing: Any) -> tuple[Any, list[Any]]:
@@ -117,7 +156,8 @@ def _parts(thing: Any) -> tuple[Any, list[Any]]:
     if not hasattr(thing, "__qualname__"):
         return type(thing), [thing]
     cells = inspect.getclosurevars(thing).nonlocals if inspect.isfunction(thing) else {}
-    return thing, [*cells.values(), *(getattr(thing, "__defaults__", None) or ())]
+    defaults = (getattr(thing, "__defaults__", None), getattr(thing, "__kwdefaults__", None))
+    return thing, [*cells.values(), *defaults]
 
 
 def _code_of(thing: Any) -> Any:

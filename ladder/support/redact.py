@@ -18,6 +18,7 @@ _DUMMY_KEYS = {
 }
 # Set inside a git hook. Inherited, they would point work in a worktree at the operator's checkout.
 GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_PASSWORD_FORMS = (":{}@", "password={}", "PGPASSWORD={}", "PGPASSWORD='{}'", 'PGPASSWORD="{}"')
 _KEY_VARIABLE = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN")
 _SECRET_NAME = (
     r"(?:api[_-]?key|(?:access|private|secret)[_-]?key(?:[_-]?id)?|_key|secret|token"
@@ -78,9 +79,12 @@ class Secrets:
             self._keys = [value for value in self._markers if value.lower() not in _DUMMY_KEYS]
 
     def withhold_password_of(self, ledger: str) -> None:
-        """From child processes. They may still know the ledger's address."""
+        """From child processes, which may still know the ledger's address, and from requests."""
         self._ledger = ledger
         self._variables.add("PGPASSWORD")
+        passwords = database_urls.passwords_in(ledger) | {os.environ.get("PGPASSWORD", "")} - {""}
+        # A password may be an ordinary word, so it counts only where it is written as one.
+        self.add(*(form.format(x) for x in passwords for form in _PASSWORD_FORMS))
 
     def has_a_real_key(self, text: str) -> bool:
         return any(value in text for value in self._keys)
@@ -128,7 +132,9 @@ class Secrets:
             and (only_ours or not name.endswith(_KEY_VARIABLE))
             # A dummy key can be an ordinary word that is also in a path, such as PATH or HOME.
             and (
-                self.hide(value) == value or (value.startswith("/") and value not in self._markers)
+                value in urls
+                or self.hide(value) == value
+                or (value.startswith("/") and value not in self._markers)
             )
         }
 

@@ -103,3 +103,23 @@ def test_leaving_the_loop_stops_the_batch_and_errors_come_through(run, server):
     run(work)
     released.set()
     assert len(server.seen) <= 3
+
+
+def test_a_run_that_is_cancelled_while_it_waits_for_another_changes_nothing(run, ladder, server):
+    released = threading.Event()
+    server.on("small", lambda seen: released.wait(100) and "Paris")
+    for name in "ab":
+        ladder.write(f"{name}.csv", f"id\n{name}\n")
+        steps = "steps: [{name: s, prompt: '{{id}}'}]"
+        ladder.write(f"{name}.yaml", f"key: j\nbatch: {name}.csv\n{steps}")
+
+    async def work(opened):
+        first = asyncio.create_task(opened.run(ladder.folder / "a.yaml"))
+        await until(lambda: server.seen)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(opened.run(ladder.folder / "b.yaml"), 0.5)
+        released.set()
+        await first
+        return [(row["id"], row["s"]) for row in await opened.table("j")]
+
+    assert run(work) == [("a", "Paris")]

@@ -16,6 +16,7 @@ from ladder import Ladder, LadderError
 from ladder.api.keywords import TaskKeywords
 from ladder.jobs.fields import NAMES
 from ladder.jobs.rows import InputOptions
+from ladder.support import python_names
 from tests.support.operator import BIN
 
 COLUMNS = {
@@ -216,3 +217,36 @@ def test_a_progress_bar_and_short_reprs(api, ladder, server, capsys):
     assert "2/2" in capsys.readouterr().err
     shown = [repr(x) for x in (results[0], api.plan("Go"), api.table("k"), api.report())]
     assert max(map(len, shown)) < 320 and "status='unverified'" in shown[0]
+
+
+CHECKS_THAT_READ = {
+    "a closure": "check = (lambda cities: lambda answer: answer in cities)([CITY])",
+    "a partial": "check = partial(lambda cities, answer: answer in cities, {CITY})",
+    "a default": "def check(answer, *, city=CITY): return answer == city",
+    "a global": "def check(answer): return any(answer == x for x in [CITY])",
+    "a helper": "def city(): return CITY\ndef check(answer): return answer == city()",
+    "an object": "class C:\n def __call__(self, x): return x == self.city\n"
+    "check = C(); check.city = CITY",
+}
+
+
+@pytest.mark.parametrize("source", CHECKS_THAT_READ.values(), ids=CHECKS_THAT_READ)
+def test_a_checks_name_changes_with_the_data_that_it_reads_and_only_with_that(source):
+    def name(city):
+        scope = {"__name__": "mine", "CITY": city, "partial": partial}
+        exec(source, scope)
+        return python_names.remember(scope["check"]).partition("-")[0]
+
+    assert name("Paris") == name("Paris") != name("Lyon")
+
+
+def test_a_blank_in_a_column_of_whole_numbers_changes_no_other_row(api, server):
+    for counts in ([5, 6], [5, 6, None]):
+        frame = pd.DataFrame({"name": list("abc")[: len(counts)], "count": counts})
+        api.batch(frame, "{{name}} x {{count}}", key="k")
+    assert sorted(seen.prompt.strip() for seen in server.seen) == ["a x 5", "b x 6", "c x"]
+
+
+def test_versions_that_are_equal_as_numbers_stay_text(api, ladder):
+    api.batch(ladder.write("t.csv", "version\n3.1\n3.10\n"), "{{version}}", key="k")
+    assert list(api.table("k").to_pandas()["version"]) == ["3.1", "3.10"]

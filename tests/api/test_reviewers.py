@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.nights import Nights, cheap, truth
+from tests.support.nights import Nights, cheap, number, truth
 from tests.support.sheets import Sheet
 from tests.support.support_job import SupportJob
 
@@ -98,3 +98,28 @@ def test_a_person_can_vouch_for_free_text_in_a_job(ladder, server):
         job.run(code=None)
     assert "a reviewer would accept" in job.result["steps"][1]["claim"]
     assert job.result["statuses"] == {"accepted": 150}
+
+
+@pytest.mark.parametrize("method", [[], ["--standing"]])
+@pytest.mark.parametrize("is_claimed_first", [False, True])
+def test_ticks_that_are_taken_back_count_as_mismatches(
+    ladder, server, nights, method, is_claimed_first
+):
+    server.on("small", lambda seen: truth(number(seen) + 1))
+    nights.arrive(200)
+    words = ("calibrate", "tickets", "--reference", "person", "--match", 0.8, *method)
+    ladder(*words, code=3)
+    ticked = Sheet(ladder, "tickets", "ticked.xlsx")
+    ticked.judge(lambda row: row["answer"].value)
+    if is_claimed_first:
+        ladder(*words, code=None)
+    ticked.judge(lambda row: truth(row["id"].value))
+    assert nights.claims()[0]["state"] != "holds"
+    ladder(*words, code=3)
+    while (sheet := Sheet(ladder, "tickets")).rows:
+        sheet.judge(lambda row: truth(row["id"].value))
+        ladder(*words, code=None)
+    assert nights.claims()[0]["state"] == "holds"
+    assert ladder.sql("SELECT count(*) FROM claim_rows WHERE matched") == [(0,)]
+    # Far below the claim's 160, which an unlucky draw may miss.
+    assert sum(row["answer"] == truth(int(row["key"])) for row in nights.results()) >= 100

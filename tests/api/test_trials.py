@@ -117,3 +117,9 @@ def test_a_new_prompt_is_tried_on_what_a_job_has_paid_for(ladder, server):
 def test_the_paired_test_is_mcnemars():
     assert paired_gap(9, 1, 100).p_value == pytest.approx(22 / 1024)
     assert paired_gap(0, 0, 100).p_value == 1
+
+
+def test_a_lane_that_was_cut_short_is_not_called_less_accurate(ladder, server, short):
+    server.on("large", lambda seen: truth(number(seen)) if number(seen) < 4 else 503)
+    advice = ladder.json(*TRIAL, *short, "--budget", 9, "-j", 1, code=5)["advice"]
+    assert "unfinished" in advice and "short on acme/large, which may be better" in advice

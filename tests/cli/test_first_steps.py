@@ -59,3 +59,7 @@ def test_a_rows_key_will_do_for_an_id(ladder, server):
 def test_init_does_not_warn_that_a_file_overrides_itself(ladder):
     ladder.env["LADDER_REGISTRY"] = ladder.json("init", "ollama")["path"]
     assert "LADDER_REGISTRY" not in ladder("init", "ollama").err
+
+
+def test_with_no_command_it_gives_the_short_help(ladder):
+    assert ladder(code=2).out == ladder("-h").out

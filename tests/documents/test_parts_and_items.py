@@ -204,3 +204,19 @@ def test_the_contracts_job_as_printed(ladder, server):
         ("supply.pdf", "1-5", "Bolts", "2", "accepted"),
         ("supply.pdf", "6-7", "Delivery", "7", "accepted"),
     ]
+
+
+@pytest.mark.parametrize("as_a_job", [False, True])
+def test_a_file_that_is_appended_again_replaces_all_of_its_parts(ladder, server, as_a_job):
+    server.on("small", items_in)
+    step = {"name": "s", "prompt": "List.", "schema": json.loads(SCHEMA)}
+    job = {"each": "in", "append": True, "split_pages": 2, "steps": [step]}
+    words = ("run", ladder.write("k.json", json.dumps(job))) if as_a_job else (*TRACED, "--append")
+    other = ladder.write("in/a.pdf#other.pdf", pdf(page("Oil 9.00")))
+    for count, parts in ((3, ["1-2", "3"]), (4, ["1-2", "3-4"]), (1, ["1"])):
+        ladder.write("in/a.pdf", pdf(*(page(f"Bolts {n}.50") for n in range(count))))
+        ladder(*words)
+        other.unlink(missing_ok=True)
+        keys = sorted(row["key"] for row in ladder.rows("results", "k"))
+        assert len(keys) == len(parts) + 1 and any("other" in key for key in keys)
+        assert count == 1 or keys[1:] == [f"in/a.pdf#pages={x}" for x in parts]

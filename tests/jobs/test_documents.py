@@ -60,7 +60,7 @@ def test_every_unreadable_file_is_named_before_any_call(ladder, server):
         "cut.png": (picture(size=(400, 400))[:100], "is damaged"),
         "locked.docx": (b"\xd0\xcf\x11\xe0" + bytes(100), "is encrypted"),
         "latin.txt": ("Café".encode("cp1252"), "--encoding"),
-        "photo.jpg": (picture("JPEG"), "no tier"),
+        "photo.jpg": (picture("JPEG"), "reading images"),
         "wide.png": (picture(size=(8001, 1)), "8,000 pixels"),
     }
     for name, (content, _) in faults.items():

@@ -75,7 +75,9 @@ def test_the_budget_that_is_advised_sends_every_row(ladder, server, more):
     use_batches(ladder, server)
     said = ladder(*ROWS, *more, "--budget", 0, code=6).err
     assert "the 20 rows that did not fit will likely cost $0.00" in said
-    ran = ladder(*ROWS, *more, "--budget", re.search(r"about \$([\d.]+) of", said)[1], code=None)
+    ran = ladder(
+        *ROWS, *more, "--budget", re.search(r"--budget of \$([\d.]+) or", said)[1], code=None
+    )
     assert ran.code == (3 if more else 0)
 
 
@@ -131,4 +133,4 @@ def test_anthropics_results_are_deleted(ladder, server):
 def test_promote_says_when_a_calibration_ran_out_of_budget(ladder):
     ladder(*ROWS)
     ladder("calibrate", "k", "--match", 0.5, "--budget", 0, code=6)
-    assert "certified" in ladder("promote", "--all", "--batch", "k", "--budget", 9, "-q").err
+    assert "no new claim" in ladder("promote", "--all", "--batch", "k", "--budget", 9, "-q").err

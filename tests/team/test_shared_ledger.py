@@ -4,6 +4,7 @@ import contextlib
 import signal
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -149,6 +150,47 @@ def test_appending_does_not_run_the_command_of_a_colleagues_unfinished_rows(ladd
     assert not list(ladder.home.rglob("ran"))
 
 
+@pytest.mark.parametrize("output", ["out/{{n}}.txt", "mine/{{n}}.txt"])
+def test_appending_never_writes_to_a_colleagues_paths(ladder, laptop, output):
+    words = ("dispatch", "{{n}}", "--key", "k", "--append", "--batch")
+    ladder(*words, ladder.batch([{"n": 1}, {"n": 2}]), "-o", "out/{{n}}.txt", "--limit", 1, code=3)
+    laptop(*words, laptop.batch([{"n": 3}]), "-o", output, code=None)
+    ours = [laptop.folder / "out/2.txt"] * output.startswith("out")
+    assert list(ladder.home.rglob("2.txt")) == ours
+
+
+def test_a_bundle_that_was_listed_before_its_task_moved_here_runs_here(ladder, laptop, server):
+    server.on("small", "Lyon")
+    given = ("--key", "k", "--check", "touch ran; grep Paris", "-o", "out.txt")
+    ladder("dispatch", "Go", *given, code=3)
+    (ladder.folder / "ran").unlink()
+    laptop("queue")
+    laptop("dispatch", "Go", *given, code=3)
+    laptop("promote", "--all", "--budget", 1)
+    found = [*ladder.home.rglob("ran"), *ladder.home.rglob("out.txt")]
+    assert found == [laptop.folder / "ran", laptop.folder / "out.txt"]
+
+
+def test_reading_a_colleagues_result_does_not_import_their_module(ladder, laptop, server):
+    server.on("small", '{"x": 1}')
+    model = "from pydantic import BaseModel\nclass M(BaseModel):\n    x: int"
+    ladder.write("theirs.py", f"print('imported')\n{model}")
+
+    def printed(who, source):
+        command = [sys.executable, "-c", f"from ladder import Ladder\n{source}"]
+        return subprocess.check_output(command, cwd=who.folder, env=who.env, text=True)
+
+    printed(ladder, "from theirs import M\nLadder().batch([{'n': 1}], '{{n}}', key='k', schema=M)")
+    reading = "print(Ladder().results('k')[0].parsed)"
+    assert [printed(x, reading) for x in (ladder, laptop)] == ["imported\nx=1\n", "{'x': 1}\n"]
+
+
+def test_a_file_with_the_ledgers_password_is_not_sent_or_stored(ladder, server):
+    ladder.write("in/env.sh", f"export LADDER_LEDGER={ladder.ledger}")
+    ladder("dispatch", "Read", "--each", "in", "--key", "k", code=None)
+    assert not server.seen and b"s3cret" not in ladder.stored()
+
+
 def test_hosts_that_run_one_job_share_its_rows_and_draw_each_coin_once(ladder, server):
     hosts, both = [ladder.on_host(name) for name in "ab"], threading.Event()
     for each in hosts:
@@ -161,7 +203,8 @@ def test_hosts_that_run_one_job_share_its_rows_and_draw_each_coin_once(ladder, s
     ]
     eventually(lambda: ladder.sql("SELECT count(DISTINCT host) FROM calls") == [(2,)])
     both.set()
-    assert [finish(each).code for each in running] == [0, 0]
+    ended = list(map(finish, running))
+    assert [each.code for each in ended] == [0, 0], "".join(each.err for each in ended)
     assert set(Counter((seen.model, seen.prompt) for seen in server.seen).values()) == {1}
     assert ladder.sql("SELECT count(*), count(DISTINCT claim_id) FROM claim_rows") == [(60, 1)]
     assert sum(bool(row["reply"]) for row in ladder.rows("results", "support", "--table")) == 40

@@ -78,7 +78,7 @@ def command(
         ),
     ] = False,
 ) -> int:
-    """Ask a cheap model one task, or one for each row, and check the answers."""
+    """Send one task, or one for each row, to a cheap model, and check the answers."""
     ladder = context.ladder
     given = asdict(work) | asdict(checks) | asdict(handling) | source.reading
     given |= {"prompt": source.prompt, "task": source.task}

@@ -20,11 +20,13 @@ def command(
         str | None,
         typer.Argument(
             metavar="NAME",
-            help=f"One of: {', '.join([*ready_made(), *NEEDS])}.",
+            help=f"One of: {', '.join(sorted([*ready_made(), *NEEDS]))}.",
             show_default=False,
         ),
     ] = None,
-    base_url: Annotated[str | None, _own(value="URL", help="Its API's address.")] = None,
+    base_url: Annotated[
+        str | None, _own(value="URL", help="The address of any other server.")
+    ] = None,
     models: Annotated[
         str | None, _own(value="A,B,C", help="The models to use, cheapest first.")
     ] = None,

@@ -29,7 +29,10 @@ def command(
     filters: Filters,
     ids: Ids = None,
     every: Annotated[
-        bool, option("--all", help="Everything that is staged. Needs `--budget`, or a yes.")
+        bool,
+        option(
+            "--all", help="Everything that is staged. It asks first, unless you give `--budget`."
+        ),
     ] = False,
     budget: Budget = None,
     auto_climb: AutoClimb = False,

@@ -19,7 +19,9 @@ _NAME_WIDTH = 24
 def command(
     context: Context,
     filters: Filters,
-    every: Annotated[bool, option("--all", help=f"List more than {_SHOWN} of a group.")] = False,
+    every: Annotated[
+        bool, option("--all", help=f"List every bundle, and not only {_SHOWN} of each group.")
+    ] = False,
 ) -> None:
     """List the work that waits to be promoted, with what it would cost."""
     queue = context.ladder.queue(**asdict(filters))

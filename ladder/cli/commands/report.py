@@ -64,7 +64,7 @@ def _show_overview(overview: "Overview") -> None:
     from ladder.cli import layout
 
     for title, shares in overview.share_tables.items():
-        headers = (f"{title}*", ">rows", ">share", ">95% interval")
+        headers = (f"{title}*", ">rows", ">estimated true share", ">95% interval")
         layout.show(layout.table(headers, (each.texts for each in shares)), "")
     for title, nights in overview.night_tables.items():
         if len(nights) > 1 or any(night.answered_by["student"] for night in nights):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ladder.reports.receipt import Receipt
 
 EXAMPLE = "ladder review --batch nightly"
+_MOST_LABELS_SHOWN = 30
 _FOR_A_BUNDLE = ("promote", "skip", "discard", "accept", "correct", "edit", "view all", "quit")
 _FOR_AN_ANSWER = ("accept", "correct", "reject", "skip", "view all", "quit")
 _FOR_AN_AUDIT = ("yes, it is right", "no, it is wrong", "skip", "view all", "quit")
@@ -37,7 +38,7 @@ def command(
     budget: Budget = None,
     jobs: Jobs = DEFAULT_JOBS,
 ) -> int:
-    """Step through what waits for you, with one key for each decision."""
+    """Step through what waits for you, with one key press for each decision."""
     CommandBudget(budget)  # refuse a bad one now, and not after the last decision
     if not terminal.is_interactive():
         raise UsageError("review needs a terminal. In a script, use queue, promote and discard.")
@@ -51,6 +52,8 @@ def command(
     for number, name in enumerate(names, start=1):
         if not review.decide(name, f"{number} of {len(names)}"):
             break
+    if review.has_judged_a_sample:
+        context.info("to bring the claim up to date, run `ladder calibrate` or the job again")
     if not review.approved:
         context.info("nothing was promoted" if names else "nothing waits for you")
         return review.exit_code
@@ -66,6 +69,7 @@ class _Review:
     context: Context
     approved: list[str] = field(default_factory=list)
     exit_code: int = 0
+    has_judged_a_sample: bool = False  # of a claim whose reference is a person
 
     def decide(self, name: str, place: str) -> bool:
         """Returns whether to go on to the next."""
@@ -80,6 +84,7 @@ class _Review:
                 return key == "s"
             try:
                 if not whole and self._act(key, receipt, name):
+                    self.has_judged_a_sample |= receipt.chain.is_referred
                     return True
             except UsageError as error:
                 self.context.notice(f"error: {error}")
@@ -101,7 +106,10 @@ class _Review:
         if key == "p":
             ladder._quote_bundle(name)
             self.approved.append(name)
+            self.context.info("it will be promoted when the review ends")
         elif key == "c":
+            if 0 < len(labels := receipt.chain.last_run.task.choices or ()) <= _MOST_LABELS_SHOWN:
+                self.context.notice(f"the labels are: {', '.join(labels)}")
             if not (text := review_screen.ask("The right answer: ")):
                 return False
             ladder.verify(receipt.chain.last_run.id, set=text)

@@ -112,7 +112,9 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
         yield messages.next_review(context, job.key)
     if waiting.at_provider:
         yield "some rows are out at the provider, for up to a day"
-    if job.statuses.keys() & {"staged", "needs_review", "pending", "unavailable", "over_budget"}:
+    if job.errors:
+        yield f"once the error above is mended, run {file} again"
+    elif job.statuses.keys() & {"staged", "needs_review", "pending", "unavailable", "over_budget"}:
         yield f"to carry on, run {file} again"
     if "halted" in job.statuses:
         yield "once the cause is mended, --retry-halted runs the halted rows again"

@@ -24,11 +24,20 @@ def command(
         str | None, option(value="TIER", help="Go to this tier, and not the next one up.")
     ] = None,
     force: Annotated[
-        bool, option("--force", help="Stage it even past a limit. The receipt will say so.")
+        bool,
+        option(
+            "--force",
+            help="Stage it even if the task has used up its attempts. The receipt will say so.",
+        ),
     ] = False,
+    batch: Annotated[
+        str | None, option(value="KEY", help="The batch that the row is in, if ID is a key.")
+    ] = None,
 ) -> int:
     """Set a task aside for a dearer model by hand."""
-    result = context.ladder.stage(name, class_=failure, reason=reason, to=to, force=force)
+    result = context.ladder.stage(
+        name, class_=failure, reason=reason, to=to, force=force, batch=batch
+    )
     if context.json:
         context.print_json(result.to_dict())
     if result.staged and not result._exit_code:

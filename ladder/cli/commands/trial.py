@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ladder.reports.trial import Trial
 
 EXAMPLE = "ladder trial --batch gold.csv --gold team --variant a.yaml --variant b.yaml --budget 2"
-FIRST = ("batch", "gold", "gold_from", "variant", "lane", "key", "budget", "html", "dry_run")
+FIRST = ("batch", "gold", "gold_from", "variant", "lane", "key", "budget", "output", "html")
 OTHERS = "More"
 
 
@@ -105,7 +105,7 @@ def command(
             context.print_json(outcome.to_dict())
     elif not output:
         terminal.write(trial.to_csv())
-    context.info(f"{counted(len(trial.outcomes), 'outcome')} for {usd_text(trial.cost_usd)}")
+    context.info(f"{counted(len(trial.outcomes), 'answer')} for {usd_text(trial.cost_usd)}")
     for warning in trial.warnings:
         context.warn(warning)
     if html and trial.outcomes:

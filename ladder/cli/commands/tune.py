@@ -13,7 +13,9 @@ EXAMPLE = "ladder tune outcomes.csv --plot tradeoff.svg"
 
 def command(
     context: Context,
-    table: Annotated[Path, typer.Argument(metavar="OUTCOMES.csv", help="As `trial` writes it.")],
+    table: Annotated[
+        Path, typer.Argument(metavar="OUTCOMES.csv", help="From `ladder trial -o FILE`.")
+    ],
     min_pass_rate: Annotated[
         float | None,
         option(value="RATE", help="The cheapest ladder that reaches this, such as 0.9."),

@@ -19,7 +19,10 @@ def command(
             metavar="FILE", help="A path or a name; else the registry in use.", show_default=False
         ),
     ] = None,
-    mode: Annotated[str | None, option(value="NAME", help="Show the paths under a mode.")] = None,
+    mode: Annotated[
+        str | None,
+        option(value="NAME", help="Use the policy of this name, from the registry's `modes`."),
+    ] = None,
 ) -> None:
     """Check a registry, and show which tiers a task would go through."""
     context.common.registry = file or context.common.registry
@@ -47,7 +50,7 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
             tier.name,
             f"{tier.cost.normalize():f}",
             f"{tier.primary.model.cost_input_per_mtok}/{tier.primary.price}",
-            "entry" if name in registry.entry_tiers else "climb" if name in registry.order else "-",
+            "start" if name in registry.entry_tiers else "climb" if name in registry.order else "-",
             ", then ".join([tier.primary.name, *(lane.model_name for lane in tier.fallbacks)]),
         )
         for name, tier in registry.tiers.items()
@@ -55,7 +58,7 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
     runs = [(name, _attempts(x["attempts"]), x["stop_reason"]) for name, x in paths.items()]
     layout.show(
         f"{registry.path} is valid\n",
-        layout.table(("tier", ">cost", ">$/Mtok in/out", "use", "lanes*"), rungs),
+        layout.table(("tier", ">relative cost", ">$/Mtok in/out", "used to", "lanes*"), rungs),
         f"\nclimb: {' → '.join(registry.order)}\n",
         layout.table(("from", "if every answer is rejected*", "ends with"), runs),
     )
@@ -63,4 +66,4 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
 
 def _attempts(tiers: list[str]) -> str:
     counted = ((name, len(list(run))) for name, run in groupby(tiers))
-    return ", ".join(name if count == 1 else f"{name} ({count})" for name, count in counted)
+    return ", ".join(name if count == 1 else f"{name} ({count} tries)" for name, count in counted)

@@ -46,7 +46,7 @@ def command(
     ] = None,
     batch: Annotated[
         str | None,
-        option(value="KEY", help="Check all its answers again; or with a key, whose row it is."),
+        option(value="KEY", help="The batch that ID is in. With no ID, recheck all of it."),
     ] = None,
     overwrite: Overwrite = False,
     budget: Budget = None,
@@ -98,7 +98,10 @@ def command(
 def _corrected(context: Context, results: list["Result"]) -> int:
     for result in results if context.json else ():
         context.print_json(result.to_dict())
-    context.info(f"recorded your decision on {counted(len(results), 'answer')}")
+    if results:
+        context.info(f"recorded your decision on {counted(len(results), 'answer')}")
+    else:
+        context.info("the table has no new correction, so nothing was changed")
     return 0
 
 
