@@ -77,6 +77,7 @@ def test_every_command_runs_as_a_process_of_its_own(ladder, server):
         (0, "mcp", "--budget", 1),
         (2, "apply", first["id"]),
         (2, "review"),
+        (2, "migrate"),
         *((0, name) for name in ("collect", "queue", "log", "report", "lanes", "prices", "init")),
         (0, "validate-ladder"),
     ]

@@ -1,6 +1,7 @@
 """The table of commands, and how a command line reaches one of them."""
 
 import importlib
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
@@ -115,7 +116,8 @@ def _root(
 
 
 def run(arguments: list[str]) -> None:
-    if arguments in ([], ["-h"]):
+    # A shell that asks for completions gives no arguments either.
+    if arguments in ([], ["-h"]) and "_LADDER_COMPLETE" not in os.environ:
         from ladder.cli import short_help
 
         commands = map(_Commands().__getitem__, (*_PANELS["Start here"], "calibrate"))

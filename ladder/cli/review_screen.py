@@ -70,7 +70,7 @@ def show(receipt: Receipt, place: str, whole: bool, quote: tuple[Task, str] | No
 def choose(choices: Sequence[str]) -> str:
     """Each choice is picked by its first letter. The end of input is a quit."""
     menu = Text("  ").join(
-        Text.assemble((each[0], "bold reverse"), each[1:]) for each in (*choices, "?")
+        Text.assemble((each[0], "bold reverse"), each[1:]) for each in ("? help", *choices)
     )
     console, keys = Console(stderr=True), [each[0] for each in choices]
     before = termios.tcgetattr(sys.stdin)

@@ -113,19 +113,15 @@ def test_an_unsure_row_above_the_cut_is_accepted_once_its_other_checks_pass(ladd
     server.on("small", Answer("bug", confidence=0.5))
 
     def grade(seen):
-        passed = str(number(seen) % 50 != 0).lower()
+        passed = str(number(seen) % 100 != 0).lower()
         return f'{{"criteria": [{{"reason": "so", "passed": {passed}}}]}}'
 
     server.on("middle", grade)
     dispatch(ladder, "--min-confidence", 0.9, "--rubric", "apt", code=3)
     ladder(*CALIBRATE, code=None)
     rows = ladder.rows("results", "t")
-    assert [row["key"] for row in rows if row["status"] != "accepted"] == [
-        "r0",
-        "r50",
-        "r100",
-        "r150",
-    ]
+    # The sample tolerates two mismatches, so these cannot move the cut even if both are drawn.
+    assert [row["key"] for row in rows if row["status"] != "accepted"] == ["r0", "r100"]
     kept = next(row for row in rows if (row["tier"], row["status"]) == ("fast", "accepted"))
     assert "did not apply: calibrate ranked" in ladder("show", kept["id"]).out
 

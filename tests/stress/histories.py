@@ -227,7 +227,7 @@ def dry_runs_agree(ladder, server, steps, seed=0):
             case "promote":
                 assert planned["count"] == len(sent), words
             case "trial":
-                assert planned["tasks"] == len(sent) / len(set(sent)), words
+                assert planned["tasks"] == len(sent) / (len(set(sent)) or 1), words
             case "prune":
                 assert planned["chains"] == real.rows[0]["chains"], words
             case "calibrate":
