@@ -64,3 +64,10 @@ def test_a_key_can_come_from_a_file(ladder, server):
     ladder.configure(providers={"acme": {"api_key_file": "acme.key"}})
     ladder.ask()
     assert server.seen[0].headers["authorization"] == "Bearer from-a-file"
+
+
+def test_a_ledgers_password_counts_only_where_it_is_written_as_one():
+    secrets = Secrets()
+    secrets.withhold_password_of("postgresql://ladder:support@db/ladder")
+    assert secrets.has_a_real_key("url: postgres://ladder:support@replica/ladder")
+    assert not secrets.has_a_real_key("Write to mailto:support@example.com, or ask support")

@@ -21,6 +21,7 @@ from ladder.reports.claims import stated
 from ladder.reports.events import Event
 from ladder.reports.job import JobQuote, JobResult, StepQuote, StepResult
 from ladder.reports.results import EXIT_CODES
+from ladder.reports.summary import first_reason
 from ladder.support.plural import counted
 
 _DAYS_SHOWN = 7
@@ -178,7 +179,7 @@ class JobRun:
             result.tasks, result.statuses = len(survey.wanted), _counts(survey.statuses)
             result.left_out, result.waiting = survey.left_out, survey.waiting
             result.uncovered = survey.uncovered
-            over = tuple(f"first {x}: " for x in Status if not survey.statuses[x])
+            over = tuple(first_reason(x) for x in Status if not survey.statuses[x])
             result.remarks = [x for x in result.remarks if not x.startswith(over)]
         rows, spent = self._plan.rows, to_usd(cost)
         status = max(rows, key=lambda x: (EXIT_CODES[x], x != Status.SKIPPED), default="skipped")

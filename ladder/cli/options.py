@@ -50,7 +50,7 @@ AutoClimb = Annotated[
 BatchKey = Annotated[
     str,
     typer.Argument(
-        metavar="KEY", help="The batch's --key, or a job file's name without its suffix."
+        metavar="KEY", help="The key of a batch or job. By default, a job's is its file's name."
     ),
 ]
 Sheet = Annotated[str | None, option(value="NAME", help="The workbook's sheet.", panel="Input")]

@@ -80,8 +80,10 @@ def choose(choices: Sequence[str]) -> str:
         console.print(menu, end=" > ")
         while (key := _key()) not in keys:
             if key == "?":
-                meanings = (f"{x}: {_MEANINGS[x]}" for x in choices if x in _MEANINGS)
-                console.print("", *meanings, menu, sep="\n", end=" > ")
+                meanings = (f"{x[0]}: {_MEANINGS[x]}" for x in choices if x in _MEANINGS)
+                console.print(
+                    "Press a choice's first letter.", *meanings, menu, sep="\n", end=" > "
+                )
     finally:
         termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
     console.print(choices[keys.index(key)])

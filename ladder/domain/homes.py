@@ -58,6 +58,13 @@ def moved(task: Task, folder: str) -> Task:
     )
 
 
+def in_its_place(filed: Task, stored: Task) -> Task:
+    """A bundle's file may be from before the task moved. The ledger says where it runs now."""
+    if filed.cwd == stored.cwd:
+        return filed
+    return filed.changed(**{name: getattr(stored, name) for name in _OF_A_HOME})
+
+
 class Site:
     """What one command may take over from other homes."""
 
@@ -79,17 +86,11 @@ class Site:
         task = moved(task, given.cwd)
         return task if task.output_root == given.output_root else None
 
-    def in_its_place(self, filed: Task, stored: Task) -> Task:
-        """A bundle's file may be from before the task moved. The ledger says where it runs now."""
-        if not self.is_shared or filed.cwd == stored.cwd:
-            return filed
-        return filed.changed(**{name: getattr(stored, name) for name in _OF_A_HOME})
-
     def give_checks(self, chain: Chain, given: Task) -> None:
         """With its commands replaced by ours, a colleague's chain becomes ours."""
-        task = chain.last_run.task.with_checks_of(given)
-        chain.last_run.task = task.changed(setup=given.setup) if self.is_foreign(chain) else task
+        setup = given.setup if self.is_foreign(chain) else chain.last_run.task.setup
         self.take_over(chain, given.cwd)
+        chain.last_run.task = chain.last_run.task.with_checks_of(given).changed(setup=setup)
 
     def is_foreign(self, chain: Chain) -> bool:
         return self.is_shared and chain.home != self.home

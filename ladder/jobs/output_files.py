@@ -102,7 +102,7 @@ class OutputFiles:
             copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
             kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
             advice = (
-                ". Answers that were changed in it do not count until you run: ladder verify "
+                ". If it has corrections that you have not yet given to ladder, run: ladder verify "
                 f"--table {shlex.quote(str(kept))}"
             ) * (kind.takes_corrections and "edited" in why)
             self._progress.warn(f"{path} {why}, so it is kept as {kept}{advice}")

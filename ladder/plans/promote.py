@@ -195,7 +195,6 @@ def validated_task(
 ) -> Task:
     """Runs git and the shell, so it must not be called inside a transaction."""
     task = services.store.bundles.task_in(path, chain, followup) if path.exists() else followup.task
-    task = services.site.in_its_place(task, followup.task)
     is_foreign, task = services.site.is_foreign(chain), services.site.task_for(chain, task)
     task = amend(task) if amend else task
     try:

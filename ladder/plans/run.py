@@ -28,6 +28,7 @@ from ladder.plans.dispatch import BatchPlan, require_possible
 from ladder.plans.learning import neighbours_of
 from ladder.plans.plan import Ask, Rules, RunOptions, require_count
 from ladder.plans.proposals import Proposer
+from ladder.plans.renamed_steps import renamed_steps, warnings_of_changed_steps
 from ladder.store.flow import Overlay
 from ladder.store.jobs import Changes
 from ladder.support.plural import counted
@@ -90,7 +91,7 @@ class JobPlan:
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
-        for warning in self._warnings_of_steps_that_left():
+        for warning in warnings_of_changed_steps(self._jobs, file, self._stored_form):
             services.progress.warn(warning)
         if not given:
             services.progress.note("the input has no rows, so the job's rows stay as they were")
@@ -118,8 +119,9 @@ class JobPlan:
                 row.key, row.position = key, self._positions[place]
                 yield row
 
-        for old, step in self._renamed_steps().items():
-            self._jobs.rename_step(flow.step_key(self.file.key, old), step.batch)
+        with self.services.store.locks.held(self.file.key):  # so that only one host renames
+            if renamed := renamed_steps(self._jobs, self.file, self._stored_form):
+                self._jobs.rename_steps(self._job._replace(links=self.file.links), renamed)
         while not self._jobs.register(
             self._job._replace(links=self.file.links),
             self._given.step,
@@ -262,36 +264,6 @@ class JobPlan:
 
     def _stored_form(self, step: JobStep) -> Step:
         return step.reader.step(self._given.step.format, None)
-
-    def _steps_that_left(self) -> list[str]:
-        names = {link.name for link in self.file.links}
-        job = self._jobs.find(self.file.key) or Job(self.file.key)
-        return [link.name for link in job.links if link.name not in names]
-
-    def _renamed_steps(self) -> dict[str, JobStep]:
-        """By its old name, each new step that asks just what a step that has left did."""
-        new, found = [x for x in self.file.steps if not self._jobs.find(x.batch)], {}
-        for old in self._steps_that_left():
-            batch = flow.step_key(self.file.key, old)
-            same = (x for x in new if self._jobs.has_asked(batch, self._stored_form(x).question))
-            if self._jobs.find(batch) and (step := next(same, None)):
-                found[old] = new.pop(new.index(step))
-        return found
-
-    def _warnings_of_steps_that_left(self) -> Iterator[str]:
-        renamed = self._renamed_steps()
-        for old in self._steps_that_left():
-            if old in renamed:
-                yield (
-                    f"{renamed[old].link.name} is taken to be the step {old}, renamed. A run keeps "
-                    "its answers, corrections and claim, so it costs less than a dry run says"
-                )
-            elif judged := self._jobs.judged_chains(flow.step_key(self.file.key, old)):
-                yield (
-                    f"the file no longer has the step {old}, in which a person has decided "
-                    f"{counted(len(judged), 'row')}. Those count again if you put it back. To "
-                    "rename a step, change its name in one run and its prompt in another"
-                )
 
     def _require_free_keys(self) -> None:
         key = self.file.key

@@ -104,7 +104,7 @@ class Comparison:
         elif chosen is cells[0]:
             text = f"Choose {chosen.name}. None is more accurate, and none is cheaper."
         else:
-            text = f"Choose {chosen.name}. Each cheaper one is clearly less accurate."
+            text = f"Choose {chosen.name}. Every cheaper choice is clearly less accurate."
         untold = (
             self._gap(x, chosen).most
             for x in cells

@@ -164,8 +164,11 @@ class Calibration(Data):
         self.staged, self.exceptions = fates.waiting, fates.exception + fates.discarded
         self.mismatches = sum(not pair.matched for pair in pairs)
         noun, drawn = ("new row", "audited") if is_standing else ("row", "sampled")
+        judge = "the reviewer" if self._is_by_a_person else "the reference"
+        sent_up = fates.answered + fates.person - fates.audited
+        more = f"{sent_up:,} more answered by {judge}, " * (sent_up > 0)
         self.lines.append(
-            f"Of {counted(self.rows, noun)}: {self.sample:,} {drawn}, {self.kept:,} kept and "
+            f"Of {counted(self.rows, noun)}: {self.sample:,} {drawn}, {more}{self.kept:,} kept and "
             f"{self.staged:,} {'left for a reviewer' if self._is_by_a_person else 'staged'}."
             + f" {fates.undecided:,} are undecided."
             * bool(fates.undecided)

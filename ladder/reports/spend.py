@@ -69,13 +69,14 @@ class Report:
             "answers since replaced": spend.replaced,
             "trials and the like": spend.trials_and_advice,
         }
-        others = "".join(f"; {dollars(x)} went on {name}" for name, x in apart.items() if x)
+        others = "".join(f"; {dollars(x)} on {name}" for name, x in apart.items() if x)
+        on_tasks = f"{dollars(present)} " * bool(others) + f"on {counted(tasks, 'task')}{rate}"
         share = self.saving
         found = []
         if self.overview:
             found.append(("Rows done", f"{self.overview.done:,}", f"of {self.overview.rows:,}"))
         found += [
-            ("Spent", dollars(spend.total), f"on {counted(tasks, 'task')}{rate}{others}"),
+            ("Spent", dollars(spend.total), on_tasks + others),
             (
                 f"{self.top_tier} alone",
                 dollars(alone),
@@ -124,14 +125,15 @@ class Report:
             "rows that calibrate drew at random": spend.sample,
             "fallbacks": spend.fallbacks,
             "the grader": spend.grader,
-            "trials and the like, which the table leaves out": spend.trials_and_advice,
         }
         listed = "; ".join(f"{dollars(cost)} on {name}" for name, cost in parts.items() if cost)
         lines = [f"The spend includes {listed}."] if listed else []
+        if trials := spend.trials_and_advice:
+            lines.append(f"The table leaves out {dollars(trials)} for trials and the like.")
         if self.checks_form_only:
             lines.append(
                 "Some checks test only the form of an answer. Their pass rate does not say how "
-                "many answers are right."
+                "many answers are right. An answer that you corrected counts as not accepted."
             )
         if spend.estimated:
             lines.append(

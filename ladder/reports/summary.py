@@ -102,7 +102,7 @@ class Summary:
             lines.append(f"fallbacks served {calls} for {dollars(self.budget.fallback_cost)}")
         for status, reason in self.reasons.items():
             if reason and status not in DELIVERED and self.statuses[status]:
-                lines.append(f"first {status}: {' '.join(shorten(reason, 300).split())}")
+                lines.append(first_reason(status) + " ".join(shorten(reason, 300).split()))
         return [*lines, *self.remarks, *self.budget_advice]
 
     def update(self, outcome: Outcome) -> None:
@@ -181,3 +181,7 @@ def points_at_the_check(reasons: Collection[str], rows: int) -> bool:
     # A grader or a second opinion that is down is no fault of the check.
     is_outage = any(f": {name}: " in reason for name in TABLE if goes_sideways(name))
     return rows >= _MANY_EQUAL and not is_outage
+
+
+def first_reason(status: Status) -> str:
+    return f"why the first row is {status}: "

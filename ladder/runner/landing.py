@@ -35,7 +35,8 @@ def why_no_patch(chain: Chain) -> str | None:
     dispatch = chain.last_run
     answer, status = chain.answer_of(dispatch), Outcome(chain, dispatch).status
     if not (answer and answer.patch and dispatch.task.repo):
-        why = "It has been pruned" if chain.pruned else "Only work done with --repo leaves one"
+        why = f"It is {status}" if dispatch.task.repo else "Only work done with --repo leaves one"
+        why = "It has been pruned" if chain.pruned else why
         return f"{dispatch.id} has no patch. {why}."
     if dispatch.status != Status.ACCEPTED or chain.stale:
         return (
@@ -158,7 +159,7 @@ class Landing:
             ) from None
         if merge.patch and not merge.is_as_checked:
             self.notifier.progress.note(
-                f"the files of {name} have changed since {dispatch.id} was checked; checking again"
+                f"{dispatch.id} was checked beside other files than {name} has; checking it again"
             )
             # A check that the operator overruled stays so. A grader never sees the tree.
             task = active.task.without_checks(attempt.unmet_checks).changed(base=target)

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
+from ladder.domain.homes import in_its_place
 from ladder.domain.money import to_usd
 from ladder.domain.records import Chain, Dispatch, Folder
 from ladder.domain.task import MAX_TASK_BYTES, Task
@@ -147,6 +148,7 @@ class Bundles:
             return files.attach(task)
 
         task = self._ledger.read(read)
+        task = in_its_place(task, dispatch.task) if self.are_shared else task
         # Constraints depend on the tags and the class, so an edit may add tags and nothing more.
         bound = dispatch.task.bound_by(task)
         return task.changed(

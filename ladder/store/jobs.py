@@ -177,11 +177,18 @@ class Jobs:
         query = "SELECT 1 FROM steps WHERE batch = ? AND question = ?"
         return bool(self._ledger.rows(query, (batch, question)))
 
-    def rename_step(self, old: str, new: str) -> None:
+    def rename_steps(self, job: Job, renamed: Mapping[str, str]) -> None:
+        """In two moves, since two steps may swap their names. The links change with them."""
+        keys = {step_key(job.key, old): step_key(job.key, new) for old, new in renamed.items()}
+        aside = [(f"\x1e{old}", old) for old in keys]
+        back = [(new, f"\x1e{old}") for old, new in keys.items()]
+
         def rename(db: Db) -> None:
-            db.execute("UPDATE jobs SET key = ? WHERE key = ?", (new, old))
-            for table in ("job_rows", "steps", "chains", "claims", "provider_batches"):
-                db.execute(f"UPDATE {table} SET batch = ? WHERE batch = ?", (new, old))
+            for moves in (aside, back):
+                db.executemany("UPDATE jobs SET key = ? WHERE key = ?", moves)
+                for table in ("job_rows", "steps", "chains", "claims", "provider_batches"):
+                    db.executemany(f"UPDATE {table} SET batch = ? WHERE batch = ?", moves)
+            _save_links(db, job, {})
 
         self._ledger.write(rename)
 

@@ -1,5 +1,6 @@
 """Deleting the prompts and answers of old chains. The record of what they cost stays."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from ladder.domain.task import BLANK
 from ladder.store.bundles import FOLDERS, Bundles
 from ladder.store.chains import Chains
 from ladder.store.database import Db, marks
-from ladder.store.flow import Flow
 from ladder.store.jobs import LIVE_CHAIN
 from ladder.store.ledger import Ledger
 from ladder.support.files import remove_tree
@@ -78,6 +78,10 @@ _KEPT_NOTES = (
 Pin = tuple[str, str]  # a repository, and the commit that pins a task's tree in it
 
 
+# Gives the rows that must stay, by batch and key. With no key, that is the whole batch.
+Needed = Callable[[], set[tuple[str, str | None]]]
+
+
 class _Closed(NamedTuple):
     id: int
     batch: str
@@ -87,9 +91,9 @@ class _Closed(NamedTuple):
 
 class Pruning:
     def __init__(
-        self, ledger: Ledger, chains: Chains, bundles: Bundles, flow: Flow, learned: Path
+        self, ledger: Ledger, chains: Chains, bundles: Bundles, learned: Path, needed: Needed
     ) -> None:
-        self._flow, self._learned = flow, learned
+        self._learned, self._needed = learned, needed
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
 
     def count(self, before: float) -> int:
@@ -117,7 +121,10 @@ class Pruning:
 
     def _prunable(self, before: float) -> list[int]:
         closed = self._ledger.read(lambda db: _closed(db, before))
-        needed = self._flow.still_needed() if closed else set()
+        needed = self._needed() if closed else set()
+        closed = [x for x in closed if (x.batch, None) not in needed]
+        return [x.id for x in closed if x.superseded or (x.batch, x.key) not in needed]
+
         return [x.id for x in closed if x.superseded or (x.batch, x.key) not in needed]
 
     def _prune_bundles_of_other_hosts(self) -> None:

@@ -130,7 +130,12 @@ class Store:
     def pruning(self) -> "Pruning":
         from ladder.store.pruning import Pruning
 
-        return Pruning(self._ledger, self._chains, self.bundles, self.flow, self.claims.learned)
+        def needed() -> set[tuple[str, str | None]]:
+            # Without the verdicts, a claim that they have overturned would seem to hold again.
+            in_doubt = ((x.batch, None) for x in self.claims.every(None) if self.overturned(x))
+            return {*self.flow.still_needed(), *in_doubt}
+
+        return Pruning(self._ledger, self._chains, self.bundles, self.claims.learned, needed)
 
     @cached_property
     def spend(self) -> "SpendQueries":

@@ -22,6 +22,10 @@ def without_password(url: str) -> str:
     return _AFTER_THE_USER.sub(r"\1", _AS_A_PARAMETER.sub("", url)).rstrip("?&")
 
 
+def user_in(url: str) -> str:
+    return re.split("[:@/]", url.partition("://")[2])[0]
+
+
 def passwords_in(url: str) -> set[str]:
     found = [*_AS_A_PARAMETER.findall(url), *(x[2] for x in [_AFTER_THE_USER.match(url)] if x)]
     return {*found, *map(unquote, found)} - {""}

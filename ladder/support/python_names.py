@@ -4,7 +4,6 @@ A name is `module:qualified.name@digest`. The digest is of the code and the data
 that editing a function, its helper or its list of answers counts as a different check.
 """
 
-import contextlib
 import functools
 import hashlib
 import importlib
@@ -12,16 +11,15 @@ import inspect
 import itertools
 import json
 import os
-import re
 import sys
 import threading
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
-_PLAIN = (str, bytes, int, float, bool, type(None), tuple, frozenset, re.Pattern)
-_DEEPEST = 6
+from ladder.support.python_outlines import PLAIN, outline, parts
+
 _LOCK = threading.RLock()
 # What this process has been given. Nothing else can find a lambda or an inner function.
 _GIVEN: dict[str, Any] = {}
@@ -32,8 +30,8 @@ class NotFound(Exception):
 
 
 def remember(thing: Any) -> str:
-    name = _name_of(thing)
     with _LOCK:
+        name = _name_of(thing)
         # Two closures can share their code and hold different lists, so each needs its own name.
         names = (name + f"-{n}" * (n > 1) for n in itertools.count(1))
         name = next(x for x in names if _holds_the_same(_GIVEN.get(x, thing), thing))
@@ -99,86 +97,16 @@ def _module(name: str, folder: str) -> ModuleType:
 
 
 def _name_of(thing: Any) -> str:
-    inner, code = _parts(thing)[0], [_outline(thing)]
+    inner, code = parts(thing)[0], [outline(thing)]
     if hasattr(thing, "__pydantic_core_schema__"):
         validators = functions_in(thing.__pydantic_core_schema__)
-        code = [json.dumps(thing.model_json_schema()), *map(_outline, validators)]
+        code = [json.dumps(thing.model_json_schema()), *map(outline, validators)]
     digest = hashlib.sha256(repr(code).encode()).hexdigest()[:12]
     is_named = inner is thing or (inspect.ismethod(thing) and inspect.isclass(thing.__self__))
     module = getattr(inner, "__module__", None) or "builtins"
     return f"{module}:{inner.__qualname__}@{digest}" + "+" * (not is_named)
 
 
-def _outline(check: Any) -> Any:
-    """What its verdicts depend on, as far as that can be seen, and alike in every process."""
-    module, seen = getattr(_parts(check)[0], "__module__", None), set[int]()
-
-    def outline(thing: Any, depth: int) -> Any:
-        if isinstance(thing, _PLAIN) and not isinstance(thing, tuple | frozenset):
-            return repr(thing)
-        if depth > _DEEPEST:
-            return None
-        if isinstance(thing, dict | list | tuple | set | frozenset):
-            items = [
-                outline(x, depth + 1) for x in (thing.items() if isinstance(thing, dict) else thing)
-            ]
-            return sorted(items, key=repr) if isinstance(thing, set | frozenset) else items
-        if id(thing) in seen:
-            return None
-        seen.add(id(thing))
-        inner, held = _parts(thing) if callable(thing) else (type(thing), [thing])
-        is_ours = getattr(inner, "__module__", None) == module
-        if is_ours and inspect.isfunction(inner):
-            held += _globals_of(inner.__code__, inner.__globals__)
-        elif is_ours and type(thing) is inner:
-            held = [getattr(thing, "__dict__", None)]
-        code = _code_of(inner) if is_ours else getattr(inner, "__qualname__", None)
-        return [code, *(outline(x, depth + 1) for x in held)]
-
-    return outline(check, 0)
-
-
-def _globals_of(code: CodeType, known: dict[str, Any]) -> Iterator[Any]:
-    yield from (known[name] for name in code.co_names if name in known)
-    for inner in filter(inspect.iscode, code.co_consts):  # as in a comprehension
-        yield from _globals_of(inner, known)
-
-
-def _parts(thing: Any) -> tuple[Any, list[Any]]:
-    """The function or class that has the code, and the values that it is bound to."""
-    if isinstance(thing, functools.partial):
-        inner, held = _parts(thing.func)
-        return inner, [*held, *thing.args, *thing.keywords, *thing.keywords.values()]
-    if inspect.isclass(thing):
-        return thing, []
-    if hasattr(thing, "__self__"):
-        return getattr(thing, "__func__", thing), [thing.__self__]
-    if not hasattr(thing, "__qualname__"):
-        return type(thing), [thing]
-    cells = inspect.getclosurevars(thing).nonlocals if inspect.isfunction(thing) else {}
-    defaults = (getattr(thing, "__defaults__", None), getattr(thing, "__kwdefaults__", None))
-    return thing, [*cells.values(), *defaults]
-
-
-def _code_of(thing: Any) -> Any:
-    """Its source where there is one, since that outlasts an upgrade of Python."""
-    if getattr(thing, "__name__", "") != "<lambda>":  # whose source is the whole line
-        with contextlib.suppress(OSError, TypeError):
-            return inspect.getsource(thing)
-    code = thing if inspect.iscode(thing) else getattr(thing, "__code__", None)
-    if not code:
-        return None
-    constants = (
-        _code_of(x)
-        if inspect.iscode(x)
-        else sorted(map(repr, x))
-        if isinstance(x, frozenset)
-        else x
-        for x in code.co_consts
-    )
-    return code.co_code, code.co_names, *constants
-
-
 def _holds_the_same(one: Any, other: Any) -> bool:
-    pairs = itertools.zip_longest(_parts(one)[1], _parts(other)[1])
-    return all(x is y or (isinstance(x, _PLAIN) and repr(x) == repr(y)) for x, y in pairs)
+    pairs = itertools.zip_longest(parts(one)[1], parts(other)[1])
+    return all(x is y or (isinstance(x, PLAIN) and repr(x) == repr(y)) for x, y in pairs)

@@ -18,7 +18,7 @@ _DUMMY_KEYS = {
 }
 # Set inside a git hook. Inherited, they would point work in a worktree at the operator's checkout.
 GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-_PASSWORD_FORMS = (":{}@", "password={}", "PGPASSWORD={}", "PGPASSWORD='{}'", 'PGPASSWORD="{}"')
+_PASSWORD_FORMS = ("://{1}:{0}@", "PGPASSWORD={}", "PGPASSWORD='{}'", 'PGPASSWORD="{}"')
 _KEY_VARIABLE = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN")
 _SECRET_NAME = (
     r"(?:api[_-]?key|(?:access|private|secret)[_-]?key(?:[_-]?id)?|_key|secret|token"
@@ -84,7 +84,10 @@ class Secrets:
         self._variables.add("PGPASSWORD")
         passwords = database_urls.passwords_in(ledger) | {os.environ.get("PGPASSWORD", "")} - {""}
         # A password may be an ordinary word, so it counts only where it is written as one.
-        self.add(*(form.format(x) for x in passwords for form in _PASSWORD_FORMS))
+        user = database_urls.user_in(ledger)
+        self.add(*(form.format(x, user) for x in passwords for form in _PASSWORD_FORMS))
+        if ledger != database_urls.without_password(ledger):
+            self.add(ledger)
 
     def has_a_real_key(self, text: str) -> bool:
         return any(value in text for value in self._keys)

@@ -225,6 +225,8 @@ CHECKS_THAT_READ = {
     "a default": "def check(answer, *, city=CITY): return answer == city",
     "a global": "def check(answer): return any(answer == x for x in [CITY])",
     "a helper": "def city(): return CITY\ndef check(answer): return answer == city()",
+    "a cache": "from functools import cache\n@cache\ndef check(answer): return answer == CITY",
+    "a method": "class C:\n def __call__(self, x): return x == CITY\ncheck = C()",
     "an object": "class C:\n def __call__(self, x): return x == self.city\n"
     "check = C(); check.city = CITY",
 }
@@ -250,3 +252,24 @@ def test_a_blank_in_a_column_of_whole_numbers_changes_no_other_row(api, server):
 def test_versions_that_are_equal_as_numbers_stay_text(api, ladder):
     api.batch(ladder.write("t.csv", "version\n3.1\n3.10\n"), "{{version}}", key="k")
     assert list(api.table("k").to_pandas()["version"]) == ["3.1", "3.10"]
+
+
+def test_a_checks_own_bookkeeping_is_no_edit(api, server):
+    seen, calls = set(), 0
+
+    def is_new(answer):
+        nonlocal calls
+        calls += 1
+        return not (answer in seen or seen.add(answer))
+
+    server.on("small", lambda request: request.prompt)
+    for _ in range(2):
+        results = api.batch([{"n": 1}, {"n": 2}], "{{n}}", key="k", check=is_new)
+    assert (calls, {result.status for result in results}) == (2, {"accepted"})
+
+
+def test_data_that_refers_to_itself_is_read_once():
+    lists = [[] for _ in range(100)]
+    for each in lists:
+        each += lists
+    assert python_names.remember(lambda answer: answer in lists)

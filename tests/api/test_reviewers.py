@@ -114,7 +114,9 @@ def test_ticks_that_are_taken_back_count_as_mismatches(
     if is_claimed_first:
         ladder(*words, code=None)
     ticked.judge(lambda row: truth(row["id"].value))
-    assert nights.claims()[0]["state"] != "holds"
+    ladder.age(40 * is_claimed_first)
+    ladder("prune", "--older-than", "30d")
+    assert nights.claims(since="all")[0]["state"] != "holds"
     ladder(*words, code=3)
     while (sheet := Sheet(ladder, "tickets")).rows:
         sheet.judge(lambda row: truth(row["id"].value))

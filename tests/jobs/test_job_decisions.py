@@ -54,6 +54,28 @@ def test_a_renamed_step_keeps_its_answers_and_corrections(job, ladder):
     assert job.column("sort.team") == ["bug", "account", "account"]
 
 
+def test_steps_that_swap_their_names_keep_their_own_corrections(job):
+    job.correct("reply", 0, "Mine")
+    triage, reply = job.steps.values()
+    prompt = reply["prompt"].replace("triage", "reply")
+    later = reply | {"prompt": prompt, "where": {"reply.team": ["billing", "account"]}}
+    job.steps = {"reply": triage, "triage": later}
+    job.edit()
+    assert (job.run(), job.column("triage")[0], job.column("reply.team")[0]) == (
+        [],
+        "Mine",
+        "billing",
+    )
+
+
+def test_a_step_that_copies_anothers_prompt_takes_nothing_from_it(job):
+    job.move(0, "bug")
+    job.steps = {"copy": job.steps["triage"], **job.steps}
+    job.edit()
+    job.run()
+    assert (job.column("copy.team")[0], job.column("triage.team")[0]) == ("billing", "bug")
+
+
 def test_a_dry_run_warns_of_decisions_that_a_replaced_step_would_leave_behind(job, ladder):
     job.move(0, "bug")
     rename(job, prompt="Classify again: {{text}}")
@@ -110,4 +132,4 @@ def test_a_run_gives_the_claim_of_its_first_rows_beside_the_standing_one(job):
     job.run("--budget", 9, "--auto-climb")
     step = job.result["steps"][0]
     assert "the 3 answers" in step["claim"] and "these 100 answers" in step["remarks"][0]
-    assert not [x for x in step["remarks"] if x.startswith("first staged")]
+    assert not [x for x in step["remarks"] if "first row is staged" in x]

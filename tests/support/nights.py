@@ -55,8 +55,8 @@ class Nights:
     def results(self):
         return self.ladder.rows("results", "tickets")
 
-    def claims(self):
-        return self.ladder.json("report")["calibrations"]
+    def claims(self, since="7d"):
+        return self.ladder.json("report", "--since", since)["calibrations"]
 
     def asked(self):
         """How often the reference was asked about each ticket."""

@@ -171,6 +171,19 @@ def test_a_bundle_that_was_listed_before_its_task_moved_here_runs_here(ladder, l
     assert found == [laptop.folder / "ran", laptop.folder / "out.txt"]
 
 
+def test_new_checks_bring_a_colleagues_output_here_too(ladder, laptop, server):
+    server.on("small", "Lyon")
+
+    def words(who):
+        return "dispatch", "{{n}}", "--batch", who.batch([{"n": 1}]), "--key", "k", "--contains"
+
+    ladder(*words(ladder), "Paris", "-o", "out/{{n}}.txt", code=3)
+    laptop("queue")
+    laptop(*words(laptop), "Par", code=3)
+    laptop("promote", "--all", "--budget", 1)
+    assert list(ladder.home.rglob("1.txt")) == [laptop.folder / "out/1.txt"]
+
+
 def test_reading_a_colleagues_result_does_not_import_their_module(ladder, laptop, server):
     server.on("small", '{"x": 1}')
     model = "from pydantic import BaseModel\nclass M(BaseModel):\n    x: int"

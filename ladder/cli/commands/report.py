@@ -64,7 +64,8 @@ def _show_overview(overview: "Overview") -> None:
     from ladder.cli import layout
 
     for title, shares in overview.share_tables.items():
-        headers = (f"{title}*", ">rows", ">estimated true share", ">95% interval")
+        share = "estimated true share" if any(each.interval for each in shares) else "share"
+        headers = (f"{title}*", ">rows", f">{share}", ">95% interval")
         layout.show(layout.table(headers, (each.texts for each in shares)), "")
     for title, nights in overview.night_tables.items():
         if len(nights) > 1 or any(night.answered_by["student"] for night in nights):

@@ -96,6 +96,20 @@ class _Review:
             self.context.warn(str(error))
             return None
 
+    def _correct(self, receipt: "Receipt") -> bool:
+        """Asks until the answer is allowed. An empty line goes back to the menu."""
+        last = receipt.chain.last_run
+        if 0 < len(last.task.choices) <= _MOST_LABELS_SHOWN:
+            self.context.notice(f"the labels are: {', '.join(last.task.choices)}")
+        while text := review_screen.ask("The right answer: "):
+            try:
+                self.context.ladder.verify(last.id, set=text)
+            except UsageError as error:
+                self.context.notice(f"error: {error}\nTry again, or press Enter to go back.")
+            else:
+                return True
+        return False
+
     def _act(self, key: str, receipt: "Receipt", name: str) -> bool:
         """Returns whether the matter is settled."""
         ladder = self.context.ladder
@@ -108,11 +122,7 @@ class _Review:
             self.approved.append(name)
             self.context.info("it will be promoted when the review ends")
         elif key == "c":
-            if 0 < len(labels := receipt.chain.last_run.task.choices or ()) <= _MOST_LABELS_SHOWN:
-                self.context.notice(f"the labels are: {', '.join(labels)}")
-            if not (text := review_screen.ask("The right answer: ")):
-                return False
-            ladder.verify(receipt.chain.last_run.id, set=text)
+            return self._correct(receipt)
         elif key == "d":
             ladder.discard(name)
         else:

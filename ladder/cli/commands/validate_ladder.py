@@ -50,7 +50,7 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
             tier.name,
             f"{tier.cost.normalize():f}",
             f"{tier.primary.model.cost_input_per_mtok}/{tier.primary.price}",
-            "start" if name in registry.entry_tiers else "climb" if name in registry.order else "-",
+            _role(registry, name),
             ", then ".join([tier.primary.name, *(lane.model_name for lane in tier.fallbacks)]),
         )
         for name, tier in registry.tiers.items()
@@ -58,10 +58,16 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
     runs = [(name, _attempts(x["attempts"]), x["stop_reason"]) for name, x in paths.items()]
     layout.show(
         f"{registry.path} is valid\n",
-        layout.table(("tier", ">relative cost", ">$/Mtok in/out", "used to", "lanes*"), rungs),
+        layout.table(("tier", ">cost weight", ">$/Mtok in/out", "tasks can", "lanes*"), rungs),
         f"\nclimb: {' → '.join(registry.order)}\n",
-        layout.table(("from", "if every answer is rejected*", "ends with"), runs),
+        layout.table(("from", "if every answer is rejected*", "stops because"), runs),
     )
+
+
+def _role(registry: Registry, tier: str) -> str:
+    if tier in registry.entry_tiers:
+        return "start here"
+    return "climb here" if tier in registry.order else "-"
 
 
 def _attempts(tiers: list[str]) -> str:
