@@ -686,7 +686,10 @@ class Ladder:
         from ladder.plans.edited_table import EditedTable
 
         services = self._resources.services(overwrite)
-        return self._correct(services, EditedTable(services, os.fspath(path), sheet, encoding))
+        table = EditedTable(services, os.fspath(path), sheet, encoding)
+        if results := self._correct(services, table):
+            services.files.note_corrections_of(Path(path))
+        return results
 
     @_operation
     def stage(

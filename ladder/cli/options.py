@@ -115,7 +115,7 @@ class Filters:
         _filter(
             "--class",
             value="CLASS",
-            help="Only work that failed in this way, such as truncated, or is of this kind.",
+            help="Only tasks with this failure, such as truncated, or of this kind of task.",
         ),
     ] = None
     to: Annotated[

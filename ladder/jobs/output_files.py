@@ -99,14 +99,19 @@ class OutputFiles:
     def save(self, path: Path, content: bytes, kind: Kind, pruned_rows: int = 0) -> None:
         self.require_kind(path, kind)
         if not self.overwrite and (why := self._why_worth_keeping(path, kind, pruned_rows)):
+            is_taken_in = self.store.outputs.has_corrections_of(path, sha256(path.read_bytes()))
             copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
             kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
             advice = (
-                ". If it has corrections that you have not yet given to ladder, run: ladder verify "
+                ". To use any answers that were corrected in it, run: ladder verify "
                 f"--table {shlex.quote(str(kept))}"
-            ) * (kind.takes_corrections and "edited" in why)
+            ) * (kind.takes_corrections and "edited" in why and not is_taken_in)
             self._progress.warn(f"{path} {why}, so it is kept as {kept}{advice}")
         self._write(path, content, Written(sha256(content), pruned_rows))
+
+    def note_corrections_of(self, table: Path) -> None:
+        if table.is_file():
+            self.store.outputs.record_corrections(table, sha256(table.read_bytes()))
 
     def write_answer(
         self,

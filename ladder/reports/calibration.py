@@ -238,7 +238,7 @@ class Calibration(Data):
 
 
 def standing_claim(found: StatedClaim) -> StandingClaim:
-    claim, fates, _ = found
+    claim, fates, *_ = found
     return StandingClaim(
         fates.rows,
         fates.audited,
@@ -270,7 +270,7 @@ def _agreement(pairs: Sequence[Pair], is_standing: bool) -> str:
     matched = sum(pair.matched for pair in pairs)
     found = f"The cheap answers' agreement was {matched:,} of {len(pairs):,}"
     if is_standing:
-        return f"{found}. Audits lean toward doubtful rows, so that is no estimate for all."
+        return f"{found}. Doubtful rows are audited more often, so over all rows it may be higher."
     low, high = wilson(matched, len(pairs))
     return f"{found}, {matched / len(pairs):.1%} (95% interval {low:.1%} to {high:.1%})."
 

@@ -1,6 +1,7 @@
 """A claim in plain words, worked out from its rows as they now are."""
 
 import time
+from collections import Counter
 from typing import Any, NamedTuple, Self
 
 from ladder.domain.claims import Claim, Fates
@@ -12,6 +13,7 @@ class StatedClaim(NamedTuple):
     claim: Claim
     fates: Fates
     overturned: int  # audits whose reviewer has changed their mind since it was worked out
+    is_one_of_several: bool = False
 
     @classmethod
     def of(cls, store: Store, claim: Claim) -> Self:
@@ -31,7 +33,7 @@ class StatedClaim(NamedTuple):
 
     @property
     def text(self) -> str:
-        claim, fates, overturned = self
+        claim, fates, overturned, is_one_of_several = self
         if self.state == "void":
             return (
                 "None of the answers that were calibrated is in `results` now, so no claim holds."
@@ -44,11 +46,10 @@ class StatedClaim(NamedTuple):
                 "there is no claim until `calibrate` or the job has run again."
             )
         is_standing = claim.method == "standing"
-        which = (
-            f"the {fates.rows:,} answers delivered since {self.since}"
-            if is_standing
-            else f"these {fates.rows:,} answers"
-        )
+        which = f"these {fates.rows:,} answers"
+        if is_standing or is_one_of_several:
+            when = "delivered since" if is_standing else "calibrated on"
+            which = f"the {fates.rows:,} answers {when} {self.since}"
         model = (
             f" ({claim.model})"
             if claim.model and not claim.lane.endswith(f"/{claim.model}")
@@ -86,7 +87,7 @@ class StatedClaim(NamedTuple):
         gone, left_out = counted(fates.gone, "answer"), counted(fates.left_out, "row")
         tried = len(claim.details.get("tried", ()))
         more = {
-            "That is about the running total, and not about any one night": is_standing,
+            "That holds for the running total, and not for each night": is_standing,
             f"It counts {gone} that `results` no longer has, so the share among the rest may be "
             "lower": fates.gone,
             f"That leaves out {left_out} that you had judged or discarded": fates.left_out,
@@ -100,7 +101,7 @@ class StatedClaim(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """As `report` has it."""
-        claim, fates, _ = self
+        claim, fates, *_ = self
         holds = self.state in ("waiting", "holds")
         return {
             "batch": claim.batch,
@@ -121,7 +122,9 @@ def stated(store: Store, batch: str | None, since: float = 0) -> list[StatedClai
     found = [StatedClaim.of(store, x) for x in store.claims.every(batch, since)]
     live = [each for each in found if each.fates.rows > each.fates.gone]
     newest = {each.claim.batch: each for each in (*found, *live)}
-    return [x for x in found if x.fates.rows > x.fates.gone or x is newest[x.claim.batch]]
+    shown = [x for x in found if x.fates.rows > x.fates.gone or x is newest[x.claim.batch]]
+    counts = Counter(each.claim.batch for each in shown)
+    return [each._replace(is_one_of_several=counts[each.claim.batch] > 1) for each in shown]
 
 
 def percent(share: float) -> str:

@@ -133,7 +133,7 @@ class Report:
         if self.checks_form_only:
             lines.append(
                 "Some checks test only the form of an answer. Their pass rate does not say how "
-                "many answers are right. An answer that you corrected counts as not accepted."
+                "many answers are right. A model's answer that you corrected counts as a failure."
             )
         if spend.estimated:
             lines.append(

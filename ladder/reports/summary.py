@@ -184,4 +184,4 @@ def points_at_the_check(reasons: Collection[str], rows: int) -> bool:
 
 
 def first_reason(status: Status) -> str:
-    return f"why the first row is {status}: "
+    return f"{status}, for example because: "

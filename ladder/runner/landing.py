@@ -159,7 +159,8 @@ class Landing:
             ) from None
         if merge.patch and not merge.is_as_checked:
             self.notifier.progress.note(
-                f"{dispatch.id} was checked beside other files than {name} has; checking it again"
+                f"checking {dispatch.id} again, since the files in {name} differ from those that "
+                "it was checked with, which included any uncommitted ones"
             )
             # A check that the operator overruled stays so. A grader never sees the tree.
             task = active.task.without_checks(attempt.unmet_checks).changed(base=target)

@@ -30,5 +30,17 @@ class Outputs:
         rows = self._ledger.rows(query, (self._name_of(path),))
         return Written(*rows[0]) if rows else None
 
+    def record_corrections(self, path: Path, sha256: str) -> None:
+        """The corrections in this version of a table have been taken in."""
+        self.record(_beside(path), Written(sha256))
+
+    def has_corrections_of(self, path: Path, sha256: str) -> bool:
+        return self.last(_beside(path)) == Written(sha256)
+
     def _name_of(self, path: Path) -> str:
         return f"{host()}:" * self._ledger.is_shared + str(path.resolve())
+
+
+def _beside(path: Path) -> Path:
+    """A name that no file can have."""
+    return path.resolve() / "corrections"

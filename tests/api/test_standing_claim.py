@@ -79,7 +79,8 @@ def test_a_first_batch_keeps_its_own_claim(nights, ladder):
     assert ladder.json(*words)["standing"] is None
     nights.arrive(30)
     said = ladder(*words).out
-    assert "these 80 answers" in said and "the 30 answers delivered" in said and "110" not in said
+    assert "the 80 answers calibrated" in said and "the 30 answers delivered" in said
+    assert "110 answers" not in said
     assert [(x["method"], x["state"]) for x in nights.claims()] == [
         *(("sample", "holds"), ("standing", "holds"))
     ]

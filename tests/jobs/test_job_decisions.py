@@ -131,5 +131,16 @@ def test_a_run_gives_the_claim_of_its_first_rows_beside_the_standing_one(job):
     job.tickets(range(103))
     job.run("--budget", 9, "--auto-climb")
     step = job.result["steps"][0]
-    assert "the 3 answers" in step["claim"] and "these 100 answers" in step["remarks"][0]
-    assert not [x for x in step["remarks"] if "first row is staged" in x]
+    assert "the 3 answers" in step["claim"] and "the 100 answers calibrated" in step["remarks"][0]
+    assert not [x for x in step["remarks"] if x.startswith("staged")]
+
+
+@pytest.mark.parametrize("is_taken_in", [False, True])
+def test_a_run_says_so_if_an_edited_output_has_not_been_taken_in(job, ladder, is_taken_in):
+    job.edit({"output": "out.csv"})
+    job.run()
+    table = edited(ladder, "support", {0: {"reply": "Mine"}}, "job/out.csv")
+    if is_taken_in:
+        ladder("verify", "--table", table)
+    said = ladder("run", "job/support.yaml").err
+    assert "out.edited-1.csv" in said and ("verify --table" in said) != is_taken_in

@@ -74,9 +74,9 @@ def command(
 def _show_table(context: Context, table: "Table", output: Path | None) -> None:
     if output:
         context.info(f"wrote {counted(len(table), 'row')} to {output}")
-        context.info(
-            f"after correcting answers: {context.command('verify', '--table', str(output))}"
-        )
+        if len(table):
+            take_back = context.command("verify", "--table", str(output))
+            context.info(f"after correcting answers: {take_back}")
     elif context.json:
         for row in table:
             context.print_json(row)

@@ -11,6 +11,7 @@ from ladder.cli.options import DEFAULT_JOBS, Budget, Filters, Jobs
 from ladder.cli.running import Watch
 from ladder.domain.budgets import CommandBudget
 from ladder.errors import UsageError
+from ladder.support.plural import counted
 
 if TYPE_CHECKING:
     from ladder.domain.task import Task
@@ -52,6 +53,8 @@ def command(
     for number, name in enumerate(names, start=1):
         if not review.decide(name, f"{number} of {len(names)}"):
             break
+    if review.decided:
+        context.info(f"recorded your decision on {counted(review.decided, 'task')}")
     if review.has_judged_a_sample:
         context.info("to bring the claim up to date, run `ladder calibrate` or the job again")
     if not review.approved:
@@ -69,6 +72,7 @@ class _Review:
     context: Context
     approved: list[str] = field(default_factory=list)
     exit_code: int = 0
+    decided: int = 0
     has_judged_a_sample: bool = False  # of a claim whose reference is a person
 
     def decide(self, name: str, place: str) -> bool:
@@ -84,6 +88,7 @@ class _Review:
                 return key == "s"
             try:
                 if not whole and self._act(key, receipt, name):
+                    self.decided += 1
                     self.has_judged_a_sample |= receipt.chain.is_referred
                     return True
             except UsageError as error:

@@ -45,10 +45,11 @@ def command(
 def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
     from ladder.cli import layout
 
+    least = min((tier.cost for tier in registry.tiers.values() if tier.cost), default=1)
     rungs = [
         (
             tier.name,
-            f"{tier.cost.normalize():f}",
+            f"{round(tier.cost / least, 1).normalize():f}x",
             f"{tier.primary.model.cost_input_per_mtok}/{tier.primary.price}",
             _role(registry, name),
             ", then ".join([tier.primary.name, *(lane.model_name for lane in tier.fallbacks)]),
@@ -58,7 +59,7 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
     runs = [(name, _attempts(x["attempts"]), x["stop_reason"]) for name, x in paths.items()]
     layout.show(
         f"{registry.path} is valid\n",
-        layout.table(("tier", ">cost weight", ">$/Mtok in/out", "tasks can", "lanes*"), rungs),
+        layout.table(("tier", ">relative cost", ">$/Mtok in/out", "role", "lanes*"), rungs),
         f"\nclimb: {' → '.join(registry.order)}\n",
         layout.table(("from", "if every answer is rejected*", "stops because"), runs),
     )
@@ -66,8 +67,8 @@ def _show(registry: Registry, paths: dict[str, dict[str, Any]]) -> None:
 
 def _role(registry: Registry, tier: str) -> str:
     if tier in registry.entry_tiers:
-        return "start here"
-    return "climb here" if tier in registry.order else "-"
+        return "tasks can start here"
+    return "only by climbing" if tier in registry.order else "-"
 
 
 def _attempts(tiers: list[str]) -> str:
