@@ -25,7 +25,8 @@ EVERY_PAGE = [*ROOT.glob("*.md"), ROOT / "examples/README.md", *sorted(ROOT.glob
 PAGES = [page for page in EVERY_PAGE if "```console" in page.read_text()]
 # What differs from one run to the next, even with the same random numbers.
 CHANGING = re.compile(
-    r"\d{4}-\d\d-\d\d([ T][\d:]+\d)?|\(pid \d+\)|\d+\.\d s\b|commit \w+|batch_\d+|\b[0-9a-f]{7,40}\b"
+    r"\d{4}-\d\d-\d\d([ T][\d:]+\d)?|\(pid \d+\)|\d+\.\d s\b"
+    r"|commit \w+|batch_\d+|\b[0-9a-f]{7,40}\b"
 )
 
 
