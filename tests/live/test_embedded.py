@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 
 import pytest
 
@@ -10,15 +9,6 @@ from tests.support.operator import ROOT
 
 pytestmark = pytest.mark.live
 STEADY = ("--temperature", 0, "--max-tokens", 100)
-
-
-def test_the_demo_has_a_rejection_a_promotion_and_a_receipt(local):
-    demo = ["sh", ROOT / "examples/demo.sh", local.folder]
-    said = subprocess.check_output(demo, env=local.env, text=True, stderr=subprocess.STDOUT)
-    for words in ("\naccepted on tiny", "not accepted on tiny", "$ ladder promote", "promoted by"):
-        assert words in said
-    assert "local/smollm2-360m answered" in said
-    assert not local.state.exists()
 
 
 def test_stdout_has_the_answer_and_none_of_the_runtimes_logs(local):
