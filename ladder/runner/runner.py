@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from ladder.runner.verification import Verification
 
 _LOOK_AGAIN_S = 0.05
+_ASK_AGAIN_S = 1
 _MANY = 1000  # stands for the size of a plan whose work is not known beforehand
 
 
@@ -328,7 +329,17 @@ class Runner:
     def _after_the_other_run(self, work: Work, chain: Chain) -> Steps[Outcome]:
         """Waits for a row that another run has, so that this run can report all of its rows."""
         store, stop = self.services.store, self.handle.stop
-        yield lambda: not store.is_owned(chain)
+        asked_at = time.monotonic()
+
+        def is_free() -> bool:
+            """The scheduler asks after every task, which is too often for the ledger."""
+            nonlocal asked_at
+            if time.monotonic() < asked_at + _ASK_AGAIN_S:
+                return False
+            asked_at = time.monotonic()
+            return not store.is_owned(chain)
+
+        yield is_free
         if stop.requested:
             raise Stopped
         if store.is_owned(chain):
