@@ -89,6 +89,7 @@ class OutputFiles:
             not self.overwrite
             and path.is_file()
             and path.stat().st_size
+            and not (kind.takes_corrections and self._is_our_workbook(path))
             and not kind.recognises(path)
         ):
             raise UsageError(
@@ -177,6 +178,11 @@ class OutputFiles:
         is_its_path = other.pruned or path.resolve() == Path(task.cwd, task.output or "").resolve()
         is_listed = is_its_path and self.store.claims.listed([other.id or 0])
         return "has the answer of another row" if is_listed else None
+
+    def _is_our_workbook(self, path: Path) -> bool:
+        """A large one is slow to open, and a nightly job finds its own every night."""
+        last = self.store.outputs.last(path) if path.suffix.lower() == ".xlsx" else None
+        return bool(last and not last.chain_id and last.sha256 == sha256(path.read_bytes()))
 
     def _why_worth_keeping(self, path: Path, kind: Kind, pruned_rows: int) -> str | None:
         """Any change counts, since a note, a colour or a formula is a person's work too."""
