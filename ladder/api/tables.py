@@ -23,16 +23,20 @@ def present_rows(store: Store, batch: str, earlier: bool = False) -> Iterator[tu
 def table_of(resources: Resources, key: str, earlier: bool, explode: str | None) -> Table:
     store, redact = resources.store(), resources.secrets.redact
     jobs, job = store.jobs, store.jobs.require(key)
+    source = jobs.latest_step(key)
+    key_column = (source and source.id_column) or "key"  # for a row whose columns were pruned
     if job.links and not (explode or earlier):
         from ladder.reports.job import job_table
 
-        return _with_source(job_table(job.links, store.flow.stored(job), redact), store, key)
-    rows = present_rows(store, jobs.one_batch(key), earlier)
-    table = batch_table(
-        ((x.data and redact(x.data), chain, resources.result(chain.outcome)) for x, chain in rows),
-        explode and explode.removeprefix("answer."),
-    )
-    return _with_source(table, store, key)
+        table = job_table(job.links, store.flow.stored(job), redact, key_column)
+    else:
+        rows = (
+            (x.data and redact(x.data), chain, resources.result(chain.outcome))
+            for x, chain in present_rows(store, jobs.one_batch(key), earlier)
+        )
+        table = batch_table(rows, explode and explode.removeprefix("answer."), key_column)
+    table.source = source
+    return table
 
 
 def review_sheet_of(resources: Resources, key: str) -> Table:
@@ -46,12 +50,8 @@ def review_sheet_of(resources: Resources, key: str) -> Table:
             frozen = store.claims.rows_of([chain.id or 0]).get(chain.id or 0)
             waiting.append(Waiting(row, chain, frozen.risk if frozen else None))
     has_steps = len(store.jobs.batches(key)) > 1
-    return _with_source(review_sheet(waiting, resources.secrets, has_steps), store, key)
-
-
-def _with_source(table: Table, store: Store, key: str) -> Table:
-    jobs = store.jobs
-    table.source = jobs.step(next((x.step for x in jobs.rows(key, jobs.keys(key)[-1:])), None))
+    table = review_sheet(waiting, resources.secrets, has_steps)
+    table.source = store.jobs.latest_step(key)
     return table
 
 

@@ -225,13 +225,13 @@ def _rows(name: str, records: Records, header: _Header) -> Iterator[tuple[int, d
 
 def _no_header(name: str, readings: list[Records], wanted: Set[str]) -> UsageError:
     rows = (
-        [column_name(each[:_LONGEST_NAME]) for each in cells]
+        {column_name(each[:_LONGEST_NAME]): each.strip()[:30] for each in cells}
         for records in readings
         for _, cells in islice(records, _MOST_TITLE_ROWS)
     )
-    likeliest = max(rows, key=lambda row: (len(wanted & set(row)), len(row)), default=[])
+    likeliest = max(rows, key=lambda row: (len(wanted & set(row)), len(row)), default={})
     if not likeliest:
         return UsageError(f"{name} is empty. Check the path.")
     missing = min(wanted - set(likeliest))
-    hint = suggestion(missing, [each[:30] for each in likeliest[:20]])
+    hint = suggestion(missing, islice(likeliest.values(), 20))
     return MissingColumn(f"{name} has no header with a column {missing!r}. {hint}", missing)

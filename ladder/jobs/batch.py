@@ -90,7 +90,9 @@ class Batch(Listing):
         rows: Iterable[InputRow],
         submission_of: Callable[[InputRow], Submission],
         progress: Progress,
+        lists_unreadable: bool,
     ) -> None:
+        """A job's table needs a status for each row, so its steps list the unreadable ones too."""
         keys: dict[str, str] = {}
         shown = time.monotonic()
         for row in rows:
@@ -99,7 +101,9 @@ class Batch(Listing):
                 submission = submission_of(row)
             except Unreadable as error:
                 self.unreadable += error.faults
-                continue
+                if not lists_unreadable:
+                    continue
+                submission = submission_of(row := row._replace(skipped=error.faults[0]))
             except UsageError as error:
                 raise UsageError(f"{place}: {str(error).removeprefix(f'{place}: ')}") from None
             except UnicodeEncodeError:

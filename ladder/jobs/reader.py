@@ -194,7 +194,7 @@ class JobReader:
 
         root = output.root if (output := self.output_pattern()) else None
         with contextlib.closing(Batch(step, self.reader.is_shared)) as batch:
-            batch.fill(rows, self._of_row, self._progress)
+            batch.fill(rows, self._of_row, self._progress, lists_unreadable=self._is_a_step)
             self.skip(batch.unreadable)
             for path in batch.outputs:
                 self._services.files.require_answer_path(Path(path), root, self.inputs)

@@ -206,9 +206,9 @@ class CalibrationPlan(Plan):
         draw.details = {"tried": [[*wanted.target, draw.compare]]}
         if not self.has_signal:
             self._services.progress.warn(
-                "every answer has the same score, so one sample cannot pick out the doubtful rows. "
-                "--standing learns which they are from the reference's answers. It saves more if "
-                "the cheap model is often wrong, and less if it is nearly always right"
+                "the cheap model gave no sign of which answers it was unsure of, so ladder cannot "
+                "pick out the doubtful rows. The claim is just as sound. If that model is often "
+                "wrong, --standing (`standing: true` in a job file) saves more"
             )
         self._price_audits(self.sample, draw)
 
@@ -225,9 +225,9 @@ class CalibrationPlan(Plan):
         self.draw, self.rows = draw, self._store.claims.rows(draw)
         asked, tried, size = self.reference, draw.details["tried"], len(self.sample)
         is_narrower = not draw.compare or set(asked.compare) <= set(draw.compare)
+        model = f" (the model {draw.model or draw.lane})" * (asked.tier == draw.tier)
         kept = {
-            f"--reference {draw.tier} ({draw.model or draw.lane})": (asked.tier, asked.lane)
-            == (draw.tier, draw.lane)
+            f"--reference {draw.tier}{model}": (asked.tier, asked.lane) == (draw.tier, draw.lane)
             and (draw.model in (None, asked.model) or draw.match == asked.match),
             f"--sample {size}": self.wanted.sample in (None, size),
             f"--compare {', '.join(draw.compare) or 'none'}": asked.compare in (x[2] for x in tried)
@@ -235,9 +235,10 @@ class CalibrationPlan(Plan):
         }
         if changed := [flag for flag, same in kept.items() if not same]:
             raise UsageError(
-                f"{self.batch} has been drawn with {changed[0]}. A second draw could be picked for "
-                "its luck, so there is only one for these answers. Put that setting back. Or add "
-                "--standing (`standing: true` in a job file), to use the new one for later rows."
+                f"{self.batch} already has a sample, which was drawn with {changed[0]}. The same "
+                "answers never get a second one, since the luckier could then be chosen. Use that "
+                "setting, or start afresh under a new key. To change it for later rows only, add "
+                "--standing (`standing: true` in a job file)."
             )
         if asked.compare != draw.compare:
             draw.compare = asked.compare

@@ -23,6 +23,7 @@ from ladder.jobs.job_input import JobInput, Source, task_row
 from ladder.jobs.matching import Matching, warning_of_rows_that_leave
 from ladder.jobs.reader import Services
 from ladder.jobs.rows import InputRow
+from ladder.plans import job_keys
 from ladder.plans.calibrate import Wanted, require_comparable
 from ladder.plans.dispatch import BatchPlan, require_possible
 from ladder.plans.learning import neighbours_of
@@ -87,7 +88,7 @@ class JobPlan:
         ]
         rows = [(row.key, row.digest, row.content) for row in given.given]
         self.work = digest([steps, rows, self._append])  # the same on any host that has these files
-        self._require_free_keys()
+        job_keys.require_free_keys(self._jobs, file, services.progress)
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
@@ -121,9 +122,9 @@ class JobPlan:
 
         with self.services.store.locks.held(self.file.key):  # so that only one host renames
             if renamed := renamed_steps(self._jobs, self.file, self._stored_form):
-                self._jobs.rename_steps(self._job._replace(links=self.file.links), renamed)
+                self._jobs.rename_steps(self._job, renamed)
         while not self._jobs.register(
-            self._job._replace(links=self.file.links),
+            self._job,
             self._given.step,
             listed(),
             Changes(self._matching.renamed, [], {}, []),
@@ -252,7 +253,8 @@ class JobPlan:
 
     def _match(self) -> None:
         key, given, jobs = self.file.key, self._given, self._jobs
-        self._job = jobs.find(key) or Job(key)
+        stored = jobs.find(key) or Job(key)
+        self._job = stored._replace(file=job_keys.place_of(self.file), links=self.file.links)
         self._heads = jobs.heads(key, given.evidence if self._append else None)
         found = self._matching = Matching(
             given, self._heads, lambda keys: jobs.rows(key, keys), self._append
@@ -264,16 +266,6 @@ class JobPlan:
 
     def _stored_form(self, step: JobStep) -> Step:
         return step.reader.step(self._given.step.format, None)
-
-    def _require_free_keys(self) -> None:
-        key = self.file.key
-        taken = [key] if (job := self._jobs.find(key)) and not job.links else []
-        steps = filter(None, (self._jobs.find(step.batch) for step in self.file.steps))
-        if taken := taken or [each.key for each in steps if each.parent != key]:
-            raise UsageError(
-                f"{self.file.locate('key')}: {taken[0]} is already the key of another batch. Give "
-                "this job its own, with `key: NAME`."
-            )
 
     def _try_one_row(self, step: JobStep) -> None:
         """Finds what would make any task of the step fail, such as a check's missing script."""
@@ -301,7 +293,9 @@ def _is_due(step: JobStep, version: int | None, piece: Piece, is_in_the_input: b
     """A row that an earlier run added keeps its answer when the prompt changes."""
     if not (found := piece.answered) or found.is_open:
         return True
-    is_settled = found.status in (*DELIVERED, Status.SKIPPED) and found.step == version
+    # A file that was skipped is looked at again, since a model may be able to read it by now.
+    is_skipped = found.status == Status.SKIPPED and not found.attached
+    is_settled = (found.status in DELIVERED or is_skipped) and found.step == version
     # A pruned row may get back the label that a person gave it.
     return is_in_the_input and (not is_settled or step.touches_files or found.is_pruned)
 

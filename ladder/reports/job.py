@@ -83,13 +83,14 @@ def job_table(
     links: Sequence[Link],
     walked: Iterable[tuple[Row, list[Stage]]],
     redact: Callable[[str], str],
+    key_column: str,
 ) -> Table:
     """A row for each row of the input. An answer that is no longer current is left blank."""
     table, own = Table(), dict[str, None]()
     answered = {x.name: dict.fromkeys(_blank_columns(x)) for x in links}
     taken = {link.alias for link in links}
     for row, stages in walked:
-        given = json.loads(redact(row.data)) if row.data else {"key": shown_key(row.key)}
+        given = json.loads(redact(row.data)) if row.data else {key_column: shown_key(row.key)}
         cells = {_input_column(name, taken): value for name, value in given.items()}
         own |= dict.fromkeys(cells)
         for stage in stages:

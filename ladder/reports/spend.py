@@ -86,9 +86,9 @@ class Report:
         if share is not None:
             name, than = ("Saved", "less") if share >= 0 else ("Extra cost", "more")
             detail = f"{abs(share):.0%} {than} than {self.top_tier} alone"
-            found.append(
-                (name, dollars(abs(alone - present)), detail + ", so far" * bool(waiting.staged))
-            )
+            detail += ", so far" * bool(waiting.staged)
+            detail += f"; counts only the {dollars(present)} spent on these tasks" * bool(others)
+            found.append((name, dollars(abs(alone - present)), detail))
         return [
             *found,
             (

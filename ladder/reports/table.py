@@ -119,13 +119,15 @@ class Table:
         return ([_one_cell(value) for value in row.values()] for row in self)
 
 
-def batch_table(rows: Iterable[tuple[str | None, Chain, Result]], explode: str | None) -> Table:
+def batch_table(
+    rows: Iterable[tuple[str | None, Chain, Result]], explode: str | None, key_column: str
+) -> Table:
     """`explode` names a list in the answers, and each of its items then gets a row."""
     table, own, answered, lists = Table(), dict[str, None](), dict[str, None](), set[str]()
     for data, chain, result in rows:
         table.pruned += chain.pruned
         table.without_columns += data is None and bool(chain.id) and not chain.pruned
-        given = json.loads(data) if data else {"key": result.key}
+        given = json.loads(data) if data else {key_column: result.key}
         inputs = {input_column(name): value for name, value in given.items()}
         cells = _answer_cells(chain, result)
         own |= dict.fromkeys(inputs)

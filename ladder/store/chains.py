@@ -157,6 +157,12 @@ class Chains:
             raise UsageError(f"the batch {batch!r} has no row {name!r} that has run.")
         if not is_id and (listed := db.execute(_LISTED_WITH_KEY, (name,)).fetchone()):
             raise UsageError(f"the row {name!r} of the batch {listed[0]!r} has not run.")
+        if not is_id and db.execute("SELECT 1 FROM jobs WHERE key = ?", (name,)).fetchone():
+            raise UsageError(
+                f"{name} is the key of a whole batch, and this needs one row's key or id. `ladder "
+                f"results {name}` lists its rows, and `ladder promote --all --batch {name}` "
+                "approves all that are staged."
+            )
         return self.find(db, name)
 
     def by_key(self, db: Db, batch: str, key: str) -> Chain | None:

@@ -32,7 +32,7 @@ _HEAD = "c.id, c.fingerprint, c.question, c.pruned, c.rechecked"
 _ROW = "r.key, r.position, r.data, r.digest, r.fingerprint, r.attached, r.step, r.skipped"
 _details = attrgetter("digest", "fingerprint", "attached", "skipped")
 _ADD = """
-INSERT INTO jobs VALUES (?, 0, ?, NULL)
+INSERT INTO jobs (key, revision, parent) VALUES (?, 0, ?)
 ON CONFLICT (key) DO UPDATE SET parent = coalesce(excluded.parent, jobs.parent)
 """
 _LIST = """
@@ -319,6 +319,14 @@ class Jobs:
         rows = self._ledger.rows(f"{query} AND NOT pruned ORDER BY id DESC LIMIT ?", (batch, count))
         return [chain_id for (chain_id,) in rows]
 
+    def latest_step(self, batch: str) -> Step | None:
+        """That of the rows which were listed last."""
+        query = """
+            SELECT step FROM job_rows WHERE batch = ? AND position IS NOT NULL
+            ORDER BY listed_at DESC, position DESC LIMIT 1
+        """
+        return next((self.step(x) for (x,) in self._ledger.rows(query, (batch,))), None)
+
     def step(self, step_id: int | None) -> Step | None:
         """None for a row that was listed before steps were stored."""
 
@@ -418,7 +426,8 @@ class Jobs:
 
 def _save_links(db: Db, job: Job, renamed: Mapping[str, str]) -> None:
     """A step's rows have the keys of the job's, so they are renamed with them."""
-    db.execute("UPDATE jobs SET links = ? WHERE key = ?", (json.dumps(job.links), job.key))
+    update = "UPDATE jobs SET file = ?, links = ? WHERE key = ?"
+    db.execute(update, (job.file, json.dumps(job.links), job.key))
     db.executemany(_ADD, ((step_key(job.key, link.name), job.key) for link in job.links))
     steps = db.execute("SELECT key FROM jobs WHERE parent = ?", (job.key,)).fetchall()
     for (batch,) in steps if renamed else ():

@@ -271,7 +271,7 @@ WHERE id = n.dispatch_id;
 
 -- A job file's job has `links`, as JSON. Each of its steps is a job that has it as its `parent`.
 CREATE TABLE jobs (
-    key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, links TEXT
+    key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, file TEXT, links TEXT
 ) WITHOUT ROWID;
 -- Each version of a job's step. `body` is JSON, and is dropped once no row needs it.
 CREATE TABLE steps (

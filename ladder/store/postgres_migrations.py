@@ -111,7 +111,7 @@ CREATE TABLE running (
     key utf8, work utf8 NOT NULL, PRIMARY KEY (key)
 );
 CREATE TABLE jobs (
-    key utf8, revision bigint NOT NULL, parent utf8, links utf8, PRIMARY KEY (key)
+    key utf8, revision bigint NOT NULL, parent utf8, file utf8, links utf8, PRIMARY KEY (key)
 );
 CREATE TABLE steps (
     id bigserial, batch utf8 NOT NULL, digest utf8 NOT NULL, question utf8 NOT NULL, body utf8,

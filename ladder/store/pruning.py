@@ -125,8 +125,6 @@ class Pruning:
         closed = [x for x in closed if (x.batch, None) not in needed]
         return [x.id for x in closed if x.superseded or (x.batch, x.key) not in needed]
 
-        return [x.id for x in closed if x.superseded or (x.batch, x.key) not in needed]
-
     def _prune_bundles_of_other_hosts(self) -> None:
         """This folder may have files of chains that a `prune` on another host has emptied."""
 

@@ -122,8 +122,9 @@ def column_name(written: str) -> str:
 def suggestion(word: object, choices: Iterable[str]) -> str:
     """A remedy for an unknown name."""
     names = list(choices)
-    if close := difflib.get_close_matches(str(word).lower(), names, n=1):
-        return f"Did you mean {close[0]!r}?"
+    spelling = {name.lower(): name for name in names}
+    if close := difflib.get_close_matches(str(word).lower(), spelling, n=1):
+        return f"Did you mean {spelling[close[0]]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "None is defined."
 
 

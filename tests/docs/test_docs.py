@@ -166,7 +166,7 @@ def test_the_nightly_commands(ladder, server):
     server.on("small", "bug")
     server.on("large", "bug")
     assert shell(ladder, blocks("guides/every-night.md", "sh")[0]).returncode == 0
-    assert all(row["covered"] for row in ladder.rows("results", "tickets"))
+    assert all(row["covered"] for row in ladder.rows("results", "daily"))
 
 
 def test_every_file_that_the_architecture_page_names_is_there():
@@ -177,3 +177,12 @@ def test_every_file_that_the_architecture_page_names_is_there():
     assert named and [x for x in named if not (ROOT / "ladder" / x).exists()] == [
         x for x in named if x.startswith("tests/") and (ROOT / x).exists()
     ]
+
+
+def test_no_two_practice_pages_use_one_key():
+    """A reader goes from one to the next with the same ledger."""
+    names = r"(?m)ladder run (\w+)\.yaml|^\$ .*--key (\w+)|key=\"(\w+)\"|^key: (\w+)"
+    texts = (x.read_text() for x in transcripts.PAGES)
+    practice = (x for x in texts if re.search('REGISTRY=practice|registry="practice"', x))
+    keys = [key for x in practice for key in set(map("".join, re.findall(names, x)))]
+    assert len(keys) == len(set(keys)) > 8

@@ -52,7 +52,7 @@ def test_the_readmes_job_ends_with_a_claim_inside_its_budgets(ladder, server, na
     rows = (
         f"Ticket {n}: my order has not come and I would like to know why\n" for n in range(1000)
     )
-    ladder.write("tickets.csv", "text\n" + "".join(rows))
+    ladder.write("inbox.csv", "text\n" + "".join(rows))
     *paid, export = JOB
     for words in paid:
         before = ladder.json("report")["spend_usd"]["total"]

@@ -1,12 +1,15 @@
 """`ladder run`: what flows from step to step, and what is bought."""
 
 import csv
+import json
+import shutil
 
 import openpyxl
 import pytest
 
 from tests.stress.job_histories import random_job_history
 from tests.support.batch_service import use_batches
+from tests.support.documents import picture
 from tests.support.nights import Nights, truth
 from tests.support.server import Answer
 from tests.support.support_job import SupportJob, answer
@@ -339,3 +342,58 @@ def test_edits_and_corrections_end_in_the_table_of_a_clean_run(ladder, server, s
 @pytest.mark.parametrize("seed", range(3, 6))
 def test_kills_change_nothing_of_that(ladder, server, seed):
     random_job_history(ladder, server, 30, seed)
+
+
+def test_two_job_files_with_one_name_do_not_share_their_rows(job, ladder, server):
+    job.edit({"append": True})
+    job.run()
+    other = shutil.copytree(ladder.folder / "job", ladder.folder / "other")
+    (other / "tickets.csv").write_text("id,text\n90,Ticket 90\n")
+    sent = len(server.seen)
+    for words in ((), ("--dry-run",)):
+        refused = ladder("run", "other/support.yaml", *words, code=2).err
+        assert str(ladder.folder / "job/support.yaml") in refused and "`key: NAME`" in refused
+    assert (len(server.seen), len(job.table())) == (sent, 6)
+
+    (ladder.folder / "link").symlink_to("job")
+    assert ladder("run", "link/support.yaml", "-q").err == ""
+    with (other / "support.yaml").open("a") as file:
+        file.write("key: support\n")
+    assert "was last run from" in ladder("run", "other/support.yaml").err
+    assert len(job.table()) == 7
+
+
+def test_a_job_that_has_moved_keeps_its_answers_and_says_so_once(job, ladder, server):
+    job.run()
+    sent = len(server.seen)
+    (ladder.folder / "job").rename(ladder.folder / "moved")
+    said = ["was last run from" in ladder("run", "moved/support.yaml").err for _ in range(2)]
+    assert (said, len(server.seen)) == ([True, False], sent)
+
+
+def test_a_file_that_no_model_can_read_is_skipped_until_one_can(ladder, server):
+    ladder.write("in/a.txt", "A letter")
+    ladder.write("in/b.png", picture())
+    steps = [{"name": "sum", "prompt": "Sum up"}, {"name": "title", "prompt": "Title: {{sum}}"}]
+    ladder.write("job.json", json.dumps({"each": "in", "skip_unreadable": True, "steps": steps}))
+    for _ in range(2):
+        assert "skipped: in/b.png" in ladder("run", "job.json").err
+        table = ladder.rows("results", "job", "--table")
+        assert [x["ladder_status"] for x in table] == ["unverified", "skipped"]
+    ladder.configure_model("small", accepts=["image"])
+    assert ladder.json("run", "job.json")["statuses"] == {"unverified": 2}
+    assert len(server.seen) == 4
+
+
+def test_a_pruned_row_keeps_its_id_in_the_id_column(job, ladder):
+    job.edit({"append": True})
+    job.run()
+    ladder("prune", "--older-than", "0s")
+    job.tickets([0])
+    job.run()
+    assert "key" not in job.table()[0] and job.column("id") == list("012345")
+
+
+def test_a_jobs_key_in_place_of_a_rows_says_what_to_run(job, ladder):
+    job.run()
+    assert "promote --all --batch support" in ladder("promote", "support", code=2).err

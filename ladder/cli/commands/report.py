@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -5,6 +6,8 @@ from ladder.cli.context import Context
 from ladder.cli.options import Overwrite, option
 
 if TYPE_CHECKING:
+    from rich.console import RenderableType
+
     from ladder.reports.overview import Overview
     from ladder.reports.spend import Report
 
@@ -39,34 +42,37 @@ def command(
     if context.json:
         context.print_json(report.to_dict())
     else:
-        _show(report)
+        from ladder.cli import layout
+
+        layout.show(*_parts(report))  # in one write, which `head` does not cut short
 
 
-def _show(report: "Report") -> None:
+def _parts(report: "Report") -> Iterator["RenderableType"]:
     from ladder.cli import layout
     from ladder.reports.spend import HEADERS
 
     headers = (f"{report.by}*", *(f">{header}" for header in HEADERS))
     opening = (f"{name}: {figure} ({detail})" for name, figure, detail in report.headlines)
-    layout.show(layout.plain(report.title, "bold"), *opening, "")
+    yield layout.plain(report.title, "bold")
+    yield from (*opening, "")
     for each in report.claims:
-        layout.show(f"{each['batch']}: {each['claim']}", "")
-    if report.overview:
-        _show_overview(report.overview)
-    layout.show(layout.table(headers, report.rows), "")
+        yield from (f"{each['batch']}: {each['claim']}", "")
+    for table in _tables(report.overview) if report.overview else ():
+        yield from (table, "")
+    yield from (layout.table(headers, report.rows), "")
     if report.climbs:
         headers = ("climb*", "cause", ">staged", ">promoted", ">waiting")
-        layout.show(layout.table(headers, report.climbs), "")
-    layout.show(*report.remarks)
+        yield from (layout.table(headers, report.climbs), "")
+    yield from report.remarks
 
 
-def _show_overview(overview: "Overview") -> None:
+def _tables(overview: "Overview") -> Iterator["RenderableType"]:
     from ladder.cli import layout
 
     for title, shares in overview.share_tables.items():
         share = "estimated true share" if any(each.interval for each in shares) else "share"
         headers = (f"{title}*", ">rows", f">{share}", ">95% interval")
-        layout.show(layout.table(headers, (each.texts for each in shares)), "")
+        yield layout.table(headers, (each.texts for each in shares))
     for title, nights in overview.night_tables.items():
         if len(nights) > 1 or any(night.answered_by["student"] for night in nights):
-            layout.show(layout.nights(title, nights), "")
+            yield layout.nights(title, nights)

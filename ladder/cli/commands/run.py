@@ -92,7 +92,9 @@ def _quote(quote: "JobQuote") -> Iterator[str]:
 def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
     for step in job.steps:
         yield f"{step.name}: {_counts(step)}. Spent {usd_text(step.cost_usd)}."
-        yield from (f"  {line}" for line in (step.claim, *step.remarks) if line)
+        held = f"Its claim has yet to cover {counted(step.uncovered, 'answer')}, whose rows wait."
+        lines = (step.uncovered and held, step.claim, *step.remarks)
+        yield from (f"  {line}" for line in lines if line)
         yield from map(_night, step.nights)
     counts = ", ".join(f"{count:,} {status}" for status, count in job.statuses.items())
     rows = ": ".join(filter(None, (counted(job.rows, "row"), counts)))
@@ -112,6 +114,9 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
         yield messages.next_review(context, job.key)
     if waiting.at_provider:
         yield "some rows are out at the provider, for up to a day"
+    if "over_budget" in job.statuses:
+        quote = context.command("run", str(file), "--dry-run")
+        yield f"for the cost of all that is left, with audits and later steps: {quote}"
     if job.errors:
         yield f"once the error above is mended, run {file} again"
     elif job.statuses.keys() & {"staged", "needs_review", "pending", "unavailable", "over_budget"}:
@@ -130,7 +135,6 @@ def _night(night: dict[str, Any]) -> str:
 def _counts(step: "StepResult") -> str:
     parts = {
         **step.statuses,
-        "not yet covered by its claim": step.uncovered,
         "left out": step.left_out,
         "held up by an earlier step": step.waiting,
     }
