@@ -36,7 +36,7 @@ from ladder.support.plural import counted
 
 # An item's position is its row's times this, plus its own, so items stay in their rows' order.
 _ITEMS_APART = 1_000_000
-_SLICE = 10_000
+_SLICE = 5000
 _FIRST_LESSON, _LONGEST_LESSON = 500, 4000  # the slices of a step that learns
 _CLOSED = (Status.UNMET, Status.DISCARDED, Status.HALTED)
 
