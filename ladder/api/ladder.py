@@ -869,7 +869,7 @@ class Ladder:
             table = tables.review_sheet_of(self._resources, key)
         else:
             table = tables.table_of(self._resources, key, all, explode)
-        tables.finish(self._resources, self._resources.files(overwrite), table, path)
+        tables.finish(self._resources, self._resources.files(overwrite), key, table, path)
         return table
 
     @_operation

@@ -73,7 +73,8 @@ class JobRun:
         if plan.file.output and not self._is_stopped:
             with self._services.store.locks.held(plan.file.key):
                 table = tables.table_of(self._resources, plan.file.key, False, None)
-                tables.finish(self._resources, self._services.files, table, plan.file.output)
+                files = self._services.files
+                tables.finish(self._resources, files, plan.file.key, table, plan.file.output)
             result.output = str(plan.file.output)
         return result
 

@@ -60,10 +60,12 @@ def require_a_format(path: Path, name: str) -> None:
         raise UsageError(f"{name} should end in {', '.join(FORMATS)}, which sets its format.")
 
 
-def finish(resources: Resources, files: OutputFiles, table: Table, path: Path | None) -> None:
+def finish(
+    resources: Resources, files: OutputFiles, key: str, table: Table, path: Path | None
+) -> None:
     """Warns of what the table lacks, and saves it if there is a path."""
     suffix = path.suffix.lower() if path else ""
     for warning in table.warnings(suffix):
         resources.handle.events.warn(warning)
     if path:
-        files.save(path, table.to_bytes(suffix), TABLE, table.pruned)
+        files.save(path, table.to_bytes(suffix), TABLE, key, table.pruned)

@@ -67,7 +67,7 @@ class Job(NamedTuple):
     # still as the planner saw it.
     revision: int = 0
     parent: str | None = None
-    file: str | None = None  # the job file that ran it last, as user@host:path
+    file: str | None = None  # its job file, as user@host:file:///path
     links: Sequence[Link] = ()
 
 

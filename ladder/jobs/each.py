@@ -27,6 +27,7 @@ from ladder.support.files import MB
 
 _HIDDEN_ON_WINDOWS = re.compile(r"(?i)(^|/)(~\$[^/]*|thumbs\.db|desktop\.ini)$")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_EDITED_COPY = re.compile(r"\.edited-\d+(?=\.\w+$)")
 
 
 _PART = re.compile(r"#(pages|part)=[\d-]+$")
@@ -86,6 +87,15 @@ class Folder:
         elif output or may_hold_answers:
             paths = [x for x in paths if not files.is_an_answer(place(x))]
         self._paths = paths
+
+    def leave_out(self, table: Path) -> None:
+        """A job's own table, and the edited copies of it that were moved aside."""
+
+        def is_ours(path: Path) -> bool:
+            original = path.with_name(_EDITED_COPY.sub("", path.name))
+            return original.resolve() == table.resolve()
+
+        self._paths = [x for x in self._paths if not is_ours(self._reader.place(x))]
 
     def rows(self, known: Mapping[str, str], progress: Progress) -> Iterator[InputRow]:
         base = combine(self._step.task_file.given, self._step.flags.given)

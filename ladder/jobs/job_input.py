@@ -203,12 +203,13 @@ def _files(services: Services, job: JobFile, reader: JobReader, step: Step) -> I
 
     folder = reader.folder(step, may_hold_answers=any(patterns))
     known = services.store.jobs.origins(job.steps[0].batch)
-    output = job.output and job.output.resolve()
+    if job.output:
+        folder.leave_out(job.output)
     faults = []
     for part in folder.parts(known, services.progress, is_raw):
         if not part.is_readable:
             faults.append(reader.reader.unreadable[part.columns["path"]])
-        elif part.origin not in (str(output), str(job.path.resolve())):
+        elif part.origin != str(job.path.resolve()):
             yield Source(part.key, part.columns, part)
     reader.skip(faults)
 

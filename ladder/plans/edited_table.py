@@ -65,7 +65,7 @@ class EditedTable(Corrections):
             )
         if self._pruned:
             yield (
-                f"left {counted(self._pruned, 'pruned row')}: an edit there cannot be seen or "
+                f"left {counted(self._pruned, 'pruned answer')}: an edit there cannot be seen or "
                 "applied"
             )
         if self._put_back:

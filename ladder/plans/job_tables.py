@@ -1,5 +1,6 @@
 """Corrections to a job file's steps: reading them from its table, and what they are about."""
 
+import itertools
 import json
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
@@ -24,7 +25,9 @@ def is_of_a_job(row: Mapping[str, str]) -> bool:
 
 def by_step(store: Store, lines: Iterable[Line], fault: Callable[[str], None]) -> Iterator[Line]:
     """Each of the table's rows, as a row of each step's own table."""
-    known = set(map(column_name, store.jobs.step_names()))
+    lines, ahead = itertools.tee(lines)
+    known = _step_names(store, ahead)
+    del ahead  # or else every line would be held for it
     for place, row in lines:
         parts = [mark.split(":") for mark in row.get(ID, "").split()]
         if any(len(mark) != 3 for mark in parts):
@@ -44,6 +47,15 @@ def by_step(store: Store, lines: Iterable[Line], fault: Callable[[str], None]) -
                     )
             elif cells:
                 yield place, cells | {ID: name, VERSION: version, _FROM: step}
+
+
+def _step_names(store: Store, lines: Iterable[Line]) -> set[str]:
+    """Of the job that the table came from. Its input may have the columns of another job's."""
+    marks = (mark.split(":") for _, row in lines for mark in row.get(ID, "").split())
+    chains = (x for mark in marks if mark[1:] for x in store.find_all([mark[1]]).values())
+    own = next(filter(None, (store.jobs.parent_of(chain.batch) for chain in chains)), None)
+    jobs = [own] if own else store.jobs.of_files()
+    return {column_name(link.name) for job in jobs for link in job.links}
 
 
 def written_column(row: Mapping[str, str], field: Field) -> str:

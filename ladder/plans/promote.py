@@ -17,7 +17,7 @@ from ladder.domain.transitions import require_staged
 from ladder.errors import AlreadyClaimed, Elsewhere, UsageError
 from ladder.escalation import TABLE
 from ladder.jobs import prompts
-from ladder.jobs.preflight import require_runnable
+from ladder.jobs.preflight import beyond_every_tier, require_runnable
 from ladder.jobs.reader import Services
 from ladder.jobs.repo_files import RepoFiles
 from ladder.plans import quotes
@@ -202,6 +202,8 @@ def validated_task(
         if followup.reference:
             _require_same_reference(services, chain, followup)
         require_runnable(task, services.registry)
+        if unreadable := beyond_every_tier(task, services.registry):
+            raise UsageError(unreadable[0])
         is_as_staged = task.output == followup.task.output and not is_foreign
         written = chain.redirected(task) if is_as_staged else task
         if written.output:

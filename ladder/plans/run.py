@@ -254,7 +254,9 @@ class JobPlan:
     def _match(self) -> None:
         key, given, jobs = self.file.key, self._given, self._jobs
         stored = jobs.find(key) or Job(key)
-        self._job = stored._replace(file=job_keys.place_of(self.file), links=self.file.links)
+        self._job = stored._replace(
+            file=job_keys.owner_of(stored, self.file), links=self.file.links
+        )
         self._heads = jobs.heads(key, given.evidence if self._append else None)
         found = self._matching = Matching(
             given, self._heads, lambda keys: jobs.rows(key, keys), self._append
@@ -277,7 +279,9 @@ class JobPlan:
         try:
             row = task_row(step, source, "key", flow.stand_ins(link.uses))._replace(skipped=None)
             with step.reader.filled(self._stored_form(step), [row]) as given:
-                for submission in map(given.submission, range(len(given))):
+                for submission in (
+                    given.submission(at) for at, x in enumerate(given.given) if not x.is_skipped
+                ):
                     rules = Rules(batched=self.options.provider_batch)
                     require_possible(Ask(submission, rules=rules), registry, baseline=False)
                     require_fields(submission.task, "compare", submission.task.compare)

@@ -164,10 +164,9 @@ class Jobs:
         """The steps that it has, or has ever had."""
         return self._column("SELECT key FROM jobs WHERE parent = ?", key)
 
-    def step_names(self) -> set[str]:
-        """Of every job file."""
-        found = self._ledger.rows("SELECT key, parent FROM jobs WHERE parent IS NOT NULL")
-        return {key.removeprefix(step_key(parent, "")) for key, parent in found}
+    def has_pruned_rows(self, key: str) -> bool:
+        query = f"SELECT 1 FROM chains AS c WHERE {within('?1')} AND pruned LIMIT 1"
+        return bool(self._column(query, key))
 
     def of_files(self) -> list[Job]:
         found = self._ledger.rows("SELECT key FROM jobs WHERE links IS NOT NULL")

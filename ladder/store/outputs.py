@@ -7,8 +7,9 @@ from ladder.domain.homes import host
 from ladder.store.ledger import Ledger
 
 _RECORD = """
-INSERT INTO outputs VALUES (?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
-    sha256 = excluded.sha256, pruned_rows = excluded.pruned_rows, chain_id = excluded.chain_id
+INSERT INTO outputs VALUES (?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
+    sha256 = excluded.sha256, pruned_rows = excluded.pruned_rows, chain_id = excluded.chain_id,
+    batch = excluded.batch
 """
 
 
@@ -16,6 +17,7 @@ class Written(NamedTuple):
     sha256: str
     pruned_rows: int = 0  # of a table: how many had lost their answers by then
     chain_id: int | None = None  # of an answer: whose it is
+    batch: str | None = None  # of a table: whose it is
 
 
 class Outputs:
@@ -26,7 +28,7 @@ class Outputs:
         self._ledger.write(lambda db: db.execute(_RECORD, (self._name_of(path), *written)))
 
     def last(self, path: Path) -> Written | None:
-        query = "SELECT sha256, pruned_rows, chain_id FROM outputs WHERE path = ?"
+        query = "SELECT sha256, pruned_rows, chain_id, batch FROM outputs WHERE path = ?"
         rows = self._ledger.rows(query, (self._name_of(path),))
         return Written(*rows[0]) if rows else None
 

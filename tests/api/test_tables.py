@@ -180,7 +180,7 @@ def test_after_a_prune_the_input_and_the_last_export_survive(ladder, table):
     ladder("results", "k", "-o", "t.csv")
     before = (ladder.folder / "t.csv").read_bytes()
     ladder("prune", "--older-than", "0d")
-    assert "left 2 pruned rows" in ladder("verify", "--table", "t.csv").err
+    assert "left 2 pruned answers" in ladder("verify", "--table", "t.csv").err
     assert "may be your input" in ladder("results", "k", "-o", "in.csv", code=2).err
     assert "2 rows have been pruned" in ladder("results", "k", "-o", "t.csv").err
     assert (ladder.folder / "t.edited-1.csv").read_bytes() == before

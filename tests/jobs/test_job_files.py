@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 
 import openpyxl
 import pytest
@@ -344,31 +343,18 @@ def test_kills_change_nothing_of_that(ladder, server, seed):
     random_job_history(ladder, server, 30, seed)
 
 
-def test_two_job_files_with_one_name_do_not_share_their_rows(job, ladder, server):
+def test_a_pruned_row_keeps_its_id_in_the_id_column(job, ladder):
     job.edit({"append": True})
     job.run()
-    other = shutil.copytree(ladder.folder / "job", ladder.folder / "other")
-    (other / "tickets.csv").write_text("id,text\n90,Ticket 90\n")
-    sent = len(server.seen)
-    for words in ((), ("--dry-run",)):
-        refused = ladder("run", "other/support.yaml", *words, code=2).err
-        assert str(ladder.folder / "job/support.yaml") in refused and "`key: NAME`" in refused
-    assert (len(server.seen), len(job.table())) == (sent, 6)
-
-    (ladder.folder / "link").symlink_to("job")
-    assert ladder("run", "link/support.yaml", "-q").err == ""
-    with (other / "support.yaml").open("a") as file:
-        file.write("key: support\n")
-    assert "was last run from" in ladder("run", "other/support.yaml").err
-    assert len(job.table()) == 7
-
-
-def test_a_job_that_has_moved_keeps_its_answers_and_says_so_once(job, ladder, server):
+    ladder("prune", "--older-than", "0s")
+    job.tickets([0])
     job.run()
-    sent = len(server.seen)
-    (ladder.folder / "job").rename(ladder.folder / "moved")
-    said = ["was last run from" in ladder("run", "moved/support.yaml").err for _ in range(2)]
-    assert (said, len(server.seen)) == ([True, False], sent)
+    assert "key" not in job.table()[0] and job.column("id") == list("012345")
+
+
+def test_a_jobs_key_in_place_of_a_rows_says_what_to_run(job, ladder):
+    job.run()
+    assert "promote --all --batch support" in ladder("promote", "support", code=2).err
 
 
 def test_a_file_that_no_model_can_read_is_skipped_until_one_can(ladder, server):
@@ -384,16 +370,48 @@ def test_a_file_that_no_model_can_read_is_skipped_until_one_can(ladder, server):
     assert ladder.json("run", "job.json")["statuses"] == {"unverified": 2}
     assert len(server.seen) == 4
 
+    ladder.configure_model("small", accepts=[])
+    (ladder.folder / "in/a.txt").unlink()
+    assert ladder.json("run", "job.json")["statuses"] == {"unverified": 1}
+    assert len(server.seen) == 4
 
-def test_a_pruned_row_keeps_its_id_in_the_id_column(job, ladder):
-    job.edit({"append": True})
+
+def test_a_bundle_that_no_model_can_read_any_more_stays_staged(ladder, server):
+    ladder.configure_model("large", accepts=["image"])
+    image = ladder.write("a.png", picture())
+    ladder("dispatch", "Read it", "-f", image, "--tier", "medium", "--key", "k", code=3)
+    ladder.configure_model("large", accepts=[])
+    assert "accepts: [image]" in ladder("promote", "k", code=2).err
+    ladder.configure_model("large", accepts=["image"])
+    assert ladder.json("promote", "k")["status"] == "unverified"
+
+
+def test_a_table_inside_the_input_folder_is_no_row(ladder, server):
+    ladder.write("in/a.txt", "A letter")
+    steps = [{"name": "sum", "prompt": "Sum up"}]
+    ladder.write("job.json", json.dumps({"each": "in", "steps": steps, "output": "in/out.csv"}))
+    for _ in range(3):
+        assert ladder.json("run", "job.json")["rows"] == 1
+        with (ladder.folder / "in/out.csv").open("a") as file:
+            file.write("\n")
+    assert (ladder.folder / "in/out.edited-1.csv").exists() and len(server.seen) == 1
+
+
+def test_the_table_of_a_job_that_reads_another_jobs_table_takes_corrections(job, ladder):
+    job.edit({"output": "first.csv"})
     job.run()
+    steps = [{"name": "title", "prompt": "A title for {{text}}"}]
+    ladder.write("job/next.json", json.dumps({"batch": "first.csv", "steps": steps}))
+    ladder("run", "job/next.json")
+    ladder("verify", "--table", edited(ladder, "next", {1: {"title": "Mine"}}))
+    assert ladder.rows("results", "next", "--table")[1]["title"] == "Mine"
+
+
+def test_another_jobs_table_is_kept_if_it_is_the_last_copy_of_its_answers(job, ladder):
+    job.edit({"output": "out.csv"})
+    job.run()
+    table = (ladder.folder / "job/out.csv").read_bytes()
     ladder("prune", "--older-than", "0s")
-    job.tickets([0])
+    job.edit({"key": "other"})
     job.run()
-    assert "key" not in job.table()[0] and job.column("id") == list("012345")
-
-
-def test_a_jobs_key_in_place_of_a_rows_says_what_to_run(job, ladder):
-    job.run()
-    assert "promote --all --batch support" in ladder("promote", "support", code=2).err
+    assert (ladder.folder / "job/out.edited-1.csv").read_bytes() == table

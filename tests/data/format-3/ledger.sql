@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'ezgzkeghrfby',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'c9ns3nkpyc4x',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'c9ns3nkpyc4x',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'fjcbb689rbaz',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'fjcbb689rbaz',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'apt3ssm7fa3j',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'apt3ssm7fa3j',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'yw259qp937ma',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'d76gbcbz6rau',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(10,0,'gdn62mw3nk65',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(14,0,'tg24wkhap4km',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'mdbdx73jcwkm',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,0,'ectvzxbjk2js',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'tvbjjvmtesh2',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,0,'pa9qqpb34chg',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(12,0,'cfhnfactvgzz',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(8,0,'cusx444wxrvt',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,1,'zafbync2za6z',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(7,1,'tz2jdumy3fe3',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'x9u79ujh3gp4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'vwcue5eq5jj8',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'vwcue5eq5jj8',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'y756a98e9udb',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'y756a98e9udb',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'zdy36kw8wk7u',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'zdy36kw8wk7u',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'n8g2kffekdcd',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'bepkve544b8c',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(14,0,'qz9yh4h4xs69',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(7,0,'gmhr8988prvy',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(12,0,'nevakdxjurcf',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'nsu6wzt62gqn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,0,'wha5yxjpgg42',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(9,0,'jcsgx73epmx7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'feqqvcjfepkd',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'zrv9q5zf9saz',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,1,'k75ahwp4qxuy',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(12,1,'r6mzkhrxnd7p',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -43,27 +43,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0, who TEXT, host TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'ezgzkeghrfby',1,'answer','fast','acme','small',0,2057000,1.79861230428905606269e+09,'answered',120000,0,100,0,10,0,5.48222064971923828125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,0,'c9ns3nkpyc4x',1,'answer','fast','acme','small',0,2060000,1.79861230435413432119e+09,'answered',120000,0,100,0,10,0,1.2681484222412109375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,1,'c9ns3nkpyc4x',2,'answer','fast','acme','small',0,2211000,1.79861230436247301099e+09,'answered',120000,0,100,0,10,0,1.4469623565673828125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,2,'d76gbcbz6rau',1,'answer','medium','acme','middle',0,11055000,1.79861230474230337139e+09,'answered',600000,0,100,0,10,0,5.58083057403564453125e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(3,0,'fjcbb689rbaz',1,'answer','fast','acme','small',0,2060000,1.79861230436675500867e+09,'answered',120000,0,100,0,10,0,1.18732452392578125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(3,1,'fjcbb689rbaz',2,'answer','fast','acme','small',0,2211000,1.79861230437736320498e+09,'answered',120000,0,100,0,10,0,1.5509128570556640625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(4,0,'apt3ssm7fa3j',1,'answer','fast','acme','small',0,2060000,1.79861230438183784482e+09,'answered',120000,0,100,0,10,0,1.800060272216796875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(4,1,'apt3ssm7fa3j',2,'answer','fast','acme','small',0,2211000,1.7986123043910348415e+09,'answered',120000,0,100,0,10,0,0.0013275146484375,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(5,0,'yw259qp937ma',1,'answer','fast','acme','small',0,2059000,1.79861230439574813844e+09,'lane_down',0,0,0,0,0,0,1.0612010955810546875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(5,1,'yw259qp937ma',1,'answer','fast','other','mini',1,3059000,1.79861230441517806052e+09,'answered',130000,0,100,0,10,0,2.61592864990234375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(7,0,'mdbdx73jcwkm',1,'answer','fast','acme','small',0,2107000,1.79861230749604630472e+09,'answered',120000,0,100,0,10,0,5.58173656463623046875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(7,1,'tz2jdumy3fe3',1,'answer','heavy','acme','large',0,42140000,1.79861230792896270753e+09,'answered',2400000,0,100,0,10,0,5.393886566162109375e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(8,0,'cusx444wxrvt',1,'answer','fast','acme','small',0,2107000,1.79861230750310420985e+09,'answered',120000,0,100,0,10,0,0.0669863224029541,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(9,0,'pa9qqpb34chg',1,'answer','fast','acme','small',0,2107000,1.79861230750334525111e+09,'answered',120000,0,100,0,10,0,5.70547580718994140625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(9,1,'zafbync2za6z',1,'answer','heavy','acme','large',0,42140000,1.79861230792876291271e+09,'answered',2400000,0,100,0,10,0,5.15537261962890625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(10,0,'gdn62mw3nk65',1,'answer','fast','acme','small',0,2107000,1.79861230750477194785e+09,'answered',120000,0,100,0,10,0,5.28819561004638671875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(11,0,'ectvzxbjk2js',1,'answer','fast','acme','small',0,2107000,1.79861230751289963725e+09,'answered',120000,0,100,0,10,0,0.048126220703125,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(12,0,'cfhnfactvgzz',1,'answer','fast','acme','small',0,2107000,1.79861230751319265365e+09,'answered',120000,0,100,0,10,0,4.04922962188720703125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(13,0,'tvbjjvmtesh2',1,'answer','fast','acme','small',0,2107000,1.79861230751335787769e+09,'answered',120000,0,100,0,10,0,4.177188873291015625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(14,0,'tg24wkhap4km',1,'answer','fast','acme','small',0,2107000,1798612307.5135,'answered',120000,0,100,0,10,0,4.339885711669921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(15,0,'q68uxacddttm',1,'answer','fast','acme','small',0,1018500,1.79861230837135243417e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
+INSERT INTO "calls" VALUES(1,0,'x9u79ujh3gp4',1,'answer','fast','acme','small',0,2057000,1.7986139007192947864e+09,'answered',120000,0,100,0,10,0,5.72783946990966796875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,0,'vwcue5eq5jj8',1,'answer','fast','acme','small',0,2060000,1.79861390078613257413e+09,'answered',120000,0,100,0,10,0,1.54781341552734375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,1,'vwcue5eq5jj8',2,'answer','fast','acme','small',0,2211000,1.79861390079429483415e+09,'answered',120000,0,100,0,10,0,1.4917850494384765625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,2,'bepkve544b8c',1,'answer','medium','acme','middle',0,11055000,1.79861390120199966433e+09,'answered',600000,0,100,0,10,0,5.490970611572265625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,0,'y756a98e9udb',1,'answer','fast','acme','small',0,2060000,1.79861390079847240442e+09,'answered',120000,0,100,0,10,0,1.6491413116455078125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,1,'y756a98e9udb',2,'answer','fast','acme','small',0,2211000,1.79861390080823302264e+09,'answered',120000,0,100,0,10,0,1.45816802978515625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,0,'zdy36kw8wk7u',1,'answer','fast','acme','small',0,2060000,1.79861390081213498113e+09,'answered',120000,0,100,0,10,0,1.392841339111328125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,1,'zdy36kw8wk7u',2,'answer','fast','acme','small',0,2211000,1.79861390081882500653e+09,'answered',120000,0,100,0,10,0,1.4426708221435546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,0,'n8g2kffekdcd',1,'answer','fast','acme','small',0,2059000,1.79861390082560586929e+09,'lane_down',0,0,0,0,0,0,7.1489810943603515625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,1,'n8g2kffekdcd',1,'answer','fast','other','mini',1,3059000,1.79861390084086799623e+09,'answered',130000,0,100,0,10,0,2.555370330810546875e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(7,0,'gmhr8988prvy',1,'answer','fast','acme','small',0,2107000,1.79861390408204746245e+09,'answered',120000,0,100,0,10,0,6.4868450164794921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(8,0,'feqqvcjfepkd',1,'answer','fast','acme','small',0,2107000,1.79861390408617758751e+09,'answered',120000,0,100,0,10,0,5.29263019561767578125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(9,0,'jcsgx73epmx7',1,'answer','fast','acme','small',0,2107000,1.79861390408637690542e+09,'answered',120000,0,100,0,10,0,5.65083026885986328125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(10,0,'nsu6wzt62gqn',1,'answer','fast','acme','small',0,2107000,1.79861390408652758597e+09,'answered',120000,0,100,0,10,0,5.480289459228515625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(11,0,'wha5yxjpgg42',1,'answer','fast','acme','small',0,2107000,1.79861390408666920663e+09,'answered',120000,0,100,0,10,0,5.524349212646484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(11,1,'k75ahwp4qxuy',1,'answer','heavy','acme','large',0,42140000,1.79861390451314592364e+09,'answered',2400000,0,100,0,10,0,5.09769916534423828125e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,0,'nevakdxjurcf',1,'answer','fast','acme','small',0,2107000,1.79861390408680319784e+09,'answered',120000,0,100,0,10,0,5.3943157196044921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,1,'r6mzkhrxnd7p',1,'answer','heavy','acme','large',0,42140000,1.79861390451335239411e+09,'answered',2400000,0,100,0,10,0,5.64706325531005859375e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(13,0,'zrv9q5zf9saz',1,'answer','fast','acme','small',0,2107000,1.7986139040943303108e+09,'answered',120000,0,100,0,10,0,5.2958965301513671875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(14,0,'qz9yh4h4xs69',1,'answer','fast','acme','small',0,2107000,1.79861390409463953966e+09,'answered',120000,0,100,0,10,0,4.75428104400634765625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(15,0,'vh86q9r8asbs',1,'answer','fast','acme','small',0,1018500,1.79861390495495915417e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -71,41 +71,41 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 , question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT, home TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79861230428481936455e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79861230435048770901e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79861230436589741702e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79861230438118338582e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79861230439494752886e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','2e3e7e536c5144a54b4323bd5ae6653f','task','','scan',NULL,1.79861230715624833111e+09,NULL,NULL,NULL,0,0,'2e3e7e536c5144a54b4323bd5ae6653f',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861230749003028869e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79861230749356746675e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79861230749298429488e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79861230749528193473e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79861230749640846251e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79861230749710631366e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79861230750401043894e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79861230750441908831e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.7986123083267674446e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.7986139007117118836e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79861390078361415862e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1798613900.79762,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79861390081142568592e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79861390082320046421e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','b1f41ef15823cc939d25a72a5b7fec95','task','','scan',NULL,1.79861390373558378222e+09,NULL,NULL,NULL,0,0,'b1f41ef15823cc939d25a72a5b7fec95',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861390407243776322e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79861390407434463501e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79861390407351112363e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79861390407470130925e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79861390407700347899e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79861390407289528843e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79861390407389593127e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79861390407731270785e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861390491388130189e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,4,'mdbdx73jcwkm',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(8,1,7,'cusx444wxrvt',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,2,'pa9qqpb34chg',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(10,1,5,'gdn62mw3nk65',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,3,'ectvzxbjk2js',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(12,1,0,'cfhnfactvgzz',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(13,1,6,'tvbjjvmtesh2',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,1,'tg24wkhap4km',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,6,'gmhr8988prvy',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(8,1,0,'feqqvcjfepkd',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(9,1,4,'jcsgx73epmx7',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(10,1,2,'nsu6wzt62gqn',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(11,1,1,'wha5yxjpgg42',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(12,1,3,'nevakdxjurcf',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(13,1,7,'zrv9q5zf9saz',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(14,1,5,'qz9yh4h4xs69',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79861230789591741568e+09,1.79861230799985718727e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79861390447637319563e+09,1.79861390458548688888e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -122,27 +122,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'ezgzkeghrfby',NULL,'fast','1',1.79861230428481030461e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'c9ns3nkpyc4x',NULL,'fast','1',1.79861230435048174858e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'d76gbcbz6rau','c9ns3nkpyc4x','medium','5',1.79861230436536574366e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'fjcbb689rbaz',NULL,'fast','1',1.79861230436589217187e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'xbntnvyud3ss','fjcbb689rbaz','medium','5',1.79861230438018631933e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'apt3ssm7fa3j',NULL,'fast','1',1.79861230438117837907e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'h65wq45yuzg5','apt3ssm7fa3j','medium','5',1.79861230439446115499e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'yw259qp937ma',NULL,'fast','1',1.79861230439494323733e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'meytvnhhp2bc',NULL,'fast','1',1.7986123071562409401e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'ae2u77tydq3e','meytvnhhp2bc','heavy','20',1.79861230715640830991e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'mdbdx73jcwkm',NULL,'fast','1',1.79861230749002218246e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,1,'tz2jdumy3fe3','mdbdx73jcwkm','heavy','20',1.79861230791344046597e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'cusx444wxrvt',NULL,'fast','1',1.79861230749356269843e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'pa9qqpb34chg',NULL,'fast','1',1.79861230749297952655e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,1,'zafbync2za6z','pa9qqpb34chg','heavy','20',1.79861230791278314594e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'gdn62mw3nk65',NULL,'fast','1',1.7986123074952776432e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'ectvzxbjk2js',NULL,'fast','1',1.79861230749640393263e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'cfhnfactvgzz',NULL,'fast','1',1.79861230749710178378e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'tvbjjvmtesh2',NULL,'fast','1',1.79861230750400638575e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'tg24wkhap4km',NULL,'fast','1',1.79861230750441384316e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'q68uxacddttm',NULL,'fast','1',1.79861230832676053043e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'nmxudbcjhtbt',NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'x9u79ujh3gp4',NULL,'fast','1',1.79861390071169543265e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'vwcue5eq5jj8',NULL,'fast','1',1.79861390078360652922e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'bepkve544b8c','vwcue5eq5jj8','medium','5',1.79861390079687714577e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'y756a98e9udb',NULL,'fast','1',1.79861390079761457446e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'a47dhz9k3z5w','y756a98e9udb','medium','5',1.79861390081082940105e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'zdy36kw8wk7u',NULL,'fast','1',1.7986139008114202022e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'ph5u3ayp9u68','zdy36kw8wk7u','medium','5',1.79861390082238173479e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'n8g2kffekdcd',NULL,'fast','1',1.79861390082319593432e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'jpsbef6vgka7',NULL,'fast','1',1.79861390373557639122e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'hxbdhwthesh2','jpsbef6vgka7','heavy','20',1.79861390373572683338e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'gmhr8988prvy',NULL,'fast','1',1.79861390407242846493e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'feqqvcjfepkd',NULL,'fast','1',1.7986139040743412971e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'jcsgx73epmx7',NULL,'fast','1',1.79861390407350754737e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'nsu6wzt62gqn',NULL,'fast','1',1.7986139040746979713e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'wha5yxjpgg42',NULL,'fast','1',1.79861390407698345183e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,1,'k75ahwp4qxuy','wha5yxjpgg42','heavy','20',1.79861390449671459199e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'nevakdxjurcf',NULL,'fast','1',1.79861390407289147377e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,1,'r6mzkhrxnd7p','nevakdxjurcf','heavy','20',1.79861390449737572677e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'zrv9q5zf9saz',NULL,'fast','1',1.798613904073892355e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'qz9yh4h4xs69',NULL,'fast','1',1.79861390407730793953e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'vh86q9r8asbs',NULL,'fast','1',1.79861390491387796407e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'nhaen9eqbwg9',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -157,27 +157,27 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.7986123042818834782e+09);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.7986123042818834782e+09);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.7986123042818834782e+09);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.7986123042818834782e+09);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.7986123042818834782e+09);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79861230748641848569e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79861230832383489608e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79861230832383489608e+09);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1798613900.70816);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1798613900.70816);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1798613900.70816);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1798613900.70816);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1798613900.70816);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79861390406891775125e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79861390490506339078e+09);
 CREATE TABLE jobs (
     key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, file TEXT, links TEXT
 ) WITHOUT ROWID;
@@ -189,27 +189,27 @@ CREATE TABLE labels (
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,9,0,'zafbync2za6z','reference','Paris',1,NULL,NULL,1.79861230798297262191e+09);
-INSERT INTO "labels" VALUES(2,7,0,'tz2jdumy3fe3','reference','Paris',1,NULL,NULL,1.79861230798533892633e+09);
+INSERT INTO "labels" VALUES(1,11,0,'k75ahwp4qxuy','reference','Paris',1,NULL,NULL,1.79861390457068395613e+09);
+INSERT INTO "labels" VALUES(2,12,0,'r6mzkhrxnd7p','reference','Paris',1,NULL,NULL,1.7986139045715155601e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'d76gbcbz6rau','promoted','promote, at most $0.0403','ops@cron (pid 31434)',1.79861230473619627956e+09);
-INSERT INTO "notes" VALUES(3,0,'xbntnvyud3ss','discarded','by the operator','ops@cron',1.79861230508588194844e+09);
-INSERT INTO "notes" VALUES(7,0,'tz2jdumy3fe3','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 31513)',1.79861230791360068317e+09);
-INSERT INTO "notes" VALUES(7,1,'tz2jdumy3fe3','promoted','calibrate, at most $0.0421','ops@cron (pid 31513)',1.79861230792591643336e+09);
-INSERT INTO "notes" VALUES(9,0,'zafbync2za6z','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 31513)',1.79861230791297197341e+09);
-INSERT INTO "notes" VALUES(9,1,'zafbync2za6z','promoted','calibrate, at most $0.0421','ops@cron (pid 31513)',1.79861230792526435853e+09);
-CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER) WITHOUT ROWID;
+INSERT INTO "notes" VALUES(2,0,'bepkve544b8c','promoted','promote, at most $0.0403','ops@cron (pid 23535)',1.79861390119376540188e+09);
+INSERT INTO "notes" VALUES(3,0,'a47dhz9k3z5w','discarded','by the operator','ops@cron',1.79861390156725239755e+09);
+INSERT INTO "notes" VALUES(11,0,'k75ahwp4qxuy','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 23735)',1.79861390449690485004e+09);
+INSERT INTO "notes" VALUES(11,1,'k75ahwp4qxuy','promoted','calibrate, at most $0.0421','ops@cron (pid 23735)',1.79861390451005506512e+09);
+INSERT INTO "notes" VALUES(12,0,'r6mzkhrxnd7p','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 23735)',1.79861390449753403663e+09);
+INSERT INTO "notes" VALUES(12,1,'r6mzkhrxnd7p','promoted','calibrate, at most $0.0421','ops@cron (pid 23735)',1798613904.50944);
+CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER, batch TEXT) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 , tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('nmxudbcjhtbt','night','acme/small','b3c56f9141bc77c0','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','146877b618d158a9','out',1,1.79861230840989971165e+09,'file-1000','batch_1001',10,0);
+INSERT INTO "provider_batches" VALUES('nhaen9eqbwg9','night','acme/small','9c354b8db10deccf','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','079487ca94afc08e','out',1,1.7986139049940638542e+09,'file-1000','batch_1001',10,0);
 CREATE TABLE running (key TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
@@ -218,9 +218,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','d93fff62df8b123e25b611536cf465215277a28c663c38b82a44a9066bba46cc','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(2,'labels','272c029be793479c1fcd05ec7629607057a34a2eee84407bcaafc5738a225b7c','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(3,'night','01979f65766c4a11fd6497002aa58c60acdc7863b56240d994dc1cd9b88f3580','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(1,'quiz','66dc88b7cfd1dbf377da565d524e473d7d972f6a016e9c9707867ce89c6f8644','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(2,'labels','f664f7c445c405e23d64c3b53a9c452c0bca423fe1e4967157b55695218ae468','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(3,'night','df9f617a92085744ff8850b3fe06af56bcd1c898df07746a6388bd70269f0405','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -240,15 +240,15 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,1,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(7,1,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
