@@ -143,13 +143,14 @@ class PromotionPlan(Plan):
 
 def inspect(
     services: Services,
-    name: str,
+    given: str | Path,
     amend: Amend | None = None,
     batched: bool = False,
     batch: str | None = None,
 ) -> ReadyBundle:
-    """`name` is an id, a unique prefix, a row's key or a bundle's path. Changes nothing."""
-    path = Path(name) if is_a_path(services.store, name) else None
+    """`given` is an id, a unique prefix, a row's key or a bundle's path. Changes nothing."""
+    name = str(given)
+    path = Path(given) if isinstance(given, Path) or is_a_path(services.store, name) else None
     if path and path.is_file():
         name = str(services.store.bundles.read(path)["dispatch_id"])
     elif path:  # a racing command may have moved it
@@ -160,7 +161,7 @@ def inspect(
 
 
 def is_a_path(store: Store, name: str) -> bool:
-    """With `--each`, a row's key is a path too."""
+    """With `--each`, a row's key is a path too. Looking for one reads every chain."""
     return ("/" in name or name.endswith(".json")) and not store.has_key(name)
 
 
@@ -198,12 +199,12 @@ def validated_task(
     is_foreign, task = services.site.is_foreign(chain), services.site.task_for(chain, task)
     task = amend(task) if amend else task
     try:
+        if unreadable := beyond_every_tier(task, services.registry):
+            raise UsageError(unreadable[0])
         _require_right_tier(services.registry, chain, followup, task)
         if followup.reference:
             _require_same_reference(services, chain, followup)
         require_runnable(task, services.registry)
-        if unreadable := beyond_every_tier(task, services.registry):
-            raise UsageError(unreadable[0])
         is_as_staged = task.output == followup.task.output and not is_foreign
         written = chain.redirected(task) if is_as_staged else task
         if written.output:

@@ -127,7 +127,7 @@ class Rows:
             if self._must_wait(bundle.task, bundle.tier, work.rules):
                 return store.find(bundle.id).chain.outcome
             # Read again, since the file may have been edited while earlier bundles ran.
-            name = str(bundle.path) if bundle.path.exists() else bundle.id
+            name = bundle.path if bundle.path.exists() else bundle.id
             bundle = inspect(self.services, name, bundle.amend)
             chain, followup = store.claim(bundle.id, self.owner, admit)
         except AlreadyClaimed:
