@@ -9,6 +9,7 @@ from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.jobs.output_files import Kind, OutputFiles
 from ladder.reports.table import FORMATS, Table, batch_table, is_an_export
+from ladder.store.outputs import TableFacts
 from ladder.store.store import Store
 
 TABLE = Kind("table", is_an_export, is_table=True, takes_corrections=True)
@@ -67,5 +68,6 @@ def finish(
     suffix = path.suffix.lower() if path else ""
     for warning in table.warnings(suffix):
         resources.handle.events.warn(warning)
-    if path:
-        files.save(path, table.to_bytes(suffix), TABLE, key, table.pruned)
+    # A large workbook is slow to make, and a file that keeps its time starts no sync or build.
+    if path and not files.has_table(path, facts := TableFacts(key, table.digest, table.pruned)):
+        files.save(path, table.to_bytes(suffix), TABLE, facts)

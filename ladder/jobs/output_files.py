@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ladder.domain.progress import Progress
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
-from ladder.store.outputs import Written
+from ladder.store.outputs import NO_TABLE, TableFacts, Written
 from ladder.store.store import Store
 from ladder.support.files import FileId, file_id, require_writable, write_atomically
 
@@ -97,12 +97,14 @@ class OutputFiles:
                 "file, or add --overwrite."
             )
 
-    def save(
-        self, path: Path, content: bytes, kind: Kind, batch: str | None = None, pruned_rows: int = 0
-    ) -> None:
+    def has_table(self, path: Path, table: TableFacts) -> bool:
+        """Whether the file is that very table, as ladder wrote it."""
+        present = _content_of(path)
+        return bool(present and self.store.outputs.last(path) == (sha256(present), None, table))
+
+    def save(self, path: Path, content: bytes, kind: Kind, table: TableFacts = NO_TABLE) -> None:
         self.require_kind(path, kind)
-        new = Written(sha256(content), pruned_rows, batch=batch)
-        if not self.overwrite and (why := self._why_worth_keeping(path, kind, new)):
+        if not self.overwrite and (why := self._why_worth_keeping(path, kind, table)):
             is_taken_in = self.store.outputs.has_corrections_of(path, sha256(path.read_bytes()))
             copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
             kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
@@ -111,7 +113,7 @@ class OutputFiles:
                 f"--table {shlex.quote(str(kept))}"
             ) * (kind.takes_corrections and "edited" in why and not is_taken_in)
             self._progress.warn(f"{path} {why}, so it is kept as {kept}{advice}")
-        self._write(path, content, new)
+        self._write(path, content, Written(sha256(content), table=table))
 
     def note_corrections_of(self, table: Path) -> None:
         if table.is_file():
@@ -187,7 +189,7 @@ class OutputFiles:
         last = self.store.outputs.last(path) if path.suffix.lower() == ".xlsx" else None
         return bool(last and not last.chain_id and last.sha256 == sha256(path.read_bytes()))
 
-    def _why_worth_keeping(self, path: Path, kind: Kind, new: Written) -> str | None:
+    def _why_worth_keeping(self, path: Path, kind: Kind, new: TableFacts) -> str | None:
         """Any change counts, since a note, a colour or a formula is a person's work too."""
         if not (present := _content_of(path)):
             return None
@@ -195,9 +197,10 @@ class OutputFiles:
             return "may have been edited" if kind.is_table else None
         if last.sha256 != sha256(present):
             return "has been edited"
-        if last.batch and last.batch != new.batch and self.store.jobs.has_pruned_rows(last.batch):
-            return f"is the table of {last.batch}, whose answers have been pruned"
-        is_pruned = new.pruned_rows > last.pruned_rows
+        old = last.table
+        if old.batch and old.batch != new.batch and self.store.jobs.has_pruned_rows(old.batch):
+            return f"is the table of {old.batch}, whose answers have been pruned"
+        is_pruned = new.pruned_rows > old.pruned_rows
         return "has answers that have been pruned since" if is_pruned else None
 
     def _write(self, path: Path, content: bytes, written: Written) -> None:

@@ -1,6 +1,7 @@
 """A batch's results beside its own columns, as one table."""
 
 import contextlib
+import hashlib
 import json
 import math
 import re
@@ -55,6 +56,15 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table of {counted(len(self), 'row')}: {', '.join(self.columns)}>"
+
+    @property
+    def digest(self) -> str:
+        """Of all that goes into its file."""
+        form = [self.columns, self.dropdowns, self.source and self.source.format]
+        found = hashlib.sha256(json.dumps(form).encode())
+        for row in self._rows:
+            found.update(json.dumps(row).encode())
+        return found.hexdigest()
 
     def to_pandas(self) -> "pandas.DataFrame":
         """With numbers, booleans and dates typed, in the input's order."""

@@ -7,17 +7,26 @@ from ladder.domain.homes import host
 from ladder.store.ledger import Ledger
 
 _RECORD = """
-INSERT INTO outputs VALUES (?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
+INSERT INTO outputs (path, sha256, chain_id, batch, cells, pruned_rows)
+VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
     sha256 = excluded.sha256, pruned_rows = excluded.pruned_rows, chain_id = excluded.chain_id,
-    batch = excluded.batch
+    batch = excluded.batch, cells = excluded.cells
 """
+
+
+class TableFacts(NamedTuple):
+    batch: str | None = None
+    cells: str | None = None  # a digest of what it shows
+    pruned_rows: int = 0  # how many had lost their answers by then
+
+
+NO_TABLE = TableFacts()
 
 
 class Written(NamedTuple):
     sha256: str
-    pruned_rows: int = 0  # of a table: how many had lost their answers by then
     chain_id: int | None = None  # of an answer: whose it is
-    batch: str | None = None  # of a table: whose it is
+    table: TableFacts = NO_TABLE
 
 
 class Outputs:
@@ -25,12 +34,13 @@ class Outputs:
         self._ledger = ledger
 
     def record(self, path: Path, written: Written) -> None:
-        self._ledger.write(lambda db: db.execute(_RECORD, (self._name_of(path), *written)))
+        values = (self._name_of(path), written.sha256, written.chain_id, *written.table)
+        self._ledger.write(lambda db: db.execute(_RECORD, values))
 
     def last(self, path: Path) -> Written | None:
-        query = "SELECT sha256, pruned_rows, chain_id, batch FROM outputs WHERE path = ?"
+        query = "SELECT sha256, chain_id, batch, cells, pruned_rows FROM outputs WHERE path = ?"
         rows = self._ledger.rows(query, (self._name_of(path),))
-        return Written(*rows[0]) if rows else None
+        return next((Written(x[0], x[1], TableFacts(*x[2:])) for x in rows), None)
 
     def record_corrections(self, path: Path, sha256: str) -> None:
         """The corrections in this version of a table have been taken in."""

@@ -74,7 +74,7 @@ CREATE TABLE audits (
 );
 CREATE TABLE outputs (
     path utf8, sha256 utf8 NOT NULL, pruned_rows bigint NOT NULL DEFAULT 0, chain_id bigint,
-    batch utf8, PRIMARY KEY (path)
+    batch utf8, cells utf8, PRIMARY KEY (path)
 );
 CREATE TABLE strikes (
     chain_id bigint, lane utf8 NOT NULL, settings utf8 NOT NULL, counts boolean NOT NULL,

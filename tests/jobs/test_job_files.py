@@ -415,3 +415,19 @@ def test_another_jobs_table_is_kept_if_it_is_the_last_copy_of_its_answers(job, l
     job.edit({"key": "other"})
     job.run()
     assert (ladder.folder / "job/out.edited-1.csv").read_bytes() == table
+
+
+def test_a_table_is_written_again_only_if_it_would_differ(job, ladder):
+    job.edit({"output": "out.xlsx"})
+    path = ladder.folder / "job/out.xlsx"
+
+    def is_written():
+        before = path.stat().st_ino if path.exists() else None
+        job.run()
+        return path.stat().st_ino != before
+
+    assert [is_written(), is_written()] == [True, False]
+    job.correct("reply", 0, "Mine")
+    assert [is_written(), is_written()] == [True, False]
+    path.unlink()
+    assert is_written()

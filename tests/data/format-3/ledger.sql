@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'x9u79ujh3gp4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'vwcue5eq5jj8',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'vwcue5eq5jj8',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'y756a98e9udb',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'y756a98e9udb',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'zdy36kw8wk7u',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'zdy36kw8wk7u',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'n8g2kffekdcd',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'bepkve544b8c',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(14,0,'qz9yh4h4xs69',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'gmhr8988prvy',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(12,0,'nevakdxjurcf',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(10,0,'nsu6wzt62gqn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,0,'wha5yxjpgg42',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,0,'jcsgx73epmx7',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(8,0,'feqqvcjfepkd',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'zrv9q5zf9saz',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,1,'k75ahwp4qxuy',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(12,1,'r6mzkhrxnd7p',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'tgrd7e768cuq',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'p9vajaukn8xw',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'p9vajaukn8xw',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'haybdegcb79e',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'haybdegcb79e',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'yxk7gfkxy9zk',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'yxk7gfkxy9zk',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'vfp4kfn3k7bg',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'tvt94ms5fgvk',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(7,0,'ujvegkrhdnse',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'t3ffat7frugu',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,0,'kpjs5v4hyq6h',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(9,0,'f8497hk6ga2d',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'b9gvmtcc25bz',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'a7b2rddrueu8',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(14,0,'c64r8crbvky4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(12,0,'sxga67qsr3vu',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,1,'hefhvscjt6vs',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(12,1,'wmm7xuggev2j',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -43,27 +43,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0, who TEXT, host TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'x9u79ujh3gp4',1,'answer','fast','acme','small',0,2057000,1.7986139007192947864e+09,'answered',120000,0,100,0,10,0,5.72783946990966796875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,0,'vwcue5eq5jj8',1,'answer','fast','acme','small',0,2060000,1.79861390078613257413e+09,'answered',120000,0,100,0,10,0,1.54781341552734375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,1,'vwcue5eq5jj8',2,'answer','fast','acme','small',0,2211000,1.79861390079429483415e+09,'answered',120000,0,100,0,10,0,1.4917850494384765625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,2,'bepkve544b8c',1,'answer','medium','acme','middle',0,11055000,1.79861390120199966433e+09,'answered',600000,0,100,0,10,0,5.490970611572265625e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(3,0,'y756a98e9udb',1,'answer','fast','acme','small',0,2060000,1.79861390079847240442e+09,'answered',120000,0,100,0,10,0,1.6491413116455078125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(3,1,'y756a98e9udb',2,'answer','fast','acme','small',0,2211000,1.79861390080823302264e+09,'answered',120000,0,100,0,10,0,1.45816802978515625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(4,0,'zdy36kw8wk7u',1,'answer','fast','acme','small',0,2060000,1.79861390081213498113e+09,'answered',120000,0,100,0,10,0,1.392841339111328125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(4,1,'zdy36kw8wk7u',2,'answer','fast','acme','small',0,2211000,1.79861390081882500653e+09,'answered',120000,0,100,0,10,0,1.4426708221435546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(5,0,'n8g2kffekdcd',1,'answer','fast','acme','small',0,2059000,1.79861390082560586929e+09,'lane_down',0,0,0,0,0,0,7.1489810943603515625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(5,1,'n8g2kffekdcd',1,'answer','fast','other','mini',1,3059000,1.79861390084086799623e+09,'answered',130000,0,100,0,10,0,2.555370330810546875e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(7,0,'gmhr8988prvy',1,'answer','fast','acme','small',0,2107000,1.79861390408204746245e+09,'answered',120000,0,100,0,10,0,6.4868450164794921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(8,0,'feqqvcjfepkd',1,'answer','fast','acme','small',0,2107000,1.79861390408617758751e+09,'answered',120000,0,100,0,10,0,5.29263019561767578125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(9,0,'jcsgx73epmx7',1,'answer','fast','acme','small',0,2107000,1.79861390408637690542e+09,'answered',120000,0,100,0,10,0,5.65083026885986328125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(10,0,'nsu6wzt62gqn',1,'answer','fast','acme','small',0,2107000,1.79861390408652758597e+09,'answered',120000,0,100,0,10,0,5.480289459228515625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(11,0,'wha5yxjpgg42',1,'answer','fast','acme','small',0,2107000,1.79861390408666920663e+09,'answered',120000,0,100,0,10,0,5.524349212646484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(11,1,'k75ahwp4qxuy',1,'answer','heavy','acme','large',0,42140000,1.79861390451314592364e+09,'answered',2400000,0,100,0,10,0,5.09769916534423828125e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(12,0,'nevakdxjurcf',1,'answer','fast','acme','small',0,2107000,1.79861390408680319784e+09,'answered',120000,0,100,0,10,0,5.3943157196044921875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(12,1,'r6mzkhrxnd7p',1,'answer','heavy','acme','large',0,42140000,1.79861390451335239411e+09,'answered',2400000,0,100,0,10,0,5.64706325531005859375e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(13,0,'zrv9q5zf9saz',1,'answer','fast','acme','small',0,2107000,1.7986139040943303108e+09,'answered',120000,0,100,0,10,0,5.2958965301513671875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(14,0,'qz9yh4h4xs69',1,'answer','fast','acme','small',0,2107000,1.79861390409463953966e+09,'answered',120000,0,100,0,10,0,4.75428104400634765625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(15,0,'vh86q9r8asbs',1,'answer','fast','acme','small',0,1018500,1.79861390495495915417e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
+INSERT INTO "calls" VALUES(1,0,'tgrd7e768cuq',1,'answer','fast','acme','small',0,2057000,1.79861565590405535694e+09,'answered',120000,0,100,0,10,0,1.0771083831787109375e-01,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,0,'p9vajaukn8xw',1,'answer','fast','acme','small',0,2060000,1.79861565602286386494e+09,'answered',120000,0,100,0,10,0,1.7120838165283203125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,1,'p9vajaukn8xw',2,'answer','fast','acme','small',0,2211000,1.79861565603455162047e+09,'answered',120000,0,100,0,10,0,2.4974346160888671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,2,'tvt94ms5fgvk',1,'answer','medium','acme','middle',0,11055000,1.79861565646844458578e+09,'answered',600000,0,100,0,10,0,6.818389892578125e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,0,'haybdegcb79e',1,'answer','fast','acme','small',0,2060000,1.79861565604558610916e+09,'answered',120000,0,100,0,10,0,2.1457672119140625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,1,'haybdegcb79e',2,'answer','fast','acme','small',0,2211000,1.79861565606011438367e+09,'answered',120000,0,100,0,10,0,1.2607574462890625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,0,'yxk7gfkxy9zk',1,'answer','fast','acme','small',0,2060000,1.79861565606496191021e+09,'answered',120000,0,100,0,10,0,3.04126739501953125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,1,'yxk7gfkxy9zk',2,'answer','fast','acme','small',0,2211000,1.79861565607673239705e+09,'answered',120000,0,100,0,10,0,0.00099945068359375,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,0,'vfp4kfn3k7bg',1,'answer','fast','acme','small',0,2059000,1.79861565608324599271e+09,'lane_down',0,0,0,0,0,0,7.0934295654296875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,1,'vfp4kfn3k7bg',1,'answer','fast','other','mini',1,3059000,1.79861565609923815724e+09,'answered',130000,0,100,0,10,0,2.5501251220703125e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(7,0,'ujvegkrhdnse',1,'answer','fast','acme','small',0,2107000,1.79861565948658967024e+09,'answered',120000,0,100,0,10,0,6.97052478790283203125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(8,0,'t3ffat7frugu',1,'answer','fast','acme','small',0,2107000,1.79861565949108481408e+09,'answered',120000,0,100,0,10,0,0.0705115795135498,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(8,1,'hefhvscjt6vs',1,'answer','heavy','acme','large',0,42140000,1.79861565996492218976e+09,'answered',2400000,0,100,0,10,0,0.0706949234008789,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(9,0,'f8497hk6ga2d',1,'answer','fast','acme','small',0,2107000,1.79861565949130392067e+09,'answered',120000,0,100,0,10,0,7.26535320281982421875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(10,0,'b9gvmtcc25bz',1,'answer','fast','acme','small',0,2107000,1.79861565949148821826e+09,'answered',120000,0,100,0,10,0,7.24213123321533203125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(11,0,'kpjs5v4hyq6h',1,'answer','fast','acme','small',0,2107000,1.79861565949162983892e+09,'answered',120000,0,100,0,10,0,7.226085662841796875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,0,'sxga67qsr3vu',1,'answer','fast','acme','small',0,2107000,1.79861565949287033078e+09,'answered',120000,0,100,0,10,0,0.0752413272857666,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,1,'wmm7xuggev2j',1,'answer','heavy','acme','large',0,42140000,1.79861565996513652794e+09,'answered',2400000,0,100,0,10,0,0.0666196346282959,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(13,0,'a7b2rddrueu8',1,'answer','fast','acme','small',0,2107000,1.79861565949310684203e+09,'answered',120000,0,100,0,10,0,7.3856353759765625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(14,0,'c64r8crbvky4',1,'answer','fast','acme','small',0,2107000,1.7986156594932508468e+09,'answered',120000,0,100,0,10,0,7.4512958526611328125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(15,0,'pfy2sm79tzdx',1,'answer','fast','acme','small',0,1018500,1.79861566046590423588e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -71,41 +71,41 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 , question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT, home TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.7986139007117118836e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79861390078361415862e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1798613900.79762,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79861390081142568592e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79861390082320046421e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','b1f41ef15823cc939d25a72a5b7fec95','task','','scan',NULL,1.79861390373558378222e+09,NULL,NULL,NULL,0,0,'b1f41ef15823cc939d25a72a5b7fec95',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861390407243776322e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79861390407434463501e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79861390407351112363e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79861390407470130925e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79861390407700347899e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79861390407289528843e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79861390407389593127e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79861390407731270785e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861390491388130189e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79861565589917373657e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79861565602058172223e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79861565604439759252e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79861565606388044361e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79861565607928156852e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','0e84491620eef79519f60c691b5ffbb3','task','','scan',NULL,1.79861565908433508869e+09,NULL,NULL,NULL,0,0,'0e84491620eef79519f60c691b5ffbb3',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861565947938632963e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79861565948545718191e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79861565948359823229e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79861565948602056502e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79861565948419427872e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79861565948454833023e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79861565948028612142e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79861565948500657079e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79861566042157077784e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,6,'gmhr8988prvy',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(8,1,0,'feqqvcjfepkd',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,4,'jcsgx73epmx7',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(10,1,2,'nsu6wzt62gqn',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,1,'wha5yxjpgg42',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(12,1,3,'nevakdxjurcf',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(13,1,7,'zrv9q5zf9saz',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,5,'qz9yh4h4xs69',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,5,'ujvegkrhdnse',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(8,1,3,'t3ffat7frugu',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(9,1,1,'f8497hk6ga2d',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(10,1,0,'b9gvmtcc25bz',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(11,1,7,'kpjs5v4hyq6h',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(12,1,2,'sxga67qsr3vu',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(13,1,4,'a7b2rddrueu8',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(14,1,6,'c64r8crbvky4',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79861390447637319563e+09,1.79861390458548688888e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79861565991661071775e+09,1.7986156600562887192e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -122,27 +122,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'x9u79ujh3gp4',NULL,'fast','1',1.79861390071169543265e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'vwcue5eq5jj8',NULL,'fast','1',1.79861390078360652922e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'bepkve544b8c','vwcue5eq5jj8','medium','5',1.79861390079687714577e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'y756a98e9udb',NULL,'fast','1',1.79861390079761457446e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'a47dhz9k3z5w','y756a98e9udb','medium','5',1.79861390081082940105e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'zdy36kw8wk7u',NULL,'fast','1',1.7986139008114202022e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'ph5u3ayp9u68','zdy36kw8wk7u','medium','5',1.79861390082238173479e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'n8g2kffekdcd',NULL,'fast','1',1.79861390082319593432e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'jpsbef6vgka7',NULL,'fast','1',1.79861390373557639122e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'hxbdhwthesh2','jpsbef6vgka7','heavy','20',1.79861390373572683338e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'gmhr8988prvy',NULL,'fast','1',1.79861390407242846493e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'feqqvcjfepkd',NULL,'fast','1',1.7986139040743412971e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'jcsgx73epmx7',NULL,'fast','1',1.79861390407350754737e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'nsu6wzt62gqn',NULL,'fast','1',1.7986139040746979713e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'wha5yxjpgg42',NULL,'fast','1',1.79861390407698345183e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,1,'k75ahwp4qxuy','wha5yxjpgg42','heavy','20',1.79861390449671459199e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'nevakdxjurcf',NULL,'fast','1',1.79861390407289147377e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,1,'r6mzkhrxnd7p','nevakdxjurcf','heavy','20',1.79861390449737572677e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'zrv9q5zf9saz',NULL,'fast','1',1.798613904073892355e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'qz9yh4h4xs69',NULL,'fast','1',1.79861390407730793953e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'vh86q9r8asbs',NULL,'fast','1',1.79861390491387796407e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'nhaen9eqbwg9',NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'tgrd7e768cuq',NULL,'fast','1',1.79861565589916443824e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'p9vajaukn8xw',NULL,'fast','1',1.79861565602057576181e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'tvt94ms5fgvk','p9vajaukn8xw','medium','5',1.7986156560411188602e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'haybdegcb79e',NULL,'fast','1',1.79861565604439210897e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'bvua6ayjf2ua','haybdegcb79e','medium','5',1.79861565606277108188e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'yxk7gfkxy9zk',NULL,'fast','1',1.7986156560638744831e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'fwvwgkwbpf9r','yxk7gfkxy9zk','medium','5',1.79861565607881712918e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'vfp4kfn3k7bg',NULL,'fast','1',1.79861565607927775378e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'b2mfksgbqfnd',NULL,'fast','1',1.79861565908432722094e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'mph3rzz4s6jj','b2mfksgbqfnd','heavy','20',1.79861565908450436596e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'ujvegkrhdnse',NULL,'fast','1',1798615659.47936,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'t3ffat7frugu',NULL,'fast','1',1.79861565948545336726e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,1,'hefhvscjt6vs','t3ffat7frugu','heavy','20',1.7986156599413971901e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'f8497hk6ga2d',NULL,'fast','1',1.79861565948359394071e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'b9gvmtcc25bz',NULL,'fast','1',1.79861565948601603509e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'kpjs5v4hyq6h',NULL,'fast','1',1.79861565948419022563e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'sxga67qsr3vu',NULL,'fast','1',1.79861565948454427718e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,1,'wmm7xuggev2j','sxga67qsr3vu','heavy','20',1.79861565994071030617e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'a7b2rddrueu8',NULL,'fast','1',1.7986156594802689552e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'c64r8crbvky4',NULL,'fast','1',1.7986156594850025177e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'pfy2sm79tzdx',NULL,'fast','1',1.79861566042156720158e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'gdu56awmqww5',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -157,27 +157,27 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1798613900.70816);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1798613900.70816);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1798613900.70816);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1798613900.70816);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1798613900.70816);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79861390406891775125e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79861390490506339078e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79861390490506339078e+09);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79861565589509272578e+09);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79861565589509272578e+09);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79861565589509272578e+09);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79861565589509272578e+09);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79861565589509272578e+09);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.7986156594765958786e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79861566041077589983e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79861566041077589983e+09);
 CREATE TABLE jobs (
     key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, file TEXT, links TEXT
 ) WITHOUT ROWID;
@@ -189,27 +189,27 @@ CREATE TABLE labels (
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,11,0,'k75ahwp4qxuy','reference','Paris',1,NULL,NULL,1.79861390457068395613e+09);
-INSERT INTO "labels" VALUES(2,12,0,'r6mzkhrxnd7p','reference','Paris',1,NULL,NULL,1.7986139045715155601e+09);
+INSERT INTO "labels" VALUES(1,8,0,'hefhvscjt6vs','reference','Paris',1,NULL,NULL,1.79861566004019927979e+09);
+INSERT INTO "labels" VALUES(2,12,0,'wmm7xuggev2j','reference','Paris',1,NULL,NULL,1.7986156600420212746e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'bepkve544b8c','promoted','promote, at most $0.0403','ops@cron (pid 23535)',1.79861390119376540188e+09);
-INSERT INTO "notes" VALUES(3,0,'a47dhz9k3z5w','discarded','by the operator','ops@cron',1.79861390156725239755e+09);
-INSERT INTO "notes" VALUES(11,0,'k75ahwp4qxuy','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 23735)',1.79861390449690485004e+09);
-INSERT INTO "notes" VALUES(11,1,'k75ahwp4qxuy','promoted','calibrate, at most $0.0421','ops@cron (pid 23735)',1.79861390451005506512e+09);
-INSERT INTO "notes" VALUES(12,0,'r6mzkhrxnd7p','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 23735)',1.79861390449753403663e+09);
-INSERT INTO "notes" VALUES(12,1,'r6mzkhrxnd7p','promoted','calibrate, at most $0.0421','ops@cron (pid 23735)',1798613904.50944);
-CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER, batch TEXT) WITHOUT ROWID;
+INSERT INTO "notes" VALUES(2,0,'tvt94ms5fgvk','promoted','promote, at most $0.0403','ops@cron (pid 1087)',1.79861565645822763445e+09);
+INSERT INTO "notes" VALUES(3,0,'bvua6ayjf2ua','discarded','by the operator','ops@cron',1.79861565685258340831e+09);
+INSERT INTO "notes" VALUES(8,0,'hefhvscjt6vs','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 1145)',1.79861565994155502314e+09);
+INSERT INTO "notes" VALUES(8,1,'hefhvscjt6vs','promoted','calibrate, at most $0.0421','ops@cron (pid 1145)',1.79861565996056795122e+09);
+INSERT INTO "notes" VALUES(12,0,'wmm7xuggev2j','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 1145)',1.79861565994090747831e+09);
+INSERT INTO "notes" VALUES(12,1,'wmm7xuggev2j','promoted','calibrate, at most $0.0421','ops@cron (pid 1145)',1.79861565995995140079e+09);
+CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER, batch TEXT, cells TEXT) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 , tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('nhaen9eqbwg9','night','acme/small','9c354b8db10deccf','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','079487ca94afc08e','out',1,1.7986139049940638542e+09,'file-1000','batch_1001',10,0);
+INSERT INTO "provider_batches" VALUES('gdu56awmqww5','night','acme/small','940cd40deac76df3','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','6371e614f88d8747','out',1,1.79861566050613117225e+09,'file-1000','batch_1001',10,0);
 CREATE TABLE running (key TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
@@ -218,9 +218,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','66dc88b7cfd1dbf377da565d524e473d7d972f6a016e9c9707867ce89c6f8644','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(2,'labels','f664f7c445c405e23d64c3b53a9c452c0bca423fe1e4967157b55695218ae468','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(3,'night','df9f617a92085744ff8850b3fe06af56bcd1c898df07746a6388bd70269f0405','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(1,'quiz','6bb518b411e6fc8ec634f594678587b8aaae7ef00ae54ef0d144bdd550976580','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(2,'labels','367822549cde9dc12b0a49547a67f6b60db87a2a1cc46e991a0db6e308eda21e','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(3,'night','b686958dcfc062e67369e4aa6c2cb90dc473769abd5981f5d3612e1648a0fd74','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -240,15 +240,15 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,1,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
