@@ -26,7 +26,7 @@ _LEAST_FACTOR, _LEAST_AT_FIRST, _LEAST_AT_LAST = 4, 0.6, 0.02
 # The planner keeps some of the allowance back, against bad luck, and plans some way ahead.
 _RESERVE, _AHEAD, _BANK, _RECENT = 4, 40, 10, 100
 # Drift: the evidence that audits differ `_WORSE` times as often as predicted, in nats.
-_WORSE, _ALARM, _QUIET_ROWS, _FIRST_AUDITS = 4, 6.5, 1000, 100
+_WORSE, _ALARM, _QUIET_ROWS, _FIRST_AUDITS = 4, 6.5, 1000, 40
 
 
 def charge(rate: float, chance: float) -> float:
