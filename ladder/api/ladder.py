@@ -62,17 +62,19 @@ def _operation(method: _Method) -> _Method:
     @functools.wraps(method)
     def guarded(self: "Ladder", /, *arguments: Any, **keywords: Any) -> Any:
         with self._resources.operating():
-            if self._is_the_command:
-                return method(self, *arguments, **keywords)
-            from ladder.api import for_python
+            reword: Callable[[str], str] = str
+            arguments = (self, *arguments)
+            if not self._is_the_command:
+                from ladder.api import for_python
 
-            reword = functools.partial(for_python.with_keywords, method=method)
-            self._resources.handle.events.reword = reword
-            bound = for_python.checked(method, self, *arguments, **keywords)
+                reword = functools.partial(for_python.with_keywords, method=method)
+                self._resources.handle.events.reword = reword
+                bound = for_python.checked(method, *arguments, **keywords)
+                arguments, keywords = bound.args, bound.kwargs
             try:
-                return method(*bound.args, **bound.kwargs)
-            except LadderError as error:
-                error.args = (reword(str(error)),)
+                return method(*arguments, **keywords)
+            except LadderError as error:  # it may quote a file, and the file may hold a key
+                error.args = (self._resources.secrets.redact(reword(str(error))),)
                 raise
 
     return cast(_Method, guarded)

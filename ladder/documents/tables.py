@@ -225,7 +225,7 @@ def _rows(name: str, records: Records, header: _Header) -> Iterator[tuple[int, d
 
 def _no_header(name: str, readings: list[Records], wanted: Set[str]) -> UsageError:
     rows = (
-        {column_name(each[:_LONGEST_NAME]): each.strip()[:30] for each in cells}
+        {column_name(each[:_LONGEST_NAME]): each.strip() for each in cells}
         for records in readings
         for _, cells in islice(records, _MOST_TITLE_ROWS)
     )
@@ -233,5 +233,6 @@ def _no_header(name: str, readings: list[Records], wanted: Set[str]) -> UsageErr
     if not likeliest:
         return UsageError(f"{name} is empty. Check the path.")
     missing = min(wanted - set(likeliest))
-    hint = suggestion(missing, islice(likeliest.values(), 20))
+    # Whole or not at all, since a part of a key would not be recognised and hidden.
+    hint = suggestion(missing, islice((x for x in likeliest.values() if len(x) <= 100), 20))
     return MissingColumn(f"{name} has no header with a column {missing!r}. {hint}", missing)

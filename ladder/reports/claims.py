@@ -88,8 +88,8 @@ class StatedClaim(NamedTuple):
         tried = len(claim.details.get("tried", ()))
         more = {
             "That holds for the running total, and not for each night": is_standing,
-            f"That includes {gone} whose rows have since changed or left the input, so the share "
-            "among the others may be lower": fates.gone,
+            f"That includes {gone} since replaced or dropped from the input, so the share among "
+            "the others may be lower": fates.gone,
             f"That leaves out {left_out} that you had judged or discarded": fates.left_out,
             f"The confidence allows for the {tried} targets tried on this draw": tried > 1,
             f"It takes no more rows, since {claim.ended}": claim.ended,

@@ -132,7 +132,7 @@ def test_one_draw_until_the_answers_change(ladder, server):
     size = ladder.json("calibrate", "t", "--match", 0.99, "--sample", 60, "--budget", 5, code=3)
     assert size["kept"] == 0
     for other in (("--sample", 61), ("--reference", "medium"), ("--compare", "a")):
-        assert "only one" in ladder(*CALIBRATE, *other, code=2).err
+        assert "never get a second" in ladder(*CALIBRATE, *other, code=2).err
     looser = ladder.json("calibrate", "t", "--match", 0.5, "--confidence", 0.99)
     assert (looser["confidence"], looser["kept"], asked(server).total()) == (0.94, 140, 60)
     assert ladder.bundles() == [] and len(dispatch(ladder)) == 200

@@ -123,7 +123,7 @@ def test_the_claim_counts_what_people_did_to_its_rows(running, ladder):
     assert running.calibrate("--auto-climb", code=None)["standing"]["rows"] == 81
     claim = running.claims()[0]["claim"]
     assert "set by a person (1 row)" in claim and "except for 1 row" in claim
-    assert "1 answer that `results` no longer has" in claim
+    assert "1 answer since replaced or dropped" in claim
 
 
 def test_discarded_rows_are_exceptions(nights, ladder):
@@ -140,7 +140,7 @@ def test_rows_that_leave_and_return_get_no_second_draw(running, ladder):
         ladder(*running.words(range(count)))
         assert running.calibrate(code=0)["standing"]["rows"] == 80
     assert (running.coins(), running.asked()) == (coins, asked)
-    assert "no longer has" not in running.claims()[0]["claim"]
+    assert "since replaced or dropped" not in running.claims()[0]["claim"]
 
 
 @pytest.mark.parametrize(("trouble", "code"), [("budget", 6), ("outage", 5)])
