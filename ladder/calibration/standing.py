@@ -26,7 +26,8 @@ _LEAST_FACTOR, _LEAST_AT_FIRST, _LEAST_AT_LAST = 4, 0.6, 0.02
 # The planner keeps some of the allowance back, against bad luck, and plans some way ahead.
 _RESERVE, _AHEAD, _BANK, _RECENT = 4, 40, 10, 100
 # Drift: the evidence that audits differ `_WORSE` times as often as predicted, in nats.
-_WORSE, _ALARM, _QUIET_ROWS, _FIRST_AUDITS = 4, 6.5, 1000, 40
+_WORSE, _ALARM, _QUIET_ROWS = 4, 6.5, 1000
+_FIRST_AUDITS, _FIRST_ROWS, _FEWEST_AUDITS = 100, 300, 40
 
 
 def charge(rate: float, chance: float) -> float:
@@ -143,10 +144,12 @@ class Stream:
         """Take an audit as evidence of drift. The first ones only show what is usual.
 
         So do all of the first lot's. Its safest rows are drawn first, so that its last ones
-        surprise a model that has seen no others.
+        surprise a model that has seen no others. A good model gets few audits, and waiting for
+        all of the first ones could take a collapse for what is usual.
         """
         self.audits += 1
-        if self.audits > _FIRST_AUDITS and self.lots > 1:
+        enough = _FEWEST_AUDITS if self.gate.rows >= _FIRST_ROWS else _FIRST_AUDITS
+        if self.audits > enough and self.lots > 1:
             evidence = differed * math.log(_WORSE) - math.log1p((_WORSE - 1) * risk)
             self.surprise = max(0, self.surprise + evidence)
 
