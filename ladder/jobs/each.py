@@ -17,7 +17,7 @@ from ladder.domain.jobs import Step
 from ladder.domain.progress import Progress
 from ladder.errors import UsageError
 from ladder.jobs.fields import Reader, combine
-from ladder.jobs.output_files import OutputFiles
+from ladder.jobs.output_files import OutputFiles, is_or_was
 from ladder.jobs.preflight import keeps_markup
 from ladder.jobs.rows import InputRow, attached
 from ladder.jobs.secret_files import Screen
@@ -27,9 +27,6 @@ from ladder.support.files import MB
 
 _HIDDEN_ON_WINDOWS = re.compile(r"(?i)(^|/)(~\$[^/]*|thumbs\.db|desktop\.ini)$")
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_EDITED_COPY = re.compile(r"\.edited-\d+(?=\.\w+$)")
-
-
 _PART = re.compile(r"#(pages|part)=[\d-]+$")
 _ANY_PART = {"pages": "1", "part": "1"}
 
@@ -90,12 +87,7 @@ class Folder:
 
     def leave_out(self, table: Path) -> None:
         """A job's own table, and the edited copies of it that were moved aside."""
-
-        def is_ours(path: Path) -> bool:
-            original = path.with_name(_EDITED_COPY.sub("", path.name))
-            return original.resolve() == table.resolve()
-
-        self._paths = [x for x in self._paths if not is_ours(self._reader.place(x))]
+        self._paths = [x for x in self._paths if not is_or_was(self._reader.place(x), table)]
 
     def rows(self, known: Mapping[str, str], progress: Progress) -> Iterator[InputRow]:
         base = combine(self._step.task_file.given, self._step.flags.given)

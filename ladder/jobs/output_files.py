@@ -26,6 +26,7 @@ _NOT_TEXT = (
     *(".pdf", ".doc", ".docx", ".odt", ".xls", ".xlsx", ".xlsm", ".ods", ".ppt", ".pptx", ".odp"),
     *(".epub", ".png", ".jpg", ".jpeg", ".webp", ".gif", ".tif", ".tiff", ".zip", ".parquet"),
 )
+_EDITED_COPY = re.compile(r"\.edited-\d+(?=\.\w+$)")
 _BESIDE = re.compile(r"(.+)\.new(?:-\d+)?(\.[^.]*)?")
 
 
@@ -99,8 +100,8 @@ class OutputFiles:
 
     def has_table(self, path: Path, table: TableFacts) -> bool:
         """Whether the file is that very table, as ladder wrote it."""
-        present = _content_of(path)
-        return bool(present and self.store.outputs.last(path) == (sha256(present), None, table))
+        last = self._if_unchanged(path)
+        return bool(last and not last.chain_id and last.table == table)
 
     def save(self, path: Path, content: bytes, kind: Kind, table: TableFacts = NO_TABLE) -> None:
         self.require_kind(path, kind)
@@ -186,8 +187,14 @@ class OutputFiles:
 
     def _is_our_workbook(self, path: Path) -> bool:
         """A large one is slow to open, and a nightly job finds its own every night."""
-        last = self.store.outputs.last(path) if path.suffix.lower() == ".xlsx" else None
-        return bool(last and not last.chain_id and last.sha256 == sha256(path.read_bytes()))
+        last = self._if_unchanged(path) if path.suffix.lower() == ".xlsx" else None
+        return bool(last and not last.chain_id)
+
+    def _if_unchanged(self, path: Path) -> Written | None:
+        """The record of what ladder wrote there, unless the file has changed or gone since."""
+        last = self.store.outputs.last(path)
+        present = _content_of(path) if last else None
+        return last if last and present and last.sha256 == sha256(present) else None
 
     def _why_worth_keeping(self, path: Path, kind: Kind, new: TableFacts) -> str | None:
         """Any change counts, since a note, a colour or a formula is a person's work too."""
@@ -210,6 +217,11 @@ class OutputFiles:
 
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def is_or_was(path: Path, table: Path) -> bool:
+    """Whether the path is the table's, or that of an edited copy which `save` moved aside."""
+    return path.with_name(_EDITED_COPY.sub("", path.name)).resolve() == table.resolve()
 
 
 def is_inside(path: Path | str, root: str) -> bool:

@@ -298,8 +298,8 @@ def _is_due(step: JobStep, version: int | None, piece: Piece, is_in_the_input: b
     if not (found := piece.answered) or found.is_open:
         return True
     # A file that was skipped is looked at again, since a model may be able to read it by now.
-    is_skipped = found.status == Status.SKIPPED and not found.attached
-    is_settled = (found.status in DELIVERED or is_skipped) and found.step == version
+    stays_skipped = found.status == Status.SKIPPED and not found.attached
+    is_settled = (found.status in DELIVERED or stays_skipped) and found.step == version
     # A pruned row may get back the label that a person gave it.
     return is_in_the_input and (not is_settled or step.touches_files or found.is_pruned)
 

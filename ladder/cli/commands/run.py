@@ -92,9 +92,10 @@ def _quote(quote: "JobQuote") -> Iterator[str]:
 def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
     for step in job.steps:
         yield f"{step.name}: {_counts(step)}. Spent {usd_text(step.cost_usd)}."
-        held = f"Its claim has yet to cover {counted(step.uncovered, 'answer')}, whose rows wait."
-        lines = (step.uncovered and held, step.claim, *step.remarks)
-        yield from (f"  {line}" for line in lines if line)
+        if step.uncovered:
+            answers = counted(step.uncovered, "answer")
+            yield f"  Its claim has yet to cover {answers}, whose rows wait."
+        yield from (f"  {line}" for line in (step.claim, *step.remarks) if line)
         yield from map(_night, step.nights)
     counts = ", ".join(f"{count:,} {status}" for status, count in job.statuses.items())
     rows = ": ".join(filter(None, (counted(job.rows, "row"), counts)))
