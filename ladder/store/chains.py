@@ -126,13 +126,20 @@ class Chains:
             chain.saved |= {(table.name, seq): values for table, seq, values in _rows(chain)}
         return [chains[chain_id] for chain_id in ids]
 
-    def find(self, db: Db, prefix: str) -> Outcome:
-        prefix = prefix.strip().lower()
+    def find(self, db: Db, name: str) -> Outcome:
+        """By the start of an id."""
+        prefix = name.strip().lower()
         query = "SELECT id, chain_id FROM dispatches WHERE id >= ? AND id < ? ORDER BY id LIMIT 6"
         rows = db.execute(query, (prefix, prefix + "~")).fetchall() if prefix.isalnum() else []
+        if not rows and db.execute("SELECT 1 FROM jobs WHERE key = ?", (name,)).fetchone():
+            raise UsageError(
+                f"{name} is the key of a whole batch, and this needs one row's key or id. `ladder "
+                f"results {name}` lists its rows, and `ladder promote --all --batch {name}` "
+                "approves all that are staged."
+            )
         if not rows:
             raise UsageError(
-                f"there is no dispatch or key {prefix!r}. `ladder queue` and `ladder log` list "
+                f"there is no dispatch or key {name!r}. `ladder queue` and `ladder log` list "
                 "them; if it is not there, check --state-dir."
             )
         if len(rows) > 1:
@@ -157,12 +164,6 @@ class Chains:
             raise UsageError(f"the batch {batch!r} has no row {name!r} that has run.")
         if not is_id and (listed := db.execute(_LISTED_WITH_KEY, (name,)).fetchone()):
             raise UsageError(f"the row {name!r} of the batch {listed[0]!r} has not run.")
-        if not is_id and db.execute("SELECT 1 FROM jobs WHERE key = ?", (name,)).fetchone():
-            raise UsageError(
-                f"{name} is the key of a whole batch, and this needs one row's key or id. `ladder "
-                f"results {name}` lists its rows, and `ladder promote --all --batch {name}` "
-                "approves all that are staged."
-            )
         return self.find(db, name)
 
     def by_key(self, db: Db, batch: str, key: str) -> Chain | None:

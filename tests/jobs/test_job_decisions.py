@@ -144,3 +144,11 @@ def test_a_run_says_so_if_an_edited_output_has_not_been_taken_in(job, ladder, is
         ladder("verify", "--table", table)
     said = ladder("run", "job/support.yaml").err
     assert "out.edited-1.csv" in said and ("verify --table" in said) != is_taken_in
+
+
+def test_a_batchs_key_does_not_hide_an_id_that_starts_with_it(ladder):
+    single = ladder.json("dispatch", "Go")["id"]
+    for key in (single[:6], "nightly"):
+        ladder("dispatch", "--batch", ladder.batch([{"prompt": "A"}]), "--key", key)
+    assert ladder.json("show", single[:6])["id"] == single
+    assert "ladder results nightly" in ladder("show", "nightly", code=2).err
