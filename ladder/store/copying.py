@@ -89,7 +89,8 @@ def _copy(source: Db, name: str, place: str, db: Db) -> Migrated:
     for table in _NUMBERED:
         db.execute(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}")
     db.execute("UPDATE chains SET home = ?", (home(),))
-    db.execute("UPDATE outputs SET path = ? || path", (f"{host()}:",))
+    for table in ("outputs", "corrected_tables"):
+        db.execute(f"UPDATE {table} SET path = ? || path", (f"{host()}:",))
     db.execute("UPDATE unfiled SET place = ?", (place,))
     db.execute("UPDATE format SET copied = ?", (mark,))
     db.execute(f"ANALYZE {', '.join(tables)}")

@@ -219,6 +219,8 @@ ALTER TABLE outputs ADD COLUMN pruned_rows INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE outputs ADD COLUMN chain_id INTEGER;
 ALTER TABLE outputs ADD COLUMN batch TEXT;
 ALTER TABLE outputs ADD COLUMN cells TEXT;
+-- The version of each edited table whose corrections were last taken in.
+CREATE TABLE corrected_tables (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
 
 ALTER TABLE provider_batches ADD COLUMN tokens INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE provider_batches ADD COLUMN was_too_large INTEGER NOT NULL DEFAULT 0;

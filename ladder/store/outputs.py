@@ -12,6 +12,9 @@ VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
     sha256 = excluded.sha256, pruned_rows = excluded.pruned_rows, chain_id = excluded.chain_id,
     batch = excluded.batch, cells = excluded.cells
 """
+_RECORD_CORRECTIONS = """
+INSERT INTO corrected_tables VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET sha256 = excluded.sha256
+"""
 
 
 class TableFacts(NamedTuple):
@@ -44,15 +47,12 @@ class Outputs:
 
     def record_corrections(self, path: Path, sha256: str) -> None:
         """The corrections in this version of a table have been taken in."""
-        self.record(_beside(path), Written(sha256))
+        values = (self._name_of(path), sha256)
+        self._ledger.write(lambda db: db.execute(_RECORD_CORRECTIONS, values))
 
     def has_corrections_of(self, path: Path, sha256: str) -> bool:
-        return self.last(_beside(path)) == Written(sha256)
+        query = "SELECT 1 FROM corrected_tables WHERE path = ? AND sha256 = ?"
+        return bool(self._ledger.rows(query, (self._name_of(path), sha256)))
 
     def _name_of(self, path: Path) -> str:
         return f"{host()}:" * self._ledger.is_shared + str(path.resolve())
-
-
-def _beside(path: Path) -> Path:
-    """A name that no file can have."""
-    return path.resolve() / "corrections"

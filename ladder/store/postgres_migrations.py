@@ -76,6 +76,7 @@ CREATE TABLE outputs (
     path utf8, sha256 utf8 NOT NULL, pruned_rows bigint NOT NULL DEFAULT 0, chain_id bigint,
     batch utf8, cells utf8, PRIMARY KEY (path)
 );
+CREATE TABLE corrected_tables (path utf8, sha256 utf8 NOT NULL, PRIMARY KEY (path));
 CREATE TABLE strikes (
     chain_id bigint, lane utf8 NOT NULL, settings utf8 NOT NULL, counts boolean NOT NULL,
     outage utf8, at float8 NOT NULL DEFAULT 0, in_a_row bigint NOT NULL DEFAULT 1,
