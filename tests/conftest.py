@@ -1,4 +1,5 @@
 import os
+import random
 import signal
 import subprocess
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from ladder import Ladder
+from ladder.calibration.coins import COINS
 from tests.support.operator import Operator
 from tests.support.repository import BROKEN
 from tests.support.server import Server
@@ -27,6 +29,14 @@ def no_real_keys():
         yield
 
 
+@pytest.fixture(autouse=True)
+def seeded_coins(request, monkeypatch):
+    """A claim may be unlucky, and a test must not be. Started commands keep the system's coins."""
+    seeded = random.Random(request.config.getoption("--coins"))
+    for name in ("random", "getrandbits", "randbytes"):
+        monkeypatch.setattr(COINS, name, getattr(seeded, name))
+
+
 @pytest.fixture
 def server():
     with Server() as running:
@@ -35,6 +45,7 @@ def server():
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="Put every ledger on PostgreSQL.")
+    parser.addoption("--coins", type=int, default=0, help="The seed of the samples and audits.")
 
 
 @pytest.fixture(scope="session")

@@ -4,14 +4,13 @@ A key's first batch gets one sample. Rows that come later join the key's standin
 ever frozen in two claims, so nothing gets a second draw.
 """
 
-import os
-import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from ladder.calibration import one_sample
+from ladder.calibration.coins import COINS
 from ladder.calibration.one_sample import Target
 from ladder.checks.base import require_fields
 from ladder.domain import answers, claims, schemas
@@ -190,7 +189,7 @@ class CalibrationPlan(Plan):
                 "--standing, which covers rows as they finish."
             )
         self.has_signal = len({score[1:] for _, score in frozen if score[0]}) > 1
-        self._rank(frozen, [str(row.chain_id) for row, _ in frozen], os.urandom(16))
+        self._rank(frozen, list(map(str, range(len(frozen)))), COINS.randbytes(16))
         ranked = [row for row in self.rows if row.state != "decided"]
         if all(row.state == "reference" for row in ranked):
             raise NoSample(
@@ -201,7 +200,7 @@ class CalibrationPlan(Plan):
                 f"--sample {wanted.sample} is more than the batch's {counted(len(ranked), 'row')}."
             )
         size = wanted.sample or one_sample.sample_size(len(ranked), wanted.target)
-        for rank in one_sample.draw(len(ranked), size, random.SystemRandom()):
+        for rank in one_sample.draw(len(ranked), size, COINS):
             ranked[rank].sampled, ranked[rank].kept = True, False
         draw.details = {"tried": [[*wanted.target, draw.compare]]}
         if not self.has_signal:

@@ -4,11 +4,11 @@ Every row is frozen, and its chance and its coin are stored, before the referenc
 that is cut short leaves them there, and the next one goes on with the same coins.
 """
 
-import random
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import takewhile
 
+from ladder.calibration.coins import COINS
 from ladder.calibration.standing import Drawn, Stream
 from ladder.domain.claims import Claim, ClaimRow
 from ladder.plans.forecast import stream_of
@@ -18,7 +18,6 @@ from ladder.runner.calibrating import CalibrationActions
 
 # Rows join in lots, and each lot is drawn in waves, so that later draws gain from earlier audits.
 _LOT, _WAVE = 1000, 50
-_COINS = random.SystemRandom()
 
 
 class StandingRun:
@@ -37,7 +36,7 @@ class StandingRun:
         for new, rows in self._plan.arrivals:
             if goes_on and self._claim and (why := self._plan.why_it_ends(self._claim, new)):
                 self._end(self._claim, why)
-            _COINS.shuffle(rows)  # input is often sorted, and each lot should be like the others
+            COINS.shuffle(rows)  # input is often sorted, and each lot should be like the others
             size = len(rows) if self._at_once else _LOT
             for start in range(0, len(rows), size):
                 if goes_on:
@@ -129,7 +128,7 @@ class StandingRun:
         for row in wave:
             row.rank = claim.details.get("drawn", 0)
             claim.details["drawn"] = row.rank + 1
-            row.chance, row.coin = next(chances) if row.state == "passing" else 1, _COINS.random()
+            row.chance, row.coin = next(chances) if row.state == "passing" else 1, COINS.random()
             row.sampled = _drawn(row).is_audited
             if row.chance == 1:  # the gate never waits for one of these
                 row.kept = False

@@ -34,7 +34,9 @@ class History:
 
     def serve(self, *first):
         def answer(seen):
-            return Answer(label_of(seen.prompt, seen.model), confidence=self.chance.random())
+            # Not from `self.chance`: how many calls are made must not change what is done next.
+            confidence = random.Random(seen.prompt).random()
+            return Answer(label_of(seen.prompt, seen.model), confidence=confidence)
 
         for model in ("small", "large"):
             self.server.on(model, *first, answer)
@@ -179,7 +181,9 @@ def dry_runs_agree(ladder, server, steps, seed=0):
     chance = history.chance
 
     def some(*flags):
-        return [word for flag in flags if chance.random() < 0.2 for word in flag.split()]
+        """The first round has none, so that every command is seen to work."""
+        rate = 0.2 * (step >= len(makers))
+        return [word for flag in flags if chance.random() < rate for word in flag.split()]
 
     def dispatch():
         history.change_input()
@@ -199,12 +203,12 @@ def dry_runs_agree(ladder, server, steps, seed=0):
 
     def prune():
         ladder.age(days=chance.choice([0, 0, 40]))
-        return "prune", "--older-than", chance.choice(["30d", "30d", "soon"])
+        return "prune", "--older-than", *(some("soon") or ["30d"])
 
     def run():
-        step = {"name": "s", "prompt": chance.choice(["{{text}}", "{{text}}", "{{nothing}}"])}
+        only = {"name": "s", "prompt": "".join(["{{text}}", *some("{{nothing}}")])}
         ladder.write("job.jsonl", '{"text": "Row 1"}')
-        ladder.write("job.json", json.dumps({"batch": "job.jsonl", "steps": [step]}))
+        ladder.write("job.json", json.dumps({"batch": "job.jsonl", "steps": [only]}))
         return "run", "job.json", *some("--step nowhere", "--limit 0", "--auto-climb")
 
     makers = [dispatch, trial, promote, calibrate, prune, run]
