@@ -716,7 +716,7 @@ class Ladder:
             self._resources.runner(services, Plan(RunOptions())) as runner,
             runner.holding(id) as active,
         ):
-            action = runner.verification.stage(active, class_, reason, to, force)
+            action = runner.verification().stage(active, class_, reason, to, force)
         result = self._resources.result(Outcome(active.chain, active.dispatch))
         staged = StageResult(*(getattr(result, name) for name in result.__dataclass_fields__))
         staged.stop_reason = action.stop_reason
@@ -762,7 +762,7 @@ class Ladder:
             self._resources.runner(self._resources.services(), Plan(RunOptions())) as runner,
             runner.holding(id) as active,
         ):
-            runner.verification.audit(active, correct)
+            runner.verification().audit(active, correct)
 
     @_operation
     def apply(self, id: Id, *, branch: str | None = None, batch: str | None = None) -> Applied:
@@ -1128,7 +1128,7 @@ class Ladder:
                 try:
                     with runner.holding(chain.last_run.id) as active:
                         runner.services.site.require(active.chain)
-                        done.append(runner.landing.land(active, name, receipts))
+                        done.append(runner.landing().land(active, name, receipts))
                 except Stopped:
                     faults.append("ladder was stopped. The same command applies the rest.")
                     break

@@ -1,7 +1,6 @@
 """`run` from its plan to its report. Each step is a batch, and then a calibration if it asks."""
 
 import contextlib
-import gc
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -112,8 +111,6 @@ class JobRun:
                     is_finished &= self._ask(step, due, proposer)
                 if proposer and not self._is_stopped:
                     self._overrule(step, proposer)
-            if slices[1:]:
-                gc.collect()  # a runner and its parts refer to each other, and to the slice's plan
             # A student learns from the audits of each slice, and so answers more of the next.
             is_due = due is slices[-1] or step.link.learn
             if is_due and step.target and survey.wanted and not self._is_stopped:

@@ -5,7 +5,7 @@ import copy
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ladder.domain.records import Chain, Outcome, Status
@@ -105,9 +105,13 @@ class Runner:
         fallback = Fallback(self._calls, registry, pace, breaker, notifier, stop, plan)
         workspaces = Workspaces(owner.scratch, registry.secrets, notifier, stop)
         checker = Checker(services, fallback, workspaces, notifier, stop, owner.scratch)
-        self.delivery = Delivery(services, lambda: self.landing)
+        self.landing = cache(partial(_landing, services, checker, notifier, owner.label))
+        self.delivery = Delivery(services, self.landing)
         self.staging = Staging(registry, store.bundles)
         conclusion = Conclusion(registry.file.review, self.staging, self.delivery, notifier)
+        self.verification = cache(
+            partial(_verification, services, checker, conclusion, self.staging, owner.label)
+        )
         self.loop = AttemptLoop(
             fallback, checker, workspaces, conclusion, breaker, notifier, stop, plan.many
         )
@@ -122,26 +126,9 @@ class Runner:
             self.delivery,
             brake,
             notifier,
-            lambda: self.verification,
+            self.verification,
             self._submitter,
         )
-
-    # Few runs need these two, so they are imported when they are first used.
-
-    @cached_property
-    def verification(self) -> "Verification":
-        from ladder.runner.verification import Verification
-
-        loop = self.loop
-        return Verification(
-            self.services, loop.checker, loop.conclusion, self.staging, self.owner.label
-        )
-
-    @cached_property
-    def landing(self) -> "Landing":
-        from ladder.runner.landing import Landing
-
-        return Landing(self.services.registry, self.loop.checker, self.notifier, self.owner.label)
 
     def run(self, *, keep: bool = True) -> list[Result]:
         plan = self.plan
@@ -256,7 +243,7 @@ class Runner:
                 return self._check(work)
             case Decide(name, reason, new):
                 with self.holding(name) as active:
-                    judge = self.verification
+                    judge = self.verification()
                     judge.reject(active, reason, new) if reason else judge.accept(active)
                 return Outcome(active.chain, active.dispatch)
             case Routine(routine):
@@ -266,7 +253,7 @@ class Runner:
     def _check(self, work: Recheck) -> Outcome:
         try:
             with self.holding(work.id) as active:
-                judge = self.verification
+                judge = self.verification()
                 unfinished = (
                     judge.move(active, work.onto, work)
                     if work.onto
@@ -391,3 +378,21 @@ class Runner:
 
     def _result(self, outcome: Outcome) -> Result:
         return result_of(outcome, self.services.store.bundles, self.services.registry.secrets)
+
+
+# Few runs need these two, so they are imported when they are first used. They are not methods: a
+# part that referred back to the runner would keep a finished plan in memory.
+
+
+def _verification(
+    services: Services, checker: Checker, conclusion: Conclusion, staging: Staging, who: str
+) -> "Verification":
+    from ladder.runner.verification import Verification
+
+    return Verification(services, checker, conclusion, staging, who)
+
+
+def _landing(services: Services, checker: Checker, notifier: Notifier, who: str) -> "Landing":
+    from ladder.runner.landing import Landing
+
+    return Landing(services.registry, checker, notifier, who)

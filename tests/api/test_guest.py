@@ -3,7 +3,9 @@
 import asyncio
 import csv
 import fcntl
+import gc
 import importlib
+import json
 import os
 import random
 import signal
@@ -15,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ladder import Ladder
+from ladder.plans.plan import Plan
 from tests.support.server import Held
 
 MANY_LADDERS = """
@@ -145,3 +148,18 @@ def test_no_subprocess_runs_under_the_write_lock(api, ladder, server, monkeypatc
     monkeypatch.setattr(subprocess, "run", probing)
     api.apply(api.promote(staged.id)[0].id)
     assert (len(under_lock) > 10, any(under_lock)) == (True, False)
+
+
+def test_a_finished_plan_is_freed_at_once(api, ladder, server):
+    """A large job makes a plan for each slice of its rows, and they must not pile up."""
+    server.on("small", "bug")
+    ladder.batch({"text": f"Row {n}"} for n in range(60))
+    step = {"name": "team", "prompt": "{{text}}", "choices": ["bug", "billing"], "match": 0.5}
+    job = ladder.write("job.json", json.dumps({"batch": "tasks.jsonl", "steps": [step]}))
+    gc.collect()
+    gc.disable()
+    try:
+        assert api.run(job, budget=9).rows == 60
+        assert not [x for x in gc.get_objects() if issubclass(type(x), Plan)]
+    finally:
+        gc.enable()
