@@ -97,7 +97,7 @@ class JobRun:
         plan, store, claims = self._plan, self._services.store, self._services.store.claims
         for warning in warnings_of(step, survey):
             self._services.progress.warn(warning)
-        if survey.due and not step.target and (ids := store.jobs.proposed(step.batch)):
+        if survey.due and not step.target and (ids := store.rows.proposed(step.batch)):
             store.change_all(ids, transitions.withdraw_proposal)
         before = [claim.updated_at for claim in claims.every(step.batch)]
         is_finished, slices = True, list(plan.slices(step, survey)) or [[]]

@@ -17,14 +17,13 @@ TABLE = Kind("table", is_an_export, is_table=True, takes_corrections=True)
 
 def present_rows(store: Store, batch: str, earlier: bool = False) -> Iterator[tuple[Row, Chain]]:
     """A step's row is pending from when an earlier answer changes until the job is run again."""
-    rows, outdated = store.jobs.listed(batch, earlier=earlier), store.flow.outdated(batch)
+    rows, outdated = store.rows.listed(batch, earlier=earlier), store.flow.outdated(batch)
     return ((x, placeholder(batch, x.key) if x.key in outdated else chain) for x, chain in rows)
 
 
 def table_of(resources: Resources, key: str, earlier: bool, explode: str | None) -> Table:
     store, redact = resources.store(), resources.secrets.redact
-    jobs, job = store.jobs, store.jobs.require(key)
-    source = jobs.latest_step(key)
+    job, source = store.jobs.require(key), store.steps.latest(key)
     key_column = (source and source.id_column) or "key"  # for a row whose columns were pruned
     if job.links and not (explode or earlier):
         from ladder.reports.job import job_table
@@ -33,7 +32,7 @@ def table_of(resources: Resources, key: str, earlier: bool, explode: str | None)
     else:
         rows = (
             (x.data and redact(x.data), chain, resources.result(chain.outcome))
-            for x, chain in present_rows(store, jobs.one_batch(key), earlier)
+            for x, chain in present_rows(store, store.jobs.one_batch(key), earlier)
         )
         table = batch_table(rows, explode and explode.removeprefix("answer."), key_column)
     table.source = source
@@ -47,12 +46,12 @@ def review_sheet_of(resources: Resources, key: str) -> Table:
     for batch in store.jobs.batches(key):
         keys = store.listings.keys_that_wait(batch)
         outdated = store.flow.outdated(batch) if keys else set()
-        for row, chain in store.jobs.with_chains(batch, [x for x in keys if x not in outdated]):
+        for row, chain in store.rows.with_chains(batch, [x for x in keys if x not in outdated]):
             frozen = store.claims.rows_of([chain.id or 0]).get(chain.id or 0)
             waiting.append(Waiting(row, chain, frozen.risk if frozen else None))
     has_steps = len(store.jobs.batches(key)) > 1
     table = review_sheet(waiting, resources.secrets, has_steps)
-    table.source = store.jobs.latest_step(key)
+    table.source = store.steps.latest(key)
     return table
 
 

@@ -202,7 +202,7 @@ def _files(services: Services, job: JobFile, reader: JobReader, step: Step) -> I
         )
 
     folder = reader.folder(step, may_hold_answers=any(patterns))
-    known = services.store.jobs.origins(job.steps[0].batch)
+    known = services.store.rows.origins(job.steps[0].batch)
     if job.output:
         folder.leave_out(job.output)
     faults = []

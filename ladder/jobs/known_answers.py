@@ -85,7 +85,7 @@ def from_a_job(store: Store, key: str) -> tuple[LoadedRows, list[KnownAnswer]]:
     batch = store.jobs.one_batch(key)
     compare = next((x.compare for x in reversed(store.claims.every(batch))), [])
     outdated, records, known = store.flow.outdated(batch), list[tuple[str, Any]](), []
-    for row, chain in store.jobs.listed(batch):
+    for row, chain in store.rows.listed(batch):
         label, task = chain.verdict or next(reversed(chain.labels), None), chain.last_run.task
         if row.attached:
             raise UsageError(f"the rows of {key} are files, which --gold-from cannot send again.")

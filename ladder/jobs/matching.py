@@ -16,7 +16,7 @@ from itertools import count, product
 from ladder.domain.jobs import Row, cells_of
 from ladder.domain.records import BY_CONTENT, shown_key
 from ladder.jobs.batch import Listing
-from ladder.store.jobs import RowHead
+from ladder.store.job_rows import RowHead
 from ladder.support.plural import counted
 
 # Rows with one text are told apart by their other columns, up to this many pairs of them.

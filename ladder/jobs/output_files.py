@@ -205,7 +205,7 @@ class OutputFiles:
         if last.sha256 != sha256(present):
             return "has been edited"
         old = last.table
-        if old.batch and old.batch != new.batch and self.store.jobs.has_pruned_rows(old.batch):
+        if old.batch and old.batch != new.batch and self.store.rows.has_pruned_rows(old.batch):
             return f"is the table of {old.batch}, whose answers have been pruned"
         is_pruned = new.pruned_rows > old.pruned_rows
         return "has answers that have been pruned since" if is_pruned else None

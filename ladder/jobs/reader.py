@@ -291,7 +291,7 @@ class JobReader:
         if "prompt" not in self.fields:
             raise UsageError("--each needs a PROMPT that says what to do with each file.")
         key = self.fields.get("key")
-        known = self._services.store.jobs.origins(key) if key else {}
+        known = self._services.store.rows.origins(key) if key else {}
         return self.folder(step).rows(known, self._progress)
 
     def _of_row(self, row: InputRow) -> Submission:
@@ -349,7 +349,7 @@ class JobReader:
 
     @cached_property
     def _has_old_chains(self) -> bool:
-        return self.key is not None and self._services.store.jobs.has_old_chains(self.key)
+        return self.key is not None and self._services.store.rows.has_old_chains(self.key)
 
     def _with_first_reading(
         self, submission: Submission, first: Callable[[], Fields] | None

@@ -139,7 +139,7 @@ class CalibrationPlan(Plan):
         """The rows that are finished. Any that the reference could not take is refused first."""
         unseen: set[str] | None = None
         has_answers = False
-        for _, chain in self._store.jobs.with_chains(self.batch, keys):
+        for _, chain in self._store.rows.with_chains(self.batch, keys):
             if not (chain.id and claims.is_finished(chain)):
                 self.unfinished += 1
                 continue
@@ -283,7 +283,7 @@ class CalibrationPlan(Plan):
                 self.arrivals.append(Arrival(claim, rows))
         if self.stream and not self.arrivals and self.reference.compare != self.stream.compare:
             # A misspelt field must not end the claim, so try it on the latest rows.
-            list(self._frozen(self._store.jobs.keys(self.batch)[-PAGE:], replace(self.reference)))
+            list(self._frozen(self._store.rows.keys(self.batch)[-PAGE:], replace(self.reference)))
             self.quote, self.unfinished = Quote(), 0
         if self.stream and not self.why_it_ends(self.stream):
             audits = [

@@ -34,7 +34,7 @@ class Corrections:
         """A correction belongs to the row, which another chain may answer by now."""
         if not (chain.superseded and chain.key):
             return chain
-        row, live = self._store.jobs.row_of(chain), self._store.by_key(chain.batch, chain.key)
+        row, live = self._store.rows.row_of(chain), self._store.by_key(chain.batch, chain.key)
         if row and not has_same_text(chain, row, live.reads if live else ()):
             raise UsageError("its row's text has changed since the export. Export the table again.")
         return live or chain

@@ -185,16 +185,16 @@ class BatchPlan(Plan):
         self._skipped |= dict.fromkeys(keys, why)
 
     def commit(self) -> None:
-        jobs, given, warn = self._services.store.jobs, self._given, self._services.progress.warn
+        store, given, warn = self._services.store, self._given, self._services.progress.warn
         if not (given or self._has_key):
             return
         append = self._append or not given
-        while not jobs.register(
+        while not store.jobs.register(
             self._job, given.step, self._listed(), self.changes.to_store, append=append
         ):
             self._match()  # another command has changed the job since
         self._is_stored = True
-        staged, out = jobs.left_behind(self.batch) if self._job.revision else (0, 0)
+        staged, out = store.rows.left_behind(self.batch) if self._job.revision else (0, 0)
         if staged:
             warn(
                 f"{counted(staged, 'bundle')} of this batch came from an earlier input, and "
@@ -232,7 +232,7 @@ class BatchPlan(Plan):
         return self._given.row(place).skipped if is_skipped else None
 
     def _rows(self) -> Iterator[tuple[int, Submission, Chain | None]]:
-        keys, struck = self.changes.keys, self._services.store.jobs.struck(self.batch)
+        keys, struck = self.changes.keys, self._services.store.rows.struck(self.batch)
         # Rows that were struck go last, so that they cannot hold up the rest if it is their fault.
         places = sorted(range(len(keys)), key=lambda place: keys[place] in struck)
         for place, chain in zip(places, self.changes.chains(places, self._is_stored), strict=True):
@@ -242,15 +242,17 @@ class BatchPlan(Plan):
 
     def _unfinished_earlier_rows(self, reader: JobReader) -> Iterator[tuple[Submission, Chain]]:
         """Each is asked as it was when it was listed, whatever the prompt is now."""
-        jobs, registry, site = (
-            self._services.store.jobs,
+        store, registry, site = (
+            self._services.store,
             self._services.registry,
             self._services.site,
         )
-        keys = [key for key in jobs.unfinished(self.batch) if key not in self.changes.given_keys]
+        keys = [
+            key for key in store.rows.unfinished(self.batch) if key not in self.changes.given_keys
+        ]
         to_rebuild: defaultdict[int | None, list[Row]] = defaultdict(list)
         chains: dict[str | None, Chain] = {}
-        for row, chain in jobs.with_chains(self.batch, keys):
+        for row, chain in store.rows.with_chains(self.batch, keys):
             last, retry_halted = chain.last_run, _retries_halted(chain, self.options, registry)
             if chain.id and not site.allows(chain):
                 continue  # its own host carries on with it
@@ -262,7 +264,7 @@ class BatchPlan(Plan):
                 yield Submission(task, last.tier, row.key, chain.mode), chain
         for step_id, rows in to_rebuild.items():
             try:
-                step = jobs.step(step_id)
+                step = store.steps.find(step_id)
                 for submission in reader.of_stored(step, rows) if step else ():
                     if ours := site.adopted(submission.task):
                         self._given.pins.want(ours)

@@ -194,7 +194,7 @@ class CostEstimator:
         """If none of its rows has run on this tier, the tokens of another are taken."""
         here: list[tuple[int, Call, int]] = []
         elsewhere: list[tuple[int, Call, int]] = []
-        for chain in self._store.chains(self._store.jobs.recent_chains(batch, _ROWS_LOOKED_AT)):
+        for chain in self._store.chains(self._store.rows.recent_chains(batch, _ROWS_LOOKED_AT)):
             for dispatch in chain.dispatches:
                 calls = chain.calls_of(dispatch)
                 if first := next((x for x in calls if x.outcome == "answered"), None):

@@ -92,9 +92,9 @@ def rows_as_corrected(
             if step in steps
         }
         own: defaultdict[str, list[Row]] = defaultdict(list)
-        for stored in store.jobs.rows(batch, [key for step, key in texts if step == batch]):
+        for stored in store.rows.with_keys(batch, [key for step, key in texts if step == batch]):
             own[flow.row_key(stored.key, bool(link.for_each))].append(stored)
-        rows = store.jobs.rows(job.key, list(own))
+        rows = store.rows.with_keys(job.key, list(own))
         for row, stages in store.flow.walk(job.key, links, rows, overlay):
             sources = [
                 x

@@ -157,7 +157,7 @@ class Learner:
 
     def rows_of(self, chains: Sequence[Chain]) -> dict[str | None, Row]:
         keys = [chain.key or "" for chain in chains]
-        return {row.key: row for row in self._store.jobs.rows(self._claim.batch, keys)}
+        return {row.key: row for row in self._store.rows.with_keys(self._claim.batch, keys)}
 
     def save(self) -> None:
         if self.ranker.last_label != self._saved_at:

@@ -39,7 +39,7 @@ class Proposer:
             for x, question, _ in store.claims.unclaimed(claim.batch)
             if question == claim.question
         ]
-        for row, chain in store.jobs.with_chains(claim.batch, keys):
+        for row, chain in store.rows.with_chains(claim.batch, keys):
             answer, last = answer_cells.delivered(chain), chain.last_run
             is_cheap = answer and not (last.parent_id or claim.is_reference(answer))
             if (

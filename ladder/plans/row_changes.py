@@ -17,7 +17,8 @@ from ladder.jobs.batch import Batch
 from ladder.jobs.matching import Matching, warning_of_rows_that_leave
 from ladder.jobs.reader import Services
 from ladder.jobs.rows import attached
-from ladder.store.jobs import ChainHead, Changes, RowHead
+from ladder.store.job_rows import ChainHead, RowHead
+from ladder.store.jobs import Changes
 from ladder.support.plural import counted
 from ladder.support.stop import Stop
 
@@ -68,12 +69,14 @@ class RowChanges:
         A job file's step gives the `positions`, since its job has settled each row's key and place.
         """
         self._services, self._store, self._key, self._given = services, services.store, key, given
-        self._again, jobs = again, services.store.jobs
-        stored = jobs.heads(key, given.evidence if append else None)
-        matching = Matching(given, stored, partial(jobs.rows, key), append, positions is not None)
+        self._again, listed = again, services.store.rows
+        stored = listed.heads(key, given.evidence if append else None)
+        matching = Matching(
+            given, stored, partial(listed.with_keys, key), append, positions is not None
+        )
         self.keys = matching.keys
         self.given_keys = {head.key for head in matching.stored if head}  # as they are stored
-        self._judged = jobs.judged_chains(key)
+        self._judged = listed.judged_chains(key)
         self._superseded: list[int] = []
         self._edited: dict[int, Callable[[Chain], None]] = {}
         self._carried: dict[int, Chain] = {}
@@ -82,7 +85,7 @@ class RowChanges:
         self._ids = [head and self._choose(at, head) for at, head in enumerate(matching.stored)]
         self.positions = positions or range(len(given))
         if append and not positions:
-            self.positions = list(matching.positions(jobs.next_position(key)))
+            self.positions = list(matching.positions(listed.next_position(key)))
         if given and not append:
             self._listed = sum(head.position is not None for head in stored)
             self._drop_the_rest(matching)
@@ -189,7 +192,7 @@ class RowChanges:
             # that the person saw, when those are read again.
             first = by_dispatch.get(chain.verdict.made_in or "") if chain.verdict else None
             judged = first if first and set(reads) - set(chain.reads) else chain
-            before = None if judged.content else self._store.jobs.row_of(judged)
+            before = None if judged.content else self._store.rows.row_of(judged)
             if has_same_text(judged, row, reads, before):
                 return chain
             self.set_aside += _is_in_force(chain)
@@ -245,7 +248,7 @@ class RowChanges:
 
     @cached_property
     def _earlier(self) -> dict[str, list[ChainHead]]:
-        return self._store.jobs.earlier_chains(self._key)
+        return self._store.rows.earlier_chains(self._key)
 
 
 def _is_in_force(chain: Chain) -> bool:

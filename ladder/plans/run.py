@@ -8,6 +8,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from ladder.checks.base import require_fields
@@ -79,7 +80,7 @@ class JobPlan:
     ) -> None:
         require_count(limit, "--limit")
         self.services, self.options, self.file, self.limit = services, options, file, limit
-        self._jobs, self._given, self.steps = services.store.jobs, given, file.up_to(last_step)
+        self._store, self._given, self.steps = services.store, given, file.up_to(last_step)
         self._append, self._is_stored = file.keys.append or not given, False
         self.rows: Counter[Status] = Counter()  # the job's, as the last survey found them
         self._touched: set[str] = set()
@@ -88,11 +89,11 @@ class JobPlan:
         ]
         rows = [(row.key, row.digest, row.content) for row in given.given]
         self.work = digest([steps, rows, self._append])  # the same on any host that has these files
-        job_keys.require_free_keys(self._jobs, file, services.progress)
+        job_keys.require_free_keys(self._store.jobs, file, services.progress)
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
-        for warning in warnings_of_changed_steps(self._jobs, file, self._stored_form):
+        for warning in warnings_of_changed_steps(self._store, file, self._stored_form):
             services.progress.warn(warning)
         if not given:
             services.progress.note("the input has no rows, so the job's rows stay as they were")
@@ -120,10 +121,10 @@ class JobPlan:
                 row.key, row.position = key, self._positions[place]
                 yield row
 
-        with self.services.store.locks.held(self.file.key):  # so that only one host renames
-            if renamed := renamed_steps(self._jobs, self.file, self._stored_form):
-                self._jobs.rename_steps(self._job, renamed)
-        while not self._jobs.register(
+        with self._store.locks.held(self.file.key):  # so that only one host renames
+            if renamed := renamed_steps(self._store, self.file, self._stored_form):
+                self._store.jobs.rename_steps(self._job, renamed)
+        while not self._store.jobs.register(
             self._job,
             self._given.step,
             listed(),
@@ -134,17 +135,20 @@ class JobPlan:
         self._is_stored, self._keys = True, self._matching.keys
         del self._matching, self._heads
         self._given.given.clear()  # they served only to match the rows, and are many
-        for batch in set(self._jobs.children(self.file.key)) - {x.batch for x in self.file.steps}:
-            self.services.store.flow.relist(batch, (), dict.fromkeys(self._jobs.keys(batch), True))
+        present = {step.batch for step in self.file.steps}
+        for batch in set(self._store.jobs.children(self.file.key)) - present:
+            self._store.flow.relist(batch, (), dict.fromkeys(self._store.rows.keys(batch), True))
 
     def survey(self, overlay: Overlay | None = None) -> list[Survey]:
         """Of every step that is to run. A dry run gives the answers that it assumes."""
         surveys, places = [Survey() for _ in self.steps], {x: n for n, x in enumerate(self._keys)}
-        versions = [self._jobs.step_id(step.batch, self._stored_form(step)) for step in self.steps]
+        versions = [
+            self._store.steps.id_of(step.batch, self._stored_form(step)) for step in self.steps
+        ]
         links, self.rows = [step.link for step in self.steps], Counter()
         if overlay is not None:  # it also assumes that each claim will cover its rows
             links = [link._replace(needs_a_claim=False) for link in links]
-        for row, stages in self.services.store.flow.walk(
+        for row, stages in self._store.flow.walk(
             self.file.key, links, self._every_row(places), overlay
         ):
             place = places.get(row.key)
@@ -164,14 +168,14 @@ class JobPlan:
         return Wanted(step.target, keys.reference, None, compare, is_standing)
 
     def drops_rows(self, step: JobStep, survey: Survey) -> bool:
-        return not survey.wanted.issuperset(self._jobs.keys(step.batch))
+        return not survey.wanted.issuperset(self._store.rows.keys(step.batch))
 
     def relist(self, step: JobStep, survey: Survey) -> None:
         """Takes out of the step the rows that no longer reach it."""
-        gone = [key for key in self._jobs.keys(step.batch) if key not in survey.wanted]
-        rows = set(self._jobs.keys(self.file.key)) if gone else set()
+        gone = [key for key in self._store.rows.keys(step.batch) if key not in survey.wanted]
+        rows = set(self._store.rows.keys(self.file.key)) if gone else set()
         outdated = {x: flow.row_key(x, bool(step.link.for_each)) in rows for x in gone}
-        self.services.store.flow.relist(step.batch, survey.settled, outdated)
+        self._store.flow.relist(step.batch, survey.settled, outdated)
 
     def slices(self, step: JobStep, survey: Survey) -> Iterator[list[Due]]:
         """A large step is planned and run a part at a time, so that it takes little memory."""
@@ -185,7 +189,7 @@ class JobPlan:
 
     def proposer(self, step: JobStep) -> Proposer | None:
         question = self._stored_form(step).question
-        return Proposer.of(self.services.store, step.batch, question) if step.link.learn else None
+        return Proposer.of(self._store, step.batch, question) if step.link.learn else None
 
     @contextlib.contextmanager
     def batch_plan(self, step: JobStep, due: list[Due]) -> Iterator[BatchPlan | None]:
@@ -240,28 +244,28 @@ class JobPlan:
                 survey.due.append(Due(source, piece.key, piece.given, position, piece.is_assumed))
 
     def _every_row(self, places: dict[str, int]) -> Iterator[Row]:
-        key, jobs = self.file.key, self._jobs
+        key, listed = self.file.key, self._store.rows
         if self._is_stored:
-            yield from jobs.rows(key, jobs.keys(key))
+            yield from listed.with_keys(key, listed.keys(key))
             return
         if self._append and self._job.revision:
-            yield from jobs.rows(key, [x for x in jobs.keys(key) if x not in places])
+            yield from listed.with_keys(key, [x for x in listed.keys(key) if x not in places])
         for name, place in places.items():
             row = self._given.row(place)
             row.key, row.position = name, self._positions[place]
             yield row
 
     def _match(self) -> None:
-        key, given, jobs = self.file.key, self._given, self._jobs
-        stored = jobs.find(key) or Job(key)
+        key, given, listed = self.file.key, self._given, self._store.rows
+        stored = self._store.jobs.find(key) or Job(key)
         self._job = stored._replace(
             file=job_keys.owner_of(stored, self.file), links=self.file.links
         )
-        self._heads = jobs.heads(key, given.evidence if self._append else None)
+        self._heads = listed.heads(key, given.evidence if self._append else None)
         found = self._matching = Matching(
-            given, self._heads, lambda keys: jobs.rows(key, keys), self._append
+            given, self._heads, partial(listed.with_keys, key), self._append
         )
-        first_free = jobs.next_position(key)
+        first_free = listed.next_position(key)
         self._positions = list(found.positions(first_free) if self._append else range(len(given)))
         # Until they are stored, rows that are to be renamed are found under their old keys.
         self._keys = [x.key if x else new for x, new in zip(found.stored, found.keys, strict=True)]

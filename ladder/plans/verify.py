@@ -59,7 +59,7 @@ class RecheckPlan(Plan):
         self._dropped: Counter[str] = Counter()
         # Only ids are kept, so that a large batch need not fit in memory.
         self._rows = [
-            (row.key, self._check(row, chain)) for row, chain in services.store.jobs.listed(batch)
+            (row.key, self._check(row, chain)) for row, chain in services.store.rows.listed(batch)
         ]
         super().__init__(options, batch=batch)
         self.size, self.may_share_prefixes = len(self._rows), False
@@ -72,7 +72,7 @@ class RecheckPlan(Plan):
         )
 
     def work(self) -> Iterator[tuple[int, Work]]:
-        others = self._services.store.jobs.with_chains(
+        others = self._services.store.rows.with_chains(
             self.batch, [k for k, x in self._rows if not x]
         )
         return enumerate(check or Reuse(next(others)[1]) for _, check in self._rows)

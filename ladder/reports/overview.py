@@ -72,7 +72,7 @@ def _shares(store: Store, batch: str, statuses: Counter[Status]) -> Iterator[Lab
     draws, outdated = _Draws(store, batch), store.flow.outdated(batch)
     observed = defaultdict[str, Counter[Observed]](Counter)
     delivered = defaultdict[str, Counter[str | None]](Counter)
-    for row, chain in store.jobs.listed(batch):
+    for row, chain in store.rows.listed(batch):
         statuses[Status.PENDING if row.key in outdated else chain.outcome.status] += 1
         task = chain.last_run.task
         if row.key in outdated or not (chain.attempts and (task.choices or task.schemas)):

@@ -142,7 +142,7 @@ def queue_of(
     queue.at_provider = out_at_providers(store, batch)
     for name in {row.batch for row in rows if row.batch}:
         reasons = ["\n".join(row.reasons) for row in rows if row.batch == name]
-        if points_at_the_check(set(reasons), len(reasons)) and len(reasons) >= store.jobs.started(
+        if points_at_the_check(set(reasons), len(reasons)) and len(reasons) >= store.rows.started(
             name
         ):
             queue.doubtful_checks.append(name)

@@ -129,7 +129,7 @@ class Checker:
         context.matcher = self.services.matcher
         context.scratch = self.scratch
         if task.checks_read_the_row:
-            stored = None if active.row else self.services.store.jobs.row_of(active.chain)
+            stored = None if active.row else self.services.store.rows.row_of(active.chain)
             context.row = stored.data if stored else active.row
         if tree and task.check:
             context.variables = _imports_from_the_worktree(context, tree)

@@ -69,8 +69,8 @@ class Collection:
         taken = self._fetch(self._collector.take(self._name))
         if abandon:
             self._abandon(taken)
-        run.summary.total = len(loose_rows) + sum(len(store.jobs.keys(x)) for x in named)
-        rows = (chain for name in named for _, chain in store.jobs.listed(name))
+        run.summary.total = len(loose_rows) + sum(len(store.rows.keys(x)) for x in named)
+        rows = (chain for name in named for _, chain in store.rows.listed(name))
         results = self._receive(itertools.chain(rows, store.chains(loose_rows)), keep=keep)
         self._finish(taken)
         run.summary.was_batched = True

@@ -34,8 +34,8 @@ class Delivery:
                 chain.replaces = sha256(path.read_bytes()) if path.is_file() else None
 
     def write_output(self, chain: Chain, task: Task, attempt: Attempt) -> None:
-        task, jobs = chain.redirected(task), self._services.store.jobs
-        if not (task.output and jobs.is_current(chain)):
+        task, rows = chain.redirected(task), self._services.store.rows
+        if not (task.output and rows.is_current(chain)):
             return
         path = Path(task.cwd, task.output)
         if self._services.site.is_foreign(chain):
@@ -45,7 +45,7 @@ class Delivery:
 
         def may_replace(present: bytes) -> bool:
             """An earlier release kept no record of its files, so go by the stored answers."""
-            replies = (*(each.text for each in chain.attempts), *jobs.earlier_answers(chain))
+            replies = (*(each.text for each in chain.attempts), *rows.earlier_answers(chain))
             stored = (task.answer_in(reply).encode() for reply in replies if reply)
             return sha256(present) == chain.replaces or present in stored
 

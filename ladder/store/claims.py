@@ -12,7 +12,7 @@ from typing import Any
 from ladder.domain.claims import Claim, ClaimRow, Fates
 from ladder.domain.records import OPERATOR, Chain
 from ladder.store.database import Db, marks
-from ladder.store.jobs import IS_LISTED, LIVE_CHAIN, within
+from ladder.store.job_rows import IS_LISTED, LIVE_CHAIN, within
 from ladder.store.ledger import Ledger
 from ladder.support.files import write_all_atomically
 

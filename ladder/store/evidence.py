@@ -4,7 +4,7 @@ import json
 import time
 
 from ladder.escalation import TABLE
-from ladder.store.jobs import within
+from ladder.store.job_rows import within
 from ladder.store.ledger import Ledger
 
 _FIRST_ATTEMPTS = """

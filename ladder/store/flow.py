@@ -19,7 +19,8 @@ from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
 from ladder.store.claims import LAST_RUN
 from ladder.store.database import Db
-from ladder.store.jobs import LIVE_CHAIN, Changes, Jobs
+from ladder.store.job_rows import LIVE_CHAIN, JobRows
+from ladder.store.jobs import Changes, Jobs
 from ladder.store.ledger import Ledger
 from ladder.support.redact import Secrets
 
@@ -58,8 +59,11 @@ _OF_ITEMS = _ANSWERED.format("r.key > asked.value || '#' AND r.key < asked.value
 
 
 class Flow:
-    def __init__(self, ledger: Ledger, jobs: Jobs, bundles: Bundles, secrets: Secrets) -> None:
-        self._ledger, self._jobs, self._bundles, self._secrets = ledger, jobs, bundles, secrets
+    def __init__(
+        self, ledger: Ledger, jobs: Jobs, rows: JobRows, bundles: Bundles, secrets: Secrets
+    ) -> None:
+        self._ledger, self._jobs, self._rows = ledger, jobs, rows
+        self._bundles, self._secrets = bundles, secrets
 
     def walk(
         self, job: str, links: Sequence[Link], rows: Iterable[Row], overlay: Overlay | None = None
@@ -80,7 +84,7 @@ class Flow:
 
     def stored(self, job: Job) -> Iterator[tuple[Row, list[Stage]]]:
         """`walk`, for the job as its last run left it."""
-        rows = self._jobs.rows(job.key, self._jobs.keys(job.key))
+        rows = self._rows.with_keys(job.key, self._rows.keys(job.key))
         return self.walk(job.key, job.links, rows)
 
     def still_needed(self) -> set[tuple[str, str]]:
@@ -104,7 +108,7 @@ class Flow:
             return set()
         walked = self.stored(job._replace(links=job.links[: keys.index(batch) + 1]))
         current = {x.key for _, stages in walked for x in stages[-1].answered}
-        return set(self._jobs.keys(batch)) - current
+        return set(self._rows.keys(batch)) - current
 
     def relist(
         self, batch: str, moved: Iterable[tuple[int, str]], gone: Mapping[str, bool]
@@ -115,7 +119,7 @@ class Flow:
         with a bundle, and is found again if the row comes back.
         """
         now = time.time()
-        chains = self._jobs.with_chains(batch, list(gone))
+        chains = self._rows.with_chains(batch, list(gone))
         retired = [x.id for row, x in chains if x.id and (gone[row.key] or x.staged_dispatch)]
 
         def relist(db: Db) -> None:
@@ -156,7 +160,7 @@ class Flow:
             else:
                 answered, unusual[key] = Answered(key, Status.PENDING), (parent, is_vouched_for)
             found[parent][key] = answered
-        for row, chain in self._jobs.with_chains(batch, list(unusual)):
+        for row, chain in self._rows.with_chains(batch, list(unusual)):
             parent, is_vouched_for = unusual[row.key]
             found[parent][row.key] = answered_by(chain, bool(is_vouched_for))._replace(
                 digest=row.digest, attached=row.attached, step=row.step

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from ladder.store.jobs import IS_LISTED, within
+from ladder.store.job_rows import IS_LISTED, within
 from ladder.store.ledger import Ledger
 
 _STAGED = f"""

@@ -11,7 +11,7 @@ from ladder.escalation import Failure
 from ladder.store.bundles import Bundles
 from ladder.store.chains import Chains
 from ladder.store.database import Db, marks
-from ladder.store.jobs import IS_LISTED, within
+from ladder.store.job_rows import IS_LISTED, within
 from ladder.store.ledger import Ledger
 from ladder.store.locks import Locks
 from ladder.store.owners import Owner

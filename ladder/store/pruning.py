@@ -11,7 +11,7 @@ from ladder.domain.task import BLANK
 from ladder.store.bundles import FOLDERS, Bundles
 from ladder.store.chains import Chains
 from ladder.store.database import Db, marks
-from ladder.store.jobs import LIVE_CHAIN
+from ladder.store.job_rows import LIVE_CHAIN
 from ladder.store.ledger import Ledger
 from ladder.support.files import remove_tree
 

@@ -6,7 +6,7 @@ from ladder.domain.budgets import Limit
 from ladder.escalation import LEARNED, TABLE
 from ladder.provider_registry.schema import Budget
 from ladder.store.database import Db
-from ladder.store.jobs import within
+from ladder.store.job_rows import within
 from ladder.store.ledger import Ledger
 
 # A call to a calibration's reference that was drawn at random. It is no climb, and no failure.

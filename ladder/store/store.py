@@ -31,6 +31,7 @@ from ladder.store.chains import Chains
 from ladder.store.database import PAGE, Db, marks
 from ladder.store.evidence import Evidence
 from ladder.store.files import Files
+from ladder.store.job_rows import JobRows
 from ladder.store.jobs import Jobs
 from ladder.store.lane_health import Cooldown, LaneHealth
 from ladder.store.ledger import Ledger
@@ -39,6 +40,7 @@ from ladder.store.outputs import Outputs
 from ladder.store.owners import Announcements, Owner
 from ladder.store.provider_batches import ProviderBatches
 from ladder.store.sqlite import SqliteDb
+from ladder.store.step_versions import StepVersions
 from ladder.support import locks
 from ladder.support.files import remove_tree
 from ladder.support.redact import Secrets
@@ -91,7 +93,9 @@ class Store:
             secrets, Files(self._ledger, secrets), place_of(folder) if server else ""
         )
         self.bundles = Bundles(folder / "bundles", self._ledger, self._chains, secrets)
-        self.jobs = Jobs(self._ledger, self._chains, self.bundles, secrets)
+        self.steps = StepVersions(self._ledger, self._chains.files)
+        self.jobs = Jobs(self._ledger, self._chains, self.steps, self.bundles, secrets)
+        self.rows = JobRows(self._ledger, self._chains, self.jobs, secrets)
         self.lane_health = LaneHealth(self._ledger, self._chains, self.bundles)
         self.evidence = Evidence(self._ledger)
         self.outputs = Outputs(self._ledger)
@@ -106,7 +110,7 @@ class Store:
     def flow(self) -> "Flow":
         from ladder.store.flow import Flow
 
-        return Flow(self._ledger, self.jobs, self.bundles, self._secrets)
+        return Flow(self._ledger, self.jobs, self.rows, self.bundles, self._secrets)
 
     @cached_property
     def claims(self) -> "Claims":
