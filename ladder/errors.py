@@ -24,8 +24,8 @@ class Unreadable(UsageError):
     def __init__(self, faults: Sequence[str]) -> None:
         self.faults = list(dict.fromkeys(faults))
         remedy = (
-            f"To go on without {'them' if self.faults[1:] else 'it'}, add --skip-unreadable, or "
-            "`skip_unreadable: true` in a job file."
+            f"To go on without {'them' if self.faults[1:] else 'it'}, add --skip-unreadable. For a "
+            "job file, write `skip_unreadable: true` in the file instead."
         )
         super().__init__("\n  ".join([*self.faults, remedy]))
 

@@ -8,6 +8,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
@@ -250,6 +251,7 @@ class Ladder:
         options = RunOptions(*spending, retry_halted, None)
         services = self._resources.services(overwrite)
         job = JobFile(services, file)
+        options = replace(options, is_in_stages=bool(job.steps[1:] or job.steps[0].target))
         with job_input.read(services, job) as given:
             if job.output:
                 tables.require_a_format(job.output, job.locate("output"))
@@ -1099,6 +1101,11 @@ class Ladder:
         rows = [row for row in store.listings.staged() if row.id in wanted]
         return to_usd(sum(CostEstimator(self._resources.registry, store).of_staged(rows)))
 
+    @_operation
+    def _is_a_step(self, batch: str) -> bool:
+        """For the command's messages: whether the batch belongs to a job file."""
+        return bool(self._resources.store().jobs.parent_of(batch))
+
     def _collect_first(self, services: Services, batch: str | None, jobs: int) -> list[str]:
         """For a command that goes on to report the rows itself. Returns remarks for its summary."""
         if batch is None or not services.store.provider_batches.open(batch):
@@ -1108,13 +1115,19 @@ class Ladder:
     def _correct(self, services: Services, corrections: "Corrections") -> list[Result]:
         if not (ids := list(corrections.by_chain)):
             return []
-        results = []
+        results, batches = [], set()
         with self._resources.runner(services, Plan(RunOptions())) as runner:
             corrections.store(runner.owner.label)
             for chain in services.store.chains(ids):
                 if answer := chain.answer_of(chain.last_run):
                     runner.delivery.write_output(chain, chain.last_run.task, answer)
                 results.append(self._resources.result(chain.outcome))
+                batches.add(chain.batch)
+        for batch in sorted(batches - {""}):
+            if services.store.claims.is_unfinished(batch):
+                services.progress.note(
+                    f"to finish the calibration of {batch}, run `calibrate` or its job again"
+                )
         return results
 
     def _land(self, chains: list["Chain"], pattern: str | None) -> list[Applied]:

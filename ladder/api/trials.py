@@ -90,7 +90,10 @@ def planned(
         for name, file in wanted.task_files.items()
     }
     if wanted.variants and wanted.fields["prompt"] and any(x.own_prompt for x in readers.values()):
-        raise UsageError("the PROMPT would replace each variant's own. Leave it out.")
+        raise UsageError(
+            "the PROMPT would replace each variant's own. Leave it out. If it was meant as another "
+            "variant, write --variant before each file."
+        )
     rows, known = _rows(services, wanted, readers)
     with contextlib.ExitStack() as stack:
         variants = [

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
@@ -60,7 +61,20 @@ class _Command(TyperCommand):
         for option, count in Counter(given).items():
             if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
                 terminal.remark(f"warning: {option.opts[0]} takes one value, so the last is used")
-        return super().parse_args(ctx, args)
+        ctx.allow_extra_args = True
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            raise UsageError(f"{self.name} did not expect {extra[0]!r}. {self._remedy(extra)}")
+        return extra
+
+    def _remedy(self, extra: list[str]) -> str:
+        values = {x.name: x.metavar for x in self.params}
+        has_arguments = any(x.param_type_name == "argument" for x in self.params)
+        if values.get("batch") == "KEY" and not has_arguments and not extra[1:]:
+            return f"To name a batch, write --batch {shlex.quote(extra[0])}."
+        return (
+            "Put quotes around text that has spaces, and write a list with no spaces, as in a,b. "
+            f"`ladder {self.name} -h` shows an example."
+        )
 
 
 class _Group(TyperGroup):
@@ -116,11 +130,15 @@ def _root(
 
 
 def run(arguments: list[str]) -> None:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "-h"]
     # A shell that asks for completions gives no arguments either.
     if arguments in ([], ["-h"]) and "_LADDER_COMPLETE" not in os.environ:
         from ladder.cli import short_help
 
-        commands = map(_Commands().__getitem__, (*_PANELS["Start here"], "calibrate"))
+        commands = map(
+            _Commands().__getitem__, (*_PANELS["Start here"], "calibrate", "verify", "show")
+        )
         terminal.write(short_help.of_the_program(commands))
         raise SystemExit(0 if arguments else UsageError.exit_code)
     app = typer.Typer(cls=_Group, no_args_is_help=True, rich_markup_mode="markdown")

@@ -54,7 +54,12 @@ def outcome(context: Context, result: "Result", facts: "Explanation") -> None:
     elif status == Status.UNMET:
         best = [f"best text:\n{result.best_text}"] if result.best_text else []
         lines = [give_up_line(result, facts), *map(_bullet, result.reasons), *best]
-        tell("\n".join([*lines, f"receipt: {context.command('show', name)}"]))
+        lines += [
+            "ladder has given up. Mend the prompt or the check, or give the answer yourself: "
+            + context.command("verify", name, "--set", "TEXT"),
+            f"receipt: {context.command('show', name)}",
+        ]
+        tell("\n".join(lines))
     else:
         why = f": {result.failure_class}" if result.failure_class else ""
         headline = f"{_HEADLINES[status].format(tier=result.tier)}{why} ({bill})"
@@ -94,6 +99,8 @@ def summary(context: Context, tally: "Summary") -> None:
     lines += _next_for_many(context, tally)
     if batch:
         lines.append(f"results: {context.command('results', batch, '--table')}")
+        if context.ladder._is_a_step(batch):
+            lines.append("to bring the job's later steps and its output up to date, run it again")
     (context.notice if tally.is_news else context.info)("\n".join(lines))
 
 

@@ -235,4 +235,4 @@ def _no_header(name: str, readings: list[Records], wanted: Set[str]) -> UsageErr
     missing = min(wanted - set(likeliest))
     # Whole or not at all, since a part of a key would not be recognised and hidden.
     hint = suggestion(missing, islice((x for x in likeliest.values() if len(x) <= 100), 20))
-    return MissingColumn(f"{name} has no header with a column {missing!r}. {hint}", missing)
+    return MissingColumn(f"{name} has no column {missing!r}. {hint}", missing)

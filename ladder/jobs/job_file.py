@@ -130,6 +130,8 @@ class JobFile:
     def __init__(self, services: Services, path: FilePath) -> None:
         self._services, self.path = services, Path(os.path.expanduser(path))
         self.folder = os.path.dirname(self.path)
+        if not self.path.is_file() and (meant := Path(f"{self.path}.yaml")).is_file():
+            raise UsageError(f"{path} is not a job file. Did you mean {meant}?")
         self.document = data_files.load(self.path, MAX_TASK_BYTES)
         self._faults: list[str] = []
         for place in self.document.duplicates:
@@ -226,7 +228,9 @@ class JobFile:
             self._fault((*place, "match"), "cannot compare patches. Leave it out.")
         elif keys.reference not in (None, *order):
             hint = suggestion(keys.reference, order)
-            self._fault((*place, "reference"), f"is not a rung of the climb. {hint}")
+            self._fault(
+                (*place, "reference"), f"is neither a tier of the ladder nor `person`. {hint}"
+            )
 
     def _student(self, place: Place, keys: StepKeys, task: Task) -> str | None:
         if not (name := DEFAULT_MODEL if keys.learn is True else keys.learn):

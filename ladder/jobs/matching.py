@@ -27,7 +27,8 @@ def warning_of_rows_that_leave(left: int, listed: int, remedy: str) -> Iterator[
     if left * 2 > listed:
         yield (
             f"this input lacks {left:,} of the key's {counted(listed, 'row')}, so they leave "
-            f"`results`. If it holds only the new rows, add {remedy}"
+            f"`results`. If it holds only the new rows, add {remedy}. To get the others back, then "
+            "send their input once more: their answers are kept, so that is free"
         )
 
 
@@ -48,6 +49,7 @@ class Matching:
             self._pair(lambda at: given[at].key, lambda x: x.key)
         else:
             self._pair_by_evidence(load, append)
+        self._adds, self._load = append and not by_key_alone, load
         self.renamed: dict[str, str] = {}
         self.keys = self._choose_keys({head.key for head in stored})
 
@@ -55,6 +57,22 @@ class Matching:
         """For added rows: one that is sent again stays in its place, and the others go last."""
         fresh = count(first_free)
         return (x.position if x and x.position is not None else next(fresh) for x in self.stored)
+
+    def warnings(self) -> Iterator[str]:
+        """An export that numbers its rows from 1 each night would replace its own history."""
+        batch = self._batch
+        if not self._adds or batch.step.format == "each":
+            return
+        pairs = zip(batch.given, self.stored, strict=True)
+        edited = {x.key: given for given, x in pairs if x and x.digest not in (None, given.digest)}
+        earlier = (row for row in self._load(list(edited)) if row.data)
+        count = sum(row.content(batch.reads) != edited[row.key].content for row in earlier)
+        if count * 2 > len(batch):
+            yield (
+                f"this replaces {counted(count, 'earlier row')}, since the input has the same ids "
+                "with other text. If these are new rows, give them ids of their own, and send the "
+                "earlier input once more: its answers are kept, so that is free"
+            )
 
     def _pair_by_evidence(
         self, load: Callable[[Sequence[str]], Iterable[Row]], append: bool

@@ -106,8 +106,8 @@ def _require_a_lane_that_edits(task: Task, registry: Registry, tier: str) -> Non
 
         root_of(task.repo or "")  # a folder that is no checkout is the likelier slip
         raise UsageError(
-            f"no lane from {tier} up is an agent, so none could change --repo by itself. Add "
-            "--edit GLOB or --write PATH; or --read-only if no file is to change."
+            "say which files the model may change, with --edit GLOB or --write PATH, or add "
+            f"--read-only. Only an agent can choose them itself, and no lane from {tier} up is one."
         )
 
 

@@ -32,7 +32,7 @@ from ladder.jobs.preflight import (
 from ladder.jobs.repo_files import RepoFiles
 from ladder.jobs.rows import InputOptions, InputRow, LoadedRows, RowReader, of_a_frame, records_of
 from ladder.jobs.secret_files import Screen, SecretFiles
-from ladder.jobs.template import OutputPattern
+from ladder.jobs.template import OutputPattern, Template
 from ladder.lanes.request import HOLDS_A_KEY
 from ladder.provider_registry.registry import Registry
 from ladder.routing.entry import EntryRouter
@@ -138,6 +138,11 @@ class JobReader:
             raise UsageError(f"--{needy.replace('_', '-')} is about a batch. Add --batch FILE.")
         self._require_no_split()
         fields = self._without_unreadable(self.fields)
+        if columns := Template(self.fields).required:
+            self._progress.warn(
+                f"{{{{{min(columns)}}}}} is sent as it is typed, since this is a single task. To "
+                "fill it from each row of a table, give the table with --batch FILE"
+            )
         if text := piped() if callable(piped) else piped:
             if not isinstance(text, str):
                 raise UsageError(f"piped should be text, and not {type(text).__name__}.")

@@ -1,8 +1,10 @@
 """The repository's files that go with a task, each under its path from `--repo`."""
 
+import difflib
 import os
 from collections.abc import Callable
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from ladder.domain.attachments import Attachment
@@ -15,6 +17,7 @@ from ladder.support.files import MB, read_bytes
 from ladder.support.globs import has_wildcard, is_inside_repository, matches, permits
 
 MAX_FILES = 500
+_ALIKE = 0.85  # a slip of a letter or two, and not a new file beside its like
 
 
 class RepoFiles:
@@ -63,6 +66,10 @@ class RepoFiles:
                         f"--edit {glob} matches no file in {repo}. Correct it or, for files that "
                         "are to be created, name them or their folder with no wildcard."
                     )
+            for name in () if base else filterfalse(has_wildcard, globs):
+                is_new = not os.path.lexists(Path(repo, name))
+                if is_new and (like := difflib.get_close_matches(name, listed, 1, _ALIKE)):
+                    self._warn(f"--edit {name} does not exist yet. Did you mean {like[0]}?")
         if len(paths) > MAX_FILES:
             raise UsageError(f"--edit matches over the limit of {MAX_FILES} files. Narrow it.")
         files, size = [], 0

@@ -127,7 +127,9 @@ class CalibrationPlan(Plan):
         name = wanted.reference or (earlier.tier if earlier else registry.order[-1])
         if name not in (*registry.order, PERSON):
             hint = suggestion(name, (*registry.order, PERSON))
-            raise UsageError(f"--reference {name} is not a rung of the climb. {hint}")
+            raise UsageError(
+                f"--reference {name} is neither a tier of the ladder nor `person`. {hint}"
+            )
         lane = registry.tiers[name].primary if name in registry.order else None
         judge, model = (lane.name, lane.api_name) if lane else (OPERATOR, None)
         compare = sorted(wanted.compare) or (earlier.compare if earlier else [])

@@ -26,6 +26,7 @@ class RunOptions:
     provider_batch: bool = False
     retry_halted: bool = False
     stop_after_rejections: int | None = 0  # None takes the policy's
+    is_in_stages: bool = False  # so what one stage lacks is not the budget that the command needs
 
     def __post_init__(self) -> None:
         if isinstance(self.auto_climb, str):  # as from a setting, where "false" would approve

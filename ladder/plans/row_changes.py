@@ -74,7 +74,7 @@ class RowChanges:
         matching = Matching(
             given, stored, partial(listed.with_keys, key), append, positions is not None
         )
-        self.keys = matching.keys
+        self.keys, self._of_matching = matching.keys, list(matching.warnings())
         self.given_keys = {head.key for head in matching.stored if head}  # as they are stored
         self._judged = listed.judged_chains(key)
         self._superseded: list[int] = []
@@ -116,6 +116,7 @@ class RowChanges:
                 ". Those rows are `needs_review`; see `ladder review`"
             )
         yield from warning_of_rows_that_leave(self._left, self._listed, "--append")
+        yield from self._of_matching
 
     def remarks(self) -> Iterator[str]:
         if kept := len(self._carried) - self._forbidden:

@@ -96,10 +96,12 @@ class JobPlan:
         for warning in warnings_of_changed_steps(self._store, file, self._stored_form):
             services.progress.warn(warning)
         if not given:
-            services.progress.note("the input has no rows, so the job's rows stay as they were")
+            source = given.step.source or "the input"
+            services.progress.note(f"{source} has no rows, so the job's rows stay as they were")
         listed = [x for x in self._heads if x.position is not None and not self._append]
         left = sum(head.key in self._matching.unmatched for head in listed)
-        for warning in warning_of_rows_that_leave(left, len(listed), "`append: true`"):
+        leaving = warning_of_rows_that_leave(left, len(listed), "`append: true`")
+        for warning in (*leaving, *self._matching.warnings()):
             services.progress.warn(warning)
 
     def load_students(self) -> None:

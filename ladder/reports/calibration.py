@@ -199,8 +199,8 @@ class Calibration(Data):
             )
         elif holding:
             caveat = (
-                "Matching is not being right: that model makes mistakes too. Some labels may match "
-                "less often than others."
+                "That model makes mistakes too, so an answer that matches may still be wrong. Some "
+                "labels may match less often than others."
             )
             self.lines[:0] = [*(each.text for each in reversed(holding)), caveat]
             self.lines += self._money(costs, likely, worst, self.standing is not None)

@@ -39,7 +39,7 @@ class StatedClaim(NamedTuple):
                 "None of the answers that were calibrated is in `results` now, so no claim holds."
             )
         if claim.match is None or claim.confidence is None:
-            return "Its calibration is unfinished, so there is no claim yet."
+            return "There is no claim yet. To finish the calibration, run it or its job again."
         if overturned:
             return (
                 f"A reviewer has since refused {counted(overturned, 'answer')} of the sample, so "
@@ -71,7 +71,7 @@ class StatedClaim(NamedTuple):
             fates.waiting, "waiting row" if is_standing or claim.is_by_a_person else "staged row"
         )
         conditions = {
-            f"`calibrate` has decided {counted(fates.undecided, 'more row')}": fates.undecided,
+            f"another run has decided {counted(fates.undecided, 'more row')}": fates.undecided,
             f"{judge} the {waiting}": fates.waiting,
         }
         if unmet := [condition for condition, count in conditions.items() if count]:
@@ -88,8 +88,8 @@ class StatedClaim(NamedTuple):
         tried = len(claim.details.get("tried", ()))
         more = {
             "That holds for the running total, and not for each night": is_standing,
-            f"That includes {gone} since replaced or dropped from the input, so the share among "
-            "the others may be lower": fates.gone,
+            f"That counts {gone} that your table no longer has, so its present rows may match "
+            "less often": fates.gone,
             f"That leaves out {left_out} that you had judged or discarded": fates.left_out,
             f"The confidence allows for the {tried} targets tried on this draw": tried > 1,
             f"It takes no more rows, since {claim.ended}": claim.ended,

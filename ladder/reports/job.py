@@ -71,11 +71,11 @@ class JobQuote(Data):
     __repr__ = repr_of("key", "likely_cost_usd", "max_cost_usd")
 
     def __str__(self) -> str:
-        audits = counted(sum(step.audits for step in self.steps), "audit")
+        tasks = counted(sum(step.to_run for step in self.steps), "task")
+        audits = counted(sum(step.audits for step in self.steps), "answer")
         return (
-            f"{self.key} asks {counted(sum(x.to_run for x in self.steps), 'task')}, and its "
-            f"reference about {audits}: likely {usd_text(self.likely_cost_usd)}, at most "
-            f"{usd_text(self.max_cost_usd)}"
+            f"{self.key} would run {tasks}, and have about {audits} audited: likely "
+            f"{usd_text(self.likely_cost_usd)}, at most {usd_text(self.max_cost_usd)}"
         )
 
 

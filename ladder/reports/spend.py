@@ -37,6 +37,7 @@ class Report:
     limits: list[Limit]
     top_tier: str
     comparison: costs.Comparison  # of the present answers with the top tier alone
+    never_asked: int  # rows that only a student answered
     claims: list[dict[str, Any]]
     waiting: Waiting
     checks_form_only: bool  # of some of the tasks
@@ -130,10 +131,13 @@ class Report:
         lines = [f"The spend includes {listed}."] if listed else []
         if trials := spend.trials_and_advice:
             lines.append(f"The table leaves out {dollars(trials)} for trials and the like.")
+        if self.never_asked:
+            rows = counted(self.never_asked, "row")
+            lines.append(f"The table leaves out {rows} that the student answered with no call.")
         if self.checks_form_only:
             lines.append(
-                "Some checks test only the form of an answer. Their pass rate does not say how "
-                "many answers are right. A model's answer that you corrected counts as a failure."
+                "Some checks test only the form of an answer, so the pass rate is not accuracy. It "
+                "counts the answers that had the right form, and that you did not correct."
             )
         if spend.estimated:
             lines.append(
@@ -237,8 +241,9 @@ def build(
     waiting = Waiting(*store.listings.waiting(scope.batch))
     form_only = any(x.last_run.task.checks_form_only for x in store.chains(queries.examples(scope)))
     overview = None if batch is None else overview_of(store, batch, scope.since)
+    free = sum(count for _, count in queries.never_asked(scope))
     return Report(
-        scope, by, figures, limits, top.name, estimate, claims, waiting, form_only, overview
+        scope, by, figures, limits, top.name, estimate, free, claims, waiting, form_only, overview
     )
 
 

@@ -44,7 +44,7 @@ class Summary:
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
         self.stamps: dict[int, str] = {}  # by chain
-        self.is_recheck = self.was_batched = False
+        self.is_recheck = self.was_batched = self.has_other_budgets = False
         self.remarks: list[str] = []  # the operation's own
         self._held_back = self._held_back_likely = self._room_needed = 0
         self._rejections: Counter[str] = Counter()
@@ -89,8 +89,9 @@ class Summary:
         needed = math.ceil((likely + self._room_needed) * 100 / PER_USD) / 100
         return [
             f"the {rows} that did not fit will likely cost {dollars(likely)}. To send them, run "
-            f"this again with a --budget of ${needed:,.2f} or more, once the registry's budgets "
-            "have that much left"
+            f"this again with a --budget of ${needed:,.2f} or more"
+            + ", once the registry's budgets have that much left"
+            * self.has_other_budgets
         ]
 
     @property

@@ -171,8 +171,8 @@ class Landing:
             if result.failure:
                 reasons = "".join(f"\n  - {reason}" for reason in result.reasons)
                 raise UsageError(
-                    f"merged with {name}, {dispatch.id} does not pass its checks, "
-                    f"{_way_out(active, root, target)}:{reasons}"
+                    f"the patch of {dispatch.id} fails its checks when it is merged with {name}, "
+                    f"{_way_out(active, root, target)}. The checks said:{reasons}"
                 )
         return merge
 
@@ -205,10 +205,10 @@ class Landing:
 
 
 def _way_out(active: ActiveDispatch, root: str, target: str) -> str:
-    command = f"so nothing was changed. `ladder verify {active.dispatch.id} --onto"
+    redo = f"have the work redone there: `ladder verify {active.dispatch.id} --onto"
     if repository.tree_of(root, target) == repository.tree_of(root, repository.snapshot(root)):
-        return f"{command} HEAD` moves the chain to today's tree, and stages it there"
+        return f"so nothing was changed. To {redo} HEAD`"
     return (
-        f"{command} {target[:12]}` moves the chain to that commit, and stages it there. "
-        "`--onto HEAD` would include your uncommitted work; if the patch needs that, commit it"
+        "so nothing was changed. If the patch needs files that you have not committed, commit them "
+        f"and run this again. Otherwise, {redo} {target[:12]}`"
     )

@@ -300,11 +300,14 @@ class Runner:
 
     def _count_if_held_back(self, chain: Chain) -> None:
         dispatch, tiers = chain.dispatches[-1], self.services.registry.tiers
-        if (needed := self._calls.refused.pop(dispatch.id, None)) and dispatch.tier in tiers:
+        needed = self._calls.refused.pop(dispatch.id, None)
+        if needed and dispatch.tier in tiers and not self.plan.options.is_in_stages:
             batched = self.plan.options.provider_batch
             likely = self._estimator.likely(
                 dispatch.task, tiers[dispatch.tier], chain.batch, batched
             )
+            budget = self.services.registry.file.budget
+            self.summary.has_other_budgets = (budget.daily_usd, budget.monthly_usd) != (None, None)
             self.summary.hold_back(min(likely, needed), needed, batched)
 
     @cached_property

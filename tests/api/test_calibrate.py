@@ -60,7 +60,7 @@ def test_the_three_commands(ladder, server):
     assert (found["confidence"], found["reference"]) == (0.95, "heavy")
     assert found["cost_usd"] == pytest.approx(found["sample"] * LARGE)
     assert found["mismatches"] == sum(n % 3 == 0 or n % 10 == 0 for n in asked(server))
-    for words in ("Matching is not being right", "billing → bug", "By label", "reference alone"):
+    for words in ("may still be wrong", "billing → bug", "By label", "reference alone"):
         assert words in ran.err
     assert (claim(ladder)["state"], claim(ladder)["staged"]) == ("waiting", found["staged"])
     assert ladder.json(*CALIBRATE, code=3) | {"cost_usd": 0, "lines": 0} == found | {

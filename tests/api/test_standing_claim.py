@@ -123,7 +123,7 @@ def test_the_claim_counts_what_people_did_to_its_rows(running, ladder):
     assert running.calibrate("--auto-climb", code=None)["standing"]["rows"] == 81
     claim = running.claims()[0]["claim"]
     assert "set by a person (1 row)" in claim and "except for 1 row" in claim
-    assert "1 answer since replaced or dropped" in claim
+    assert "1 answer that your table no longer has" in claim
 
 
 def test_discarded_rows_are_exceptions(nights, ladder):
@@ -140,7 +140,7 @@ def test_rows_that_leave_and_return_get_no_second_draw(running, ladder):
         ladder(*running.words(range(count)))
         assert running.calibrate(code=0)["standing"]["rows"] == 80
     assert (running.coins(), running.asked()) == (coins, asked)
-    assert "since replaced or dropped" not in running.claims()[0]["claim"]
+    assert "no longer has" not in running.claims()[0]["claim"]
 
 
 @pytest.mark.parametrize(("trouble", "code"), [("budget", 6), ("outage", 5)])
@@ -152,7 +152,7 @@ def test_a_run_that_is_cut_short_goes_on_with_the_same_coins(nights, ladder, tro
     first = nights.calibrate("-j", 1, "--budget", 0.05 if trouble == "budget" else 9, code=code)
     coins, covered = nights.coins(), sum(row["covered"] for row in nights.results())
     assert first["status"] == "incomplete" and 0 < covered < 100
-    assert first["standing"]["claim"].startswith(f"Once `calibrate` has decided {100 - covered} ")
+    assert first["standing"]["claim"].startswith(f"Once another run has decided {100 - covered} ")
     assert first["staged"] <= ladder.json("queue")["count"]
     nights.server.on("large", script)
     ladder("lanes", "--clear")

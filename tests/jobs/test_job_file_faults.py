@@ -57,7 +57,7 @@ output: out.csv
         ("name: reply", "name: a.b", 6, "one word"),
         ("triage.json", "gone.json", 5, "gone.json"),
         ("tickets.csv", "gone.csv", 1, "gone.csv"),
-        ("output: out.csv", "id_column: number", 10, "no header with a column"),
+        ("output: out.csv", "id_column: number", 10, "no column"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(ladder, server, old, new, line, message):

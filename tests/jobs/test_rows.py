@@ -52,7 +52,7 @@ def test_a_csv_as_a_spreadsheet_saves_it(read, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("key,question\na,b\n", "no header with a column 'prompt'"),
+        ("key,question\na,b\n", "no column 'prompt'"),
         ("key,prompt\na,One, two\n", "line 2: 3 cells, but the header has 2"),
         ("key,prompt,\na,One, two\n", "line 2: 3 cells, but the header has 2"),
         ('key,prompt\na,"One\nb,Two\n', "line 2: a quoted cell is not closed"),

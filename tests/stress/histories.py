@@ -207,7 +207,7 @@ def dry_runs_agree(ladder, server, steps, seed=0):
 
     def run():
         only = {"name": "s", "prompt": "".join(["{{text}}", *some("{{nothing}}")])}
-        ladder.write("job.jsonl", '{"text": "Row 1"}')
+        ladder.write("job.jsonl", '{"text": "text 1"}')
         ladder.write("job.json", json.dumps({"batch": "job.jsonl", "steps": [only]}))
         return "run", "job.json", *some("--step nowhere", "--limit 0", "--auto-climb")
 

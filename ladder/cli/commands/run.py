@@ -94,7 +94,7 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
         yield f"{step.name}: {_counts(step)}. Spent {usd_text(step.cost_usd)}."
         if step.uncovered:
             answers = counted(step.uncovered, "answer")
-            yield f"  Its claim has yet to cover {answers}, whose rows wait."
+            yield f"  The claim does not cover {answers} yet, so those rows are `pending`."
         yield from (f"  {line}" for line in (step.claim, *step.remarks) if line)
         yield from map(_night, step.nights)
     counts = ", ".join(f"{count:,} {status}" for status, count in job.statuses.items())

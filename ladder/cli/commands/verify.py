@@ -83,6 +83,10 @@ def command(
         return _corrected(context, [result])
     if answer is not None:
         return _verify_file(context, answer, checks, budget)
+    if name and name.lower().endswith((".xlsx", ".csv")) and not (by_hand or batch):
+        context.info(
+            f"to take in a table's corrections: {context.command('verify', '--table', name)}"
+        )
     ladder = context.ladder
     given: dict[str, Any] = asdict(checks) | {"budget": budget, "overwrite": overwrite}
     with Watch(context) as watch:

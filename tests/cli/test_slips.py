@@ -1,0 +1,93 @@
+"""A beginner's slip gets a message that names the way out, and that way works."""
+
+import json
+
+import pytest
+
+ADDING = ("dispatch", "Team? {{text}}", "--batch", "in.csv", "--id-column", "id", "--key", "k")
+
+
+def job_file(ladder, **keys):
+    step = {"name": "team", "prompt": "Team? {{text}}"} | keys.pop("step", {})
+    keys = {"batch": "in.csv", "id_column": "id", "steps": [step]} | keys
+    ladder.write("night.yaml", json.dumps(keys))
+    return "run", "night.yaml"
+
+
+@pytest.mark.parametrize(
+    ("words", "remedy"),
+    [
+        (("report", "night"), "write --batch night"),
+        (("dispatch", "What", "is", "this"), "Put quotes around"),
+        (("run", "night"), "Did you mean night.yaml?"),
+        (("verify", "out.xlsx"), "ladder verify --table out.xlsx"),
+    ],
+)
+def test_a_refusal_says_what_to_type(ladder, words, remedy):
+    job_file(ladder)
+    assert remedy in ladder(*words, code=2).err
+
+
+def test_help_is_a_word_too(ladder):
+    assert ladder("help").out == ladder("-h").out
+    assert ladder("help", "run").out == ladder("run", "-h").out
+
+
+def test_a_placeholder_with_no_batch_is_pointed_out(ladder):
+    assert "{{text}} is sent as it is typed" in ladder("dispatch", "Team? {{text}}").err
+    assert "warning" not in ladder("dispatch", "Explain", stdin="Hello {{name}}").err
+
+
+def test_a_misspelt_file_to_edit_is_pointed_out(ladder, git):
+    words = ("dispatch", "Fix", "--repo", ".", "--check", "true", "--dry-run", "--edit")
+    assert "Did you mean calc.py?" in ladder(*words, "calcc.py").err
+    assert "Did you mean" not in ladder(*words, "parser.py").err
+
+
+@pytest.mark.parametrize("is_a_job_file", [False, True])
+def test_ids_that_start_again_are_pointed_out_and_the_rows_come_back(ladder, server, is_a_job_file):
+    words = job_file(ladder, append=True) if is_a_job_file else (*ADDING, "--append")
+
+    def night(rows):
+        ladder.write("in.csv", f"id,text,seen\n{rows}")
+        return ladder(*words).err
+
+    night("1,Charged twice,May\n2,Cannot sign in,May\n")
+    assert "replaces" not in night("1,Charged twice,June\n")
+    assert "this replaces 1 earlier row" in night("1,Blank export,June\n")
+    night("1,Charged twice,May\n")
+    assert len(server.seen) == 3
+
+
+@pytest.mark.parametrize("is_a_job_file", [False, True])
+def test_rows_that_left_for_want_of_append_come_back_free(ladder, server, is_a_job_file):
+    def night(rows, append):
+        ladder.write("in.csv", f"id,text\n{rows}")
+        flags = (*ADDING, *["--append"] * append)
+        return ladder(*(job_file(ladder, append=append) if is_a_job_file else flags)).err
+
+    night("1,A\n2,B\n", append=False)
+    assert "send their input once more" in night("3,C\n", append=False)
+    night("1,A\n2,B\n", append=True)
+    rows = ladder.rows("results", "night/team" if is_a_job_file else "k")
+    assert (len(rows), len(server.seen)) == (3, 3)
+
+
+def test_a_job_in_stages_names_no_budget_that_only_one_stage_would_fit(ladder):
+    ladder.write("in.csv", "id,text\n1,A\n")
+    assert "with a --budget of" in ladder(*job_file(ladder), "--budget", 0, code=None).err
+    claimed = job_file(ladder, step={"choices": ["Paris", "Lyon"], "match": 0.9})
+    said = ladder(*claimed, "--budget", 0, code=None).err
+    assert "with a --budget of" not in said and "ladder run night.yaml --dry-run" in said
+
+
+def test_promoting_a_jobs_rows_says_to_run_it_again(ladder, server):
+    ladder.write("in.csv", "id,text\n1,A\n2,B\n")
+    server.on("small", "Lyon")
+    ladder(*job_file(ladder, step={"equals": "Paris"}), code=3)
+    assert "run it again" in ladder("promote", "--all", "--budget", 9).err
+
+
+def test_practice_says_that_it_leaves_the_teams_ledger_alone(ladder):
+    ladder.env["LADDER_LEDGER"] = "postgresql://ladder@127.0.0.1:1/ladder"
+    assert "do not use LADDER_LEDGER" in ladder("dispatch", "Hi", "--registry", "practice").err
