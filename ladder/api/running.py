@@ -178,7 +178,7 @@ class JobRun:
     def _result(self, surveys: list[Survey], cost: int) -> JobResult:
         for result, survey in zip(self._results.values(), surveys, strict=True):
             result.tasks, result.statuses = len(survey.wanted), _counts(survey.statuses)
-            result.left_out, result.waiting = survey.left_out, survey.waiting
+            result.left_out, result.waiting = survey.left_out, len(survey.waiting)
             result.uncovered = survey.uncovered
             over = tuple(first_reason(x) for x in Status if not survey.statuses[x])
             result.remarks = [x for x in result.remarks if not x.startswith(over)]

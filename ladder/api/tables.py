@@ -68,5 +68,7 @@ def finish(
     for warning in table.warnings(suffix):
         resources.handle.events.warn(warning)
     # A large workbook is slow to make, and a file that keeps its time starts no sync or build.
-    if path and not files.has_table(path, facts := TableFacts(key, table.digest, table.pruned)):
+    if path and not files.has_table(
+        path, facts := TableFacts(key, table.digest, table.pruned_answers)
+    ):
         files.save(path, table.to_bytes(suffix), TABLE, facts)

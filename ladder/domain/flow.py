@@ -54,6 +54,7 @@ class Answered(NamedTuple):
     id: str | None = None
     version: str | None = None  # by which an edited table finds the answer that was exported
     cost: int = 0
+    is_listed: bool = True  # if not, it was taken out of the step, as a row is while it waits
 
     @property
     def is_assumed(self) -> bool:
@@ -139,6 +140,14 @@ def with_its_sources(link: Link, links: Sequence[Link]) -> list[Link]:
             wanted |= {name.partition(".")[0] for name in (*each.uses, each.for_each or "")}
             found.insert(0, each._replace(where=[], needs_a_claim=False))
     return found
+
+
+def renamed_uses(link: Link, aliases: Mapping[str, str]) -> dict[str, str]:
+    """What each earlier answer that the step uses is called, once those steps are renamed."""
+    parts = {name: name.partition(".") for name in link.uses}
+    return {
+        x: aliases[head] + dot + rest for x, (head, dot, rest) in parts.items() if head in aliases
+    }
 
 
 def stages_of(
@@ -228,15 +237,15 @@ class _Walk:
 
 
 def _as_it_was(link: Link, stored: Mapping[str, Answered]) -> Stage:
-    return Stage(link, "pruned", [Piece(key, {}, each) for key, each in stored.items()])
+    return Stage(link, "pruned", [Piece(key, {}, x) for key, x in stored.items() if x.is_listed])
 
 
 def seal_of_items(cell: str) -> str:
     """A table's cell with a list of answers cannot be edited, and this shows if it was.
 
-    A spreadsheet may cut a long cell, so only the start counts.
+    A spreadsheet may cut a long cell, so only the start counts, and spaces and quotes do not.
     """
-    return OF_ITEMS + digest(re.sub(r"\W", "", cell[:30_000]))[:6]
+    return OF_ITEMS + digest(re.sub(r"[\s\"'\u2018-\u201f]", "", cell[:30_000]))[:6]
 
 
 def stand_ins(names: Sequence[str]) -> dict[str, str]:

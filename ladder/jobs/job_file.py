@@ -129,7 +129,7 @@ class JobStep:
 class JobFile:
     def __init__(self, services: Services, path: FilePath) -> None:
         self._services, self.path = services, Path(os.path.expanduser(path))
-        self.folder = os.path.dirname(self.path)
+        self.folder, self.registry = os.path.dirname(self.path), services.registry
         if not self.path.is_file() and (meant := Path(f"{self.path}.yaml")).is_file():
             raise UsageError(f"{path} is not a job file. Did you mean {meant}?")
         self.document = data_files.load(self.path, MAX_TASK_BYTES)

@@ -14,7 +14,7 @@ from ladder.jobs.batch import Listing
 from ladder.jobs.fields import as_written, combine, field_name
 from ladder.jobs.job_file import JobFile, JobStep
 from ladder.jobs.links import why_no_step
-from ladder.jobs.preflight import keeps_markup
+from ladder.jobs.preflight import keeps_markup, require_no_secret
 from ladder.jobs.reader import JobReader, Services
 from ladder.jobs.rows import RESTRICTIONS, InputRow, attached, require_sound
 from ladder.support.data_files import Document, as_text, column_name, parse_json, suggestion
@@ -83,6 +83,10 @@ class JobInput(Listing):
             key = one_line(text)
         except ValueError as fault:
             raise UsageError(f"{place}: its {column} {fault}") from None
+        try:
+            require_no_secret(key, self._job.registry)
+        except UsageError as error:
+            raise UsageError(f"{place}: {error}") from None
         if (first := self._keys.setdefault(key, place)) is not place:
             raise UsageError(f"{place}: the key {key!r} is also at {first}. Give each its own.")
         return key

@@ -109,6 +109,7 @@ class OutputFiles:
             is_taken_in = self.store.outputs.has_corrections_of(path, sha256(path.read_bytes()))
             copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
             kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
+            self.store.outputs.follow_corrections(path, kept)
             advice = (
                 ". To use any answers that were corrected in it, run: ladder verify "
                 f"--table {shlex.quote(str(kept))}"
@@ -207,7 +208,7 @@ class OutputFiles:
         old = last.table
         if old.batch and old.batch != new.batch and self.store.rows.has_pruned_rows(old.batch):
             return f"is the table of {old.batch}, whose answers have been pruned"
-        is_pruned = new.pruned_rows > old.pruned_rows
+        is_pruned = new.pruned_answers > old.pruned_answers
         return "has answers that have been pruned since" if is_pruned else None
 
     def _write(self, path: Path, content: bytes, written: Written) -> None:

@@ -111,6 +111,12 @@ def _require_a_lane_that_edits(task: Task, registry: Registry, tier: str) -> Non
         )
 
 
+def require_no_secret(key: str | None, registry: Registry) -> None:
+    """Keys are stored and shown as they are, and `prune` leaves them."""
+    if key and registry.secrets.has_a_real_key(key):
+        raise UsageError("its key or id holds the API key of one of your providers. Remove that.")
+
+
 def _require_text(task: Task) -> None:
     if not task.prompt.strip():
         raise UsageError("the prompt is empty. Give one as an argument, on stdin or in the task.")

@@ -26,6 +26,7 @@ from ladder.jobs.preflight import (
     beyond_every_tier,
     keeps_markup,
     require_able,
+    require_no_secret,
     require_one_root,
     require_runnable,
 )
@@ -311,6 +312,7 @@ class JobReader:
 
     def _submission(self, fields: Fields, first: Callable[[], Fields] | None = None) -> Submission:
         task, mode = task_of(fields, self.fields.get("prompt"), self._cwd), fields.get("mode")
+        require_no_secret(fields.get("key"), self._registry)
         if faults := task.files and self._faults(task):
             raise Unreadable(faults)
         if task.files:

@@ -5,21 +5,24 @@ change it by chance, so in both cases the person is asked to write a key.
 """
 
 import os
+from collections.abc import Iterator
+from itertools import product, starmap
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from ladder.domain.homes import home
 from ladder.domain.jobs import Job
-from ladder.domain.progress import Progress
 from ladder.errors import UsageError
+from ladder.jobs.batch import Listing
 from ladder.jobs.job_file import JobFile
-from ladder.store.jobs import Jobs
+from ladder.plans.renamed_steps import StoredForm
+from ladder.store.store import Store
 
 
-def require_free_keys(jobs: Jobs, file: JobFile, progress: Progress) -> None:
-    key, job = file.key, jobs.find(file.key)
+def require_free_keys(store: Store, file: JobFile) -> None:
+    key, job = file.key, store.jobs.find(file.key)
     taken = [key] if job and not job.links else []
-    steps = filter(None, (jobs.find(step.batch) for step in file.steps))
+    steps = filter(None, (store.jobs.find(step.batch) for step in file.steps))
     if taken := taken or [each.key for each in steps if each.parent != key]:
         raise UsageError(
             f"{file.locate('key')}: {taken[0]} is already the key of another batch. Give "
@@ -32,13 +35,31 @@ def require_free_keys(jobs: Jobs, file: JobFile, progress: Progress) -> None:
             "rows. If it is a different job, give it a name of its own with the line `key: NAME`. "
             f"If it is the same job, add the line `key: {key}`."
         )
-    if other and other.exists():
-        progress.warn(
-            f"{other} used the key {key} first, and this run shares its rows. If this is a "
+
+
+def require_no_rename(store: Store, file: JobFile, given: Listing, stored_form: StoredForm) -> None:
+    """Of a new job with no key of its own, while the file of one that is like it has gone."""
+    for job in () if file.keys.key or store.jobs.find(file.key) else store.jobs.of_files():
+        old = _other_file(job, file)
+        if (
+            old
+            and not old.exists()
+            and _is_the_same_work(store, job, old, file, given, stored_form)
+        ):
+            raise UsageError(
+                f"{file.path} looks like {old.name} under a new name. To keep that job's answers "
+                f"and corrections, add the line `key: {job.key}`. To buy every row again as a new "
+                f"job, add the line `key: {file.key}`."
+            )
+
+
+def warning_of_a_shared_key(store: Store, file: JobFile) -> Iterator[str]:
+    job = store.jobs.find(file.key)
+    if job and (other := _other_file(job, file)) and other.exists():
+        yield (
+            f"{other} used the key {file.key} first, and this run shares its rows. If this is a "
             "different job, give it a key of its own"
         )
-    if not (job or file.keys.key):
-        _require_no_rename(jobs, file)
 
 
 def owner_of(job: Job, file: JobFile) -> str | None:
@@ -48,17 +69,20 @@ def owner_of(job: Job, file: JobFile) -> str | None:
     return f"{home()}:{Path(os.path.abspath(file.path)).as_uri()}"
 
 
-def _require_no_rename(jobs: Jobs, file: JobFile) -> None:
-    names = [link.name for link in file.links]
-    for job in jobs.of_files():
-        old = _other_file(job, file)
-        is_gone = old and _is_beside(old, file) and not old.exists()
-        if old and is_gone and [link.name for link in job.links] == names:
-            raise UsageError(
-                f"{file.path} looks like {old.name} under a new name. To keep that job's answers "
-                f"and corrections, add the line `key: {job.key}`. To buy every row again as a new "
-                f"job, add the line `key: {file.key}`."
-            )
+def _is_the_same_work(
+    store: Store, job: Job, old: Path, file: JobFile, given: Listing, stored_form: StoredForm
+) -> bool:
+    is_beside = _is_beside(old, file)
+    if is_beside and [x.name for x in job.links] == [x.name for x in file.links]:
+        return True
+    questions = [stored_form(step).question for step in file.steps]
+    batches = store.jobs.batches(job.key)
+    if not any(starmap(store.steps.has_asked, product(batches, questions))):
+        return False
+    # Elsewhere, one prompt is no proof: two teams may have started from the same example.
+    digests = {row.digest for row in given.given}
+    has_its_rows = any(x.digest in digests for x in store.rows.heads(job.key, given.evidence))
+    return is_beside or has_its_rows or file.keys.append
 
 
 def _other_file(job: Job, file: JobFile) -> Path | None:

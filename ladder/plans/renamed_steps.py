@@ -1,11 +1,12 @@
 """Which of a job file's steps are earlier steps under new names. History follows the question."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import count
 
 from ladder.domain.flow import step_key
-from ladder.domain.jobs import Job, Step
+from ladder.domain.jobs import Job, Link, Step
 from ladder.jobs.job_file import JobFile, JobStep
 from ladder.store.store import Store
 from ladder.support.data_files import column_name
@@ -16,39 +17,42 @@ StoredForm = Callable[[JobStep], Step]
 
 def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[str, str]:
     """Each new name, by the old one."""
-    free, found = _stored_names(store, file), dict[str, str]()
-    for step in file.steps:
-        # If an earlier step was renamed, this one's prompt had to change with it.
-        questions = {x.question for x in (stored_form(step), _as_before(stored_form(step), found))}
-        asked_by = [
-            name
-            for name in free
-            if any(store.steps.has_asked(step_key(file.key, name), x) for x in questions)
-        ]
-        if asked_by:
-            free.remove(old := step.link.name if step.link.name in asked_by else asked_by[0])
-            found[old] = step.link.name
-    found = {old: new for old, new in found.items() if old != new}
-    # A name that has a history of its own can be taken only if that history moves too.
-    while taken := [
-        old
-        for old, new in found.items()
-        if new not in found and store.jobs.find(step_key(file.key, new))
-    ]:
-        del found[taken[0]]
+    links, found = {x.name: x for x in _stored_links(store, file)}, dict[str, str]()
     # A step that only copies another's question leaves that one as it is.
     kept = {
         x.link.name for x in file.steps if store.steps.has_asked(x.batch, stored_form(x).question)
     }
-    return {} if kept & found.keys() else found
+    for step in (x for x in file.steps if x.link.name not in kept):
+        # If an earlier step was renamed, this one's prompt had to change with it.
+        forms = (stored_form(step), _as_before(stored_form(step), found))
+        asked_by = [
+            link
+            for name, link in links.items()
+            if name not in kept | found.keys()
+            and any(store.steps.has_asked(step_key(file.key, name), x.question) for x in forms)
+        ]
+        if asked_by:
+            likeness = partial(_likeness, store, file, step, forms)
+            found[max(asked_by, key=likeness).name] = step.link.name
+    found = {old: new for old, new in found.items() if old != new}
+    # A name that a working step had until now can be taken only if that step moves too.
+    working = {name for name in links if store.steps.has_any(step_key(file.key, name))}
+    while taken := [old for old, new in found.items() if new in working - found.keys()]:
+        del found[taken[0]]
+    # Whatever else once had the name makes way.
+    for name in set(found.values()) - found.keys():
+        if store.jobs.find(step_key(file.key, name)):
+            spares = (f"{name}~{number}" for number in count(1))
+            found[name] = next(x for x in spares if not store.jobs.find(step_key(file.key, x)))
+    return found
 
 
 def warnings_of_changed_steps(
     store: Store, file: JobFile, stored_form: StoredForm
 ) -> Iterator[str]:
     renamed, present = renamed_steps(store, file, stored_form), {x.name for x in file.links}
-    for old in _stored_names(store, file):
-        if old in renamed:
+    for old in (link.name for link in _stored_links(store, file)):
+        if renamed.get(old) in present:
             yield (
                 f"{renamed[old]} is taken to be the step {old}, renamed. A run keeps its answers "
                 "and corrections, so it costs less than a dry run says"
@@ -61,8 +65,18 @@ def warnings_of_changed_steps(
             )
 
 
-def _stored_names(store: Store, file: JobFile) -> list[str]:
-    return [link.name for link in (store.jobs.find(file.key) or Job(file.key)).links]
+def _stored_links(store: Store, file: JobFile) -> Sequence[Link]:
+    return (store.jobs.find(file.key) or Job(file.key)).links
+
+
+def _likeness(
+    store: Store, file: JobFile, step: JobStep, forms: Sequence[Step], old: Link
+) -> tuple[bool, ...]:
+    """For when several steps have had one prompt, as on two tiers or for different rows."""
+    last, new = store.steps.latest(step_key(file.key, old.name)), step.link
+    has_its_settings = bool(last and last.task_file in (x.task_file for x in forms))
+    has_its_rows = (old.where, old.for_each) == (new.where, new.for_each)
+    return old.name == new.name, has_its_settings, has_its_rows
 
 
 def _as_before(step: Step, renamed: Mapping[str, str]) -> Step:

@@ -31,7 +31,7 @@ from ladder.plans.learning import neighbours_of
 from ladder.plans.plan import Ask, Rules, RunOptions, require_count
 from ladder.plans.proposals import Proposer
 from ladder.plans.renamed_steps import renamed_steps, warnings_of_changed_steps
-from ladder.store.flow import Overlay
+from ladder.store.flow import Overlay, Why
 from ladder.store.jobs import Changes
 from ladder.support.plural import counted
 
@@ -57,11 +57,11 @@ class Survey:
     """Where one step's rows stand."""
 
     due: list[Due] = field(default_factory=list)
-    settled: list[tuple[int, str]] = field(default_factory=list)  # of this input: place and key
+    settled: list[tuple[int, str]] = field(default_factory=list)  # to list: place and key
     wanted: set[str] = field(default_factory=set)
     statuses: Counter[Status] = field(default_factory=Counter)  # of its tasks
     left_out: int = 0
-    waiting: int = 0
+    waiting: set[str] = field(default_factory=set)  # the keys of the job's rows
     uncovered: int = 0
     without_a_file: int = 0
     with_pruned_sources: int = 0  # it would ask about them, but what it needs is gone
@@ -89,7 +89,10 @@ class JobPlan:
         ]
         rows = [(row.key, row.digest, row.content) for row in given.given]
         self.work = digest([steps, rows, self._append])  # the same on any host that has these files
-        job_keys.require_free_keys(self._store.jobs, file, services.progress)
+        job_keys.require_free_keys(self._store, file)
+        job_keys.require_no_rename(self._store, file, given, self._stored_form)
+        for warning in job_keys.warning_of_a_shared_key(self._store, file):
+            services.progress.warn(warning)
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
@@ -123,23 +126,26 @@ class JobPlan:
                 row.key, row.position = key, self._positions[place]
                 yield row
 
-        with self._store.locks.held(self.file.key):  # so that only one host renames
+        jobs = self._store.jobs
+        with self._store.locks.held(self.file.key):
+            job_keys.require_free_keys(self._store, self.file)  # another may have begun meanwhile
             if renamed := renamed_steps(self._store, self.file, self._stored_form):
-                self._store.jobs.rename_steps(self._job, renamed)
-        while not self._store.jobs.register(
-            self._job,
-            self._given.step,
-            listed(),
-            Changes(self._matching.renamed, [], {}, []),
-            append=self._append,
-        ):
-            self._match()
+                jobs.rename_steps(self._job, renamed)
+            while not jobs.register(
+                self._job,
+                self._given.step,
+                listed(),
+                Changes(self._matching.renamed, [], {}, []),
+                append=self._append,
+            ):
+                self._match()
         self._is_stored, self._keys = True, self._matching.keys
         del self._matching, self._heads
         self._given.given.clear()  # they served only to match the rows, and are many
         present = {step.batch for step in self.file.steps}
-        for batch in set(self._store.jobs.children(self.file.key)) - present:
-            self._store.flow.relist(batch, (), dict.fromkeys(self._store.rows.keys(batch), True))
+        for batch in set(jobs.children(self.file.key)) - present:
+            gone: dict[str, Why] = dict.fromkeys(self._store.rows.keys(batch), "outdated")
+            self._store.flow.relist(batch, (), gone)
 
     def survey(self, overlay: Overlay | None = None) -> list[Survey]:
         """Of every step that is to run. A dry run gives the answers that it assumes."""
@@ -176,8 +182,14 @@ class JobPlan:
         """Takes out of the step the rows that no longer reach it."""
         gone = [key for key in self._store.rows.keys(step.batch) if key not in survey.wanted]
         rows = set(self._store.rows.keys(self.file.key)) if gone else set()
-        outdated = {x: flow.row_key(x, bool(step.link.for_each)) in rows for x in gone}
-        self._store.flow.relist(step.batch, survey.settled, outdated)
+
+        def why(key: str) -> Why:
+            row = flow.row_key(key, bool(step.link.for_each))
+            if row not in rows:
+                return "left the input"
+            return "waiting" if row in survey.waiting else "outdated"
+
+        self._store.flow.relist(step.batch, survey.settled, {key: why(key) for key in gone})
 
     def slices(self, step: JobStep, survey: Survey) -> Iterator[list[Due]]:
         """A large step is planned and run a part at a time, so that it takes little memory."""
@@ -225,7 +237,8 @@ class JobPlan:
         survey: Survey,
     ) -> None:
         survey.left_out += stage.reach == "left out"
-        survey.waiting += stage.reach == "waiting"
+        if stage.reach == "waiting":
+            survey.waiting.add(row.key)
         if stage.reach == "pruned" and place is not None:
             was_asked = version and (stage.pieces or step.link.where or step.link.for_each)
             survey.with_pruned_sources += not was_asked
@@ -237,7 +250,7 @@ class JobPlan:
             if piece.status in DELIVERED and piece.answered and step.link.needs_a_claim:
                 survey.uncovered += not (piece.answered.is_vouched_for or piece.answered.is_pruned)
             if stage.reach == "pruned" or not _is_due(step, version, piece, place is not None):
-                if place is not None:
+                if place is not None or (piece.answered and not piece.answered.is_listed):
                     survey.settled.append((position, piece.key))
             elif place is None and row.attached and step.needs_the_file:
                 survey.without_a_file += 1

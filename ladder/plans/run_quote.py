@@ -102,4 +102,4 @@ def _assumptions(step: JobStep, survey: Survey) -> Iterator[str]:
     if link.learn and survey.due:
         yield "that the student answers no row. Each one that it does answer saves a cheap call"
     if survey.waiting:
-        yield f"nothing for {counted(survey.waiting, 'row')} that an earlier step holds up"
+        yield f"nothing for {counted(len(survey.waiting), 'row')} that an earlier step holds up"

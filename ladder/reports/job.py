@@ -98,6 +98,7 @@ def job_table(
             answered[stage.link.name] |= dict.fromkeys(found)
             cells |= found | {f"{stage.link.name}.status": stage.status.value}
         table.pruned += any(stage.is_pruned for stage in stages)
+        table.pruned_answers += sum(x.is_pruned for stage in stages for x in stage.answered)
         table.add(cells | _our_cells(stages, cells))
     steps = (x for link in links for x in (*answered[link.name], f"{link.name}.status"))
     table.columns = [*own, *steps, "ladder_status", "ladder_cost_usd", ID]

@@ -42,7 +42,7 @@ class Table:
         self.inputs: set[str] = set()  # the columns that came from the input
         self.dropdowns: dict[str, list[str]] = {}  # by column. Only a review sheet has any.
         self.source: Step | None = None  # how its input was read
-        self.pruned = self.without_columns = 0
+        self.pruned = self.pruned_answers = self.without_columns = 0
         self._rows: list[dict[str, Any]] = []
 
     def add(self, row: dict[str, Any]) -> None:
@@ -136,6 +136,7 @@ def batch_table(
     table, own, answered, lists = Table(), dict[str, None](), dict[str, None](), set[str]()
     for data, chain, result in rows:
         table.pruned += chain.pruned
+        table.pruned_answers += chain.pruned
         table.without_columns += data is None and bool(chain.id) and not chain.pruned
         given = json.loads(data) if data else {key_column: result.key}
         inputs = {input_column(name): value for name, value in given.items()}

@@ -254,7 +254,8 @@ class Rows:
         ):
             warn(
                 f"--tier {submission.tier} was not used where the key has already run on "
-                f"{last.tier}. Add --ask-again, or use `ladder stage ID --to {submission.tier}`",
+                f"{last.tier}. To move a row, use `ladder stage ID --to {submission.tier}`. To buy "
+                "every answer again, add --ask-again to `dispatch`, or give a job file a new `key`",
                 about="unused tier",
             )
         if given.effort not in (None, last.task.effort):

@@ -38,8 +38,8 @@ class Staging:
             old = None  # a promotion that was interrupted, whose saved answer has now been judged
         transitions.end(chain, parent, Status.STAGED, failure, reasons, blameless=blameless)
         if old:
-            before = (old.tier, old.cause, old.task.checks, old.task.base, old.reference)
-            same = before == (tier, failure, task.checks, task.base, reference)
+            before = (old.tier, old.cause, _judging(old.task), old.reference)
+            same = before == (tier, failure, _judging(task), reference)
             if same and not (by_hand and old.cause_reasons != reasons):
                 old.cause_reasons = reasons  # a mended check may have more to tell the next model
                 return None
@@ -62,6 +62,11 @@ class Staging:
                 edits[name] = _merged(getattr(old.task, name), edits[name], getattr(task, name))
             return task.changed(**edits)
         return task
+
+
+def _judging(task: Task) -> tuple[object, ...]:
+    """Its checks, and where they run."""
+    return task.checks, task.base, task.cwd
 
 
 def _merged(base: tuple[Any, ...], ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> Any:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from typing import Literal, NamedTuple
 
 from ladder.domain import answer_cells, flow, transitions
 from ladder.domain.flow import Answered, Stage, row_key
@@ -28,6 +29,8 @@ _PAGE = 1000
 _FINISHED = (*DELIVERED, Status.SKIPPED, Status.UNMET, Status.DISCARDED, Status.HALTED)
 # By step and key: answers to take in place of the stored ones.
 Overlay = Mapping[tuple[str, str], Answered]
+# Why a row leaves a step. One that waits for an earlier step may well keep its answer.
+Why = Literal["left the input", "waiting", "outdated"]
 
 # A claim vouches for a row that it has decided, unless the row has yet to be sent up. A person
 # vouches for an answer that they gave, and for a row that they took out of the claim's hands.
@@ -44,18 +47,33 @@ SELECT asked.value, r.key, r.digest, r.attached, r.step, r.skipped, c.id,
     (SELECT json_extract(body, '$.choices', '$.extract', '$.write') FROM tasks
      WHERE chain_id = c.id AND seq = d.seq),
     (SELECT id FROM dispatches WHERE chain_id = c.id AND seq = 0),
-    (SELECT coalesce(sum(cost), 0) FROM calls WHERE chain_id = c.id), {_IS_VOUCHED_FOR}
+    (SELECT coalesce(sum(cost), 0) FROM calls WHERE chain_id = c.id), {_IS_VOUCHED_FOR},
+    r.position IS NOT NULL
 FROM json_each(:keys) AS asked
-CROSS JOIN job_rows AS r ON r.batch = :batch AND {{}} AND r.position IS NOT NULL
+CROSS JOIN job_rows AS r ON r.batch = :batch AND {{}}
 LEFT JOIN chains AS c ON {LIVE_CHAIN}
 LEFT JOIN dispatches AS d ON {LAST_RUN}
 LEFT JOIN attempts AS a ON a.chain_id = c.id AND a.seq = (
     SELECT max(seq) FROM attempts
     WHERE chain_id = c.id AND dispatch_id = d.id AND failure IS NULL AND text != '')
+WHERE r.position IS NOT NULL OR c.id IS NOT NULL
 ORDER BY r.position
 """
 _OF_ROWS = _ANSWERED.format("r.key = asked.value")
 _OF_ITEMS = _ANSWERED.format("r.key > asked.value || '#' AND r.key < asked.value || '$'")
+
+
+class Needed(NamedTuple):
+    """What must stay, however old it is. A row is given by its batch and its key."""
+
+    batches: set[str]
+    answers: set[tuple[str, str]]  # the rows' present chains
+    histories: set[tuple[str, str]]  # all of their chains, since any may prove to be the answer
+
+    def has(self, batch: str, key: str | None, is_superseded: bool) -> bool:
+        rows = ((batch, row_key(key or "", is_an_item)) for is_an_item in (False, True))
+        is_an_answer = not is_superseded and (batch, key) in self.answers
+        return batch in self.batches or is_an_answer or not self.histories.isdisjoint(rows)
 
 
 class Flow:
@@ -87,17 +105,17 @@ class Flow:
         rows = self._rows.with_keys(job.key, self._rows.keys(job.key))
         return self.walk(job.key, job.links, rows)
 
-    def still_needed(self) -> set[tuple[str, str]]:
-        """By batch and key, the answers of every job's rows that have a step yet to finish."""
-        return {
-            (flow.step_key(job.key, stage.link.name), piece.key)
-            for job in self._jobs.of_files()
-            if job.links[1:]
-            for _, stages in self.stored(job)
-            if flow.status_of(stages) not in _FINISHED
-            for stage in stages
-            for piece in stage.pieces
-        }
+    def still_needed(self) -> Needed:
+        """What `prune` must leave of the rows that have a step yet to finish."""
+        needed = Needed(set(), set(), set())
+        for job in (x for x in self._jobs.of_files() if x.links[1:]):
+            for row, stages in self.stored(job):
+                for stage in stages if flow.status_of(stages) not in _FINISHED else ():
+                    batch = flow.step_key(job.key, stage.link.name)
+                    needed.answers.update((batch, piece.key) for piece in stage.pieces)
+                    if stage.status == Status.PENDING:
+                        needed.histories.add((batch, row.key))
+        return needed
 
     def outdated(self, batch: str) -> set[str]:
         """If the batch is a step: its rows that were asked with an answer that has changed."""
@@ -110,17 +128,15 @@ class Flow:
         current = {x.key for _, stages in walked for x in stages[-1].answered}
         return set(self._rows.keys(batch)) - current
 
-    def relist(
-        self, batch: str, moved: Iterable[tuple[int, str]], gone: Mapping[str, bool]
-    ) -> None:
+    def relist(self, batch: str, moved: Iterable[tuple[int, str]], gone: Mapping[str, Why]) -> None:
         """Lists the `moved` rows at their places, and unlists those that are `gone`.
 
-        `gone` says whether a row's answer is outdated too. Its chain is then put aside, as is any
-        with a bundle, and is found again if the row comes back.
+        A chain that is outdated, or could still cost money, is put aside too. It is found again if
+        its row comes back with the same question.
         """
         now = time.time()
         chains = self._rows.with_chains(batch, list(gone))
-        retired = [x.id for row, x in chains if x.id and (gone[row.key] or x.staged_dispatch)]
+        retired = [x.id for row, x in chains if x.id and _is_put_aside(x, gone[row.key])]
 
         def relist(db: Db) -> None:
             update = "UPDATE job_rows SET {} WHERE batch = ? AND key = ?"
@@ -146,7 +162,7 @@ class Flow:
             query, {"batch": batch, "keys": json.dumps(keys)}
         ):
             digest, attached, step, skipped, chain_id, is_at_rest, status, *rest = columns
-            name, seq, reply, form, first, cost, is_vouched_for = rest
+            name, seq, reply, form, first, cost, is_vouched_for, is_listed = rest
             if row_key(key, bool(link.for_each)) != parent:
                 continue  # an item of another row, whose key starts as this one's does
             if skipped or not chain_id:
@@ -155,7 +171,7 @@ class Flow:
             elif is_at_rest and status in DELIVERED and reply:
                 text = _answer_in(self._secrets.reveal(reply), form)
                 version = answer_cells.version(first, seq + 1, text)
-                facts = (bool(is_vouched_for), False, False, name, version, cost)
+                facts = (bool(is_vouched_for), False, False, name, version, cost, bool(is_listed))
                 answered = Answered(key, Status(status), text, digest, attached, step, *facts)
             else:
                 answered, unusual[key] = Answered(key, Status.PENDING), (parent, is_vouched_for)
@@ -163,9 +179,17 @@ class Flow:
         for row, chain in self._rows.with_chains(batch, list(unusual)):
             parent, is_vouched_for = unusual[row.key]
             found[parent][row.key] = answered_by(chain, bool(is_vouched_for))._replace(
-                digest=row.digest, attached=row.attached, step=row.step
+                digest=row.digest,
+                attached=row.attached,
+                step=row.step,
+                is_listed=row.position is not None,
             )
         return found
+
+
+def _is_put_aside(chain: Chain, why: Why) -> bool:
+    is_unfinished = why == "waiting" and chain.outcome.status not in DELIVERED
+    return why == "outdated" or is_unfinished or bool(chain.staged_dispatch)
 
 
 def answered_by(chain: Chain, is_vouched_for: bool) -> Answered:

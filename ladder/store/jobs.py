@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ladder.domain.flow import step_key
-from ladder.domain.jobs import Condition, Job, Link, Row, Step, file_of_a_part
+from ladder.domain.flow import renamed_uses, step_key
+from ladder.domain.jobs import Condition, Job, Link, Row, Step, file_of_a_part, row_digest
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.store.bundles import Bundles
@@ -15,6 +15,7 @@ from ladder.store.chains import Chains
 from ladder.store.database import PAGE, Db
 from ladder.store.ledger import Ledger
 from ladder.store.step_versions import StepVersions
+from ladder.support.data_files import column_name
 from ladder.support.redact import Secrets
 
 _details = attrgetter("digest", "fingerprint", "attached", "skipped")
@@ -110,8 +111,16 @@ class Jobs:
         keys = {step_key(job.key, old): step_key(job.key, new) for old, new in renamed.items()}
         aside = [(f"\x1e{old}", old) for old in keys]
         back = [(new, f"\x1e{old}") for old, new in keys.items()]
+        aliases = {column_name(old): column_name(new) for old, new in renamed.items()}
+        users = {
+            step_key(job.key, link.name): columns
+            for link in self.require(job.key).links
+            if (columns := renamed_uses(link, aliases))
+        }
 
         def rename(db: Db) -> None:
+            for batch, columns in users.items():
+                self._rename_columns(db, batch, columns)
             for moves in (aside, back):
                 db.executemany("UPDATE jobs SET key = ? WHERE key = ?", moves)
                 for table in ("job_rows", "steps", "chains", "claims", "provider_batches"):
@@ -167,6 +176,21 @@ class Jobs:
                 self._chains.save(db, chain)  # which shelves the bundle of a superseded one
         for chain in changes.added:
             self._chains.save(db, chain)
+
+    def _rename_columns(self, db: Db, batch: str, names: Mapping[str, str]) -> None:
+        """A step's rows hold the earlier answers that it was given, under their steps' names."""
+        query = "SELECT key, data FROM job_rows WHERE batch = ? AND data IS NOT NULL"
+        update = "UPDATE job_rows SET data = ?, digest = ? WHERE batch = ? AND key = ?"
+        for key, stored in db.execute(query, (batch,)).fetchall():
+            columns = json.loads(self._secrets.reveal(stored))
+            data = json.dumps({names.get(name, name): x for name, x in columns.items()})
+            db.execute(update, (self._secrets.hide(data), row_digest(data), batch, key))
+        # Their order stays, since a chain's `content` was worked out in it.
+        reads = db.execute("SELECT id, reads FROM chains WHERE batch = ?", (batch,)).fetchall()
+        renamed = (
+            (json.dumps([names.get(x, x) for x in json.loads(old)]), at) for at, old in reads
+        )
+        db.executemany("UPDATE chains SET reads = ? WHERE id = ?", renamed)
 
 
 def _save_links(db: Db, job: Job, renamed: Mapping[str, str]) -> None:

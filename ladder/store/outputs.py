@@ -7,20 +7,25 @@ from ladder.domain.homes import host
 from ladder.store.ledger import Ledger
 
 _RECORD = """
-INSERT INTO outputs (path, sha256, chain_id, batch, cells, pruned_rows)
+INSERT INTO outputs (path, sha256, chain_id, batch, cells, pruned_answers)
 VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
-    sha256 = excluded.sha256, pruned_rows = excluded.pruned_rows, chain_id = excluded.chain_id,
-    batch = excluded.batch, cells = excluded.cells
+    sha256 = excluded.sha256, pruned_answers = excluded.pruned_answers,
+    chain_id = excluded.chain_id, batch = excluded.batch, cells = excluded.cells
 """
 _RECORD_CORRECTIONS = """
 INSERT INTO corrected_tables VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET sha256 = excluded.sha256
+"""
+
+_FOLLOW = """
+UPDATE labels SET origin = ?2 || substr(origin, length(?1) + 1)
+WHERE source = 'person' AND substr(origin, 1, length(?1)) = ?1
 """
 
 
 class TableFacts(NamedTuple):
     batch: str | None = None
     cells: str | None = None  # a digest of what it shows
-    pruned_rows: int = 0  # how many had lost their answers by then
+    pruned_answers: int = 0  # how many of its answers had been pruned by then
 
 
 NO_TABLE = TableFacts()
@@ -41,7 +46,7 @@ class Outputs:
         self._ledger.write(lambda db: db.execute(_RECORD, values))
 
     def last(self, path: Path) -> Written | None:
-        query = "SELECT sha256, chain_id, batch, cells, pruned_rows FROM outputs WHERE path = ?"
+        query = "SELECT sha256, chain_id, batch, cells, pruned_answers FROM outputs WHERE path = ?"
         rows = self._ledger.rows(query, (self._name_of(path),))
         return next((Written(x[0], x[1], TableFacts(*x[2:])) for x in rows), None)
 
@@ -49,6 +54,11 @@ class Outputs:
         """The corrections in this version of a table have been taken in."""
         values = (self._name_of(path), sha256)
         self._ledger.write(lambda db: db.execute(_RECORD_CORRECTIONS, values))
+
+    def follow_corrections(self, old: Path, new: Path) -> None:
+        """A correction can be undone only in the file that it came from, which has been moved."""
+        values = (f"{old.resolve()} ", f"{new.resolve()} ")
+        self._ledger.write(lambda db: db.execute(_FOLLOW, values))
 
     def has_corrections_of(self, path: Path, sha256: str) -> bool:
         query = "SELECT 1 FROM corrected_tables WHERE path = ? AND sha256 = ?"

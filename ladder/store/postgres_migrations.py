@@ -73,7 +73,7 @@ CREATE TABLE audits (
     PRIMARY KEY (chain_id)
 );
 CREATE TABLE outputs (
-    path utf8, sha256 utf8 NOT NULL, pruned_rows bigint NOT NULL DEFAULT 0, chain_id bigint,
+    path utf8, sha256 utf8 NOT NULL, pruned_answers bigint NOT NULL DEFAULT 0, chain_id bigint,
     batch utf8, cells utf8, PRIMARY KEY (path)
 );
 CREATE TABLE corrected_tables (path utf8, sha256 utf8 NOT NULL, PRIMARY KEY (path));

@@ -11,6 +11,7 @@ from ladder.domain.task import BLANK
 from ladder.store.bundles import FOLDERS, Bundles
 from ladder.store.chains import Chains
 from ladder.store.database import Db, marks
+from ladder.store.flow import Needed
 from ladder.store.job_rows import LIVE_CHAIN
 from ladder.store.ledger import Ledger
 from ladder.support.files import remove_tree
@@ -78,10 +79,6 @@ _KEPT_NOTES = (
 Pin = tuple[str, str]  # a repository, and the commit that pins a task's tree in it
 
 
-# Gives the rows that must stay, by batch and key. With no key, that is the whole batch.
-Needed = Callable[[], set[tuple[str, str | None]]]
-
-
 class _Closed(NamedTuple):
     id: int
     batch: str
@@ -91,7 +88,12 @@ class _Closed(NamedTuple):
 
 class Pruning:
     def __init__(
-        self, ledger: Ledger, chains: Chains, bundles: Bundles, learned: Path, needed: Needed
+        self,
+        ledger: Ledger,
+        chains: Chains,
+        bundles: Bundles,
+        learned: Path,
+        needed: Callable[[], Needed],
     ) -> None:
         self._learned, self._needed = learned, needed
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
@@ -120,10 +122,10 @@ class Pruning:
         return count, {(repo, base) for repo, base in pins if base not in needed}
 
     def _prunable(self, before: float) -> list[int]:
-        closed = self._ledger.read(lambda db: _closed(db, before))
-        needed = self._needed() if closed else set()
-        closed = [x for x in closed if (x.batch, None) not in needed]
-        return [x.id for x in closed if x.superseded or (x.batch, x.key) not in needed]
+        if not (closed := self._ledger.read(lambda db: _closed(db, before))):
+            return []
+        needed = self._needed()
+        return [x.id for x in closed if not needed.has(x.batch, x.key, x.superseded)]
 
     def _prune_bundles_of_other_hosts(self) -> None:
         """This folder may have files of chains that a `prune` on another host has emptied."""

@@ -39,6 +39,9 @@ class StepVersions:
         query = "SELECT id FROM steps WHERE batch = ? AND digest = ?"
         return next((x for (x,) in self._ledger.rows(query, (batch, self._digest(step)))), None)
 
+    def has_any(self, batch: str) -> bool:
+        return bool(self._ledger.rows("SELECT 1 FROM steps WHERE batch = ? LIMIT 1", (batch,)))
+
     def has_asked(self, batch: str, question: str) -> bool:
         query = "SELECT 1 FROM steps WHERE batch = ? AND question = ?"
         return bool(self._ledger.rows(query, (batch, question)))

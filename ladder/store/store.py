@@ -48,7 +48,7 @@ from ladder.support.redact import Secrets
 if TYPE_CHECKING:
     from ladder.store.claims import Claims
     from ladder.store.copying import Migrated
-    from ladder.store.flow import Flow
+    from ladder.store.flow import Flow, Needed
     from ladder.store.listings import Listings
     from ladder.store.nights import Nights
     from ladder.store.postgres import PostgresDb
@@ -134,10 +134,10 @@ class Store:
     def pruning(self) -> "Pruning":
         from ladder.store.pruning import Pruning
 
-        def needed() -> set[tuple[str, str | None]]:
+        def needed() -> "Needed":
             # Without the verdicts, a claim that they have overturned would seem to hold again.
-            in_doubt = ((x.batch, None) for x in self.claims.every(None) if self.overturned(x))
-            return {*self.flow.still_needed(), *in_doubt}
+            in_doubt = {x.batch for x in self.claims.every(None) if self.overturned(x)}
+            return self.flow.still_needed()._replace(batches=in_doubt)
 
         return Pruning(self._ledger, self._chains, self.bundles, self.claims.learned, needed)
 

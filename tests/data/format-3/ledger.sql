@@ -8,25 +8,25 @@ CREATE TABLE attempts (
     reasons TEXT NOT NULL, text TEXT, patch BLOB, changed_files TEXT NOT NULL DEFAULT '[]', confidence REAL, agreed INTEGER NOT NULL DEFAULT 0, field_confidence TEXT, model TEXT,
     PRIMARY KEY (chain_id, seq)
 );
-INSERT INTO "attempts" VALUES(1,0,'wc2zwmp64awt',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,0,'hrn4drb9nxpr',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(2,1,'hrn4drb9nxpr',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,0,'j4n2ayjk4tfb',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(3,1,'j4n2ayjk4tfb',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,0,'muf9r6drtg9f',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(4,1,'muf9r6drtg9f',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(5,0,'casbg9e6whnq',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
-INSERT INTO "attempts" VALUES(2,2,'seqdm4perqbt',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
-INSERT INTO "attempts" VALUES(8,0,'ajd45ntd45zs',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,0,'kvrfaphedhsy',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(10,0,'gg6g8khxeynh',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(9,0,'cjcqf55hx8b9',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(13,0,'j848b5jgchgf',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(7,0,'t34rwshc3fkk',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(12,0,'yb8nd8emdugw',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(14,0,'e2n5rceakqpa',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
-INSERT INTO "attempts" VALUES(11,1,'wz6z8b9wayb5',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
-INSERT INTO "attempts" VALUES(7,1,'cz2yr3dr5m6j',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(1,0,'r3ucyn268wjm',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,0,'wdgqvp4tujb9',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(2,1,'wdgqvp4tujb9',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,0,'mwgtenbneez9',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(3,1,'mwgtenbneez9',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,0,'xf9pfs7mkee3',1,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(4,1,'xf9pfs7mkee3',2,'1','acme/small','failed','verification_failed',0,'["6d3ea9d11c44"]','light','["expected exactly ''Paris'', got ''Lyon''"]','Lyon',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(5,0,'ufu2dh2rmema',1,'1','other/mini','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'mini');
+INSERT INTO "attempts" VALUES(2,2,'yrcpbyfgmaqp',1,'5','acme/middle','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'middle');
+INSERT INTO "attempts" VALUES(12,0,'swka8ejcrabk',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(14,0,'juz3dcbyyg8a',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(8,0,'pnsv7xf8mde4',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(11,0,'jev8x8kyxu3u',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(13,0,'byh8kbxgzpdn',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(10,0,'byv8vjr9u6ng',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(7,0,'r3tfk7jywgb8',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(9,0,'d2k3tb8h42aw',1,'1','acme/small','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'small');
+INSERT INTO "attempts" VALUES(12,1,'y6che58gs7v9',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
+INSERT INTO "attempts" VALUES(9,1,'vg9mb7hkj3a5',1,'20','acme/large','passed',NULL,1,'[]','light','[]','Paris',NULL,'[]',NULL,0,NULL,'large');
 CREATE TABLE audits (
     chain_id INTEGER PRIMARY KEY, correct INTEGER NOT NULL, who TEXT NOT NULL, at REAL NOT NULL
 );
@@ -43,27 +43,27 @@ CREATE TABLE calls (
     accepted INTEGER NOT NULL, unverified INTEGER NOT NULL, cache_saved INTEGER NOT NULL DEFAULT 0, batched INTEGER NOT NULL DEFAULT 0, who TEXT, host TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "calls" VALUES(1,0,'wc2zwmp64awt',1,'answer','fast','acme','small',0,2057000,1.7986259554885208607e+09,'answered',120000,0,100,0,10,0,0.0504608154296875,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,0,'hrn4drb9nxpr',1,'answer','fast','acme','small',0,2060000,1.79862595554675722122e+09,'answered',120000,0,100,0,10,0,1.020908355712890625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,1,'hrn4drb9nxpr',2,'answer','fast','acme','small',0,2211000,1.7986259555531554222e+09,'answered',120000,0,100,0,10,0,9.167194366455078125e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(2,2,'seqdm4perqbt',1,'answer','medium','acme','middle',0,11055000,1.79862595588549733158e+09,'answered',600000,0,100,0,10,0,4.91352081298828125e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(3,0,'j4n2ayjk4tfb',1,'answer','fast','acme','small',0,2060000,1.79862595555717539783e+09,'answered',120000,0,100,0,10,0,9.10282135009765625e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(3,1,'j4n2ayjk4tfb',2,'answer','fast','acme','small',0,2211000,1798625955.56369,'answered',120000,0,100,0,10,0,8.9740753173828125e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(4,0,'muf9r6drtg9f',1,'answer','fast','acme','small',0,2060000,1.79862595556763267511e+09,'answered',120000,0,100,0,10,0,1.02329254150390625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(4,1,'muf9r6drtg9f',2,'answer','fast','acme','small',0,2211000,1.79862595557279682156e+09,'answered',120000,0,100,0,10,0,8.614063262939453125e-04,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(5,0,'casbg9e6whnq',1,'answer','fast','acme','small',0,2059000,1.79862595557573127745e+09,'lane_down',0,0,0,0,0,0,6.351470947265625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(5,1,'casbg9e6whnq',1,'answer','fast','other','mini',1,3059000,1.7986259555864257812e+09,'answered',130000,0,100,0,10,0,1.721858978271484375e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(7,0,'t34rwshc3fkk',1,'answer','fast','acme','small',0,2107000,1.79862595843643689155e+09,'answered',120000,0,100,0,10,0,0.0643925666809082,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(7,1,'cz2yr3dr5m6j',1,'answer','heavy','acme','large',0,42140000,1.79862595883313393591e+09,'answered',2400000,0,100,0,10,0,5.4316043853759765625e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(8,0,'ajd45ntd45zs',1,'answer','fast','acme','small',0,2107000,1.79862595844042038924e+09,'answered',120000,0,100,0,10,0,5.86936473846435546875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(9,0,'cjcqf55hx8b9',1,'answer','fast','acme','small',0,2107000,1.79862595844247126581e+09,'answered',120000,0,100,0,10,0,5.14338016510009765625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(10,0,'gg6g8khxeynh',1,'answer','fast','acme','small',0,2107000,1.79862595844780111305e+09,'answered',120000,0,100,0,10,0,4.93831634521484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(11,0,'kvrfaphedhsy',1,'answer','fast','acme','small',0,2107000,1.79862595844808936121e+09,'answered',120000,0,100,0,10,0,4.85608577728271484375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(11,1,'wz6z8b9wayb5',1,'answer','heavy','acme','large',0,42140000,1.79862595883332943916e+09,'answered',2400000,0,100,0,10,0,5.28600215911865234375e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(12,0,'yb8nd8emdugw',1,'answer','fast','acme','small',0,2107000,1.79862595844847822186e+09,'answered',120000,0,100,0,10,0,5.3683757781982421875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(13,0,'j848b5jgchgf',1,'answer','fast','acme','small',0,2107000,1.79862595844898438455e+09,'answered',120000,0,100,0,10,0,5.251216888427734375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(14,0,'e2n5rceakqpa',1,'answer','fast','acme','small',0,2107000,1.79862595844974970825e+09,'answered',120000,0,100,0,10,0,5.42128086090087890625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
-INSERT INTO "calls" VALUES(15,0,'secbjm5dhrqy',1,'answer','fast','acme','small',0,1018500,1.79862595923944616317e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
+INSERT INTO "calls" VALUES(1,0,'r3ucyn268wjm',1,'answer','fast','acme','small',0,2057000,1.79862828258370876306e+09,'answered',120000,0,100,0,10,0,5.17814159393310546875e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,0,'wdgqvp4tujb9',1,'answer','fast','acme','small',0,2060000,1.7986282826423738003e+09,'answered',120000,0,100,0,10,0,1.56688690185546875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,1,'wdgqvp4tujb9',2,'answer','fast','acme','small',0,2211000,1.79862828265113329885e+09,'answered',120000,0,100,0,10,0,1.0812282562255859375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(2,2,'yrcpbyfgmaqp',1,'answer','medium','acme','middle',0,11055000,1.79862828302776861185e+09,'answered',600000,0,100,0,10,0,5.11925220489501953125e-02,'input=5 cached=5 write=5 write_1h=5 output=10',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,0,'mwgtenbneez9',1,'answer','fast','acme','small',0,2060000,1.7986282826557633877e+09,'answered',120000,0,100,0,10,0,2.377986907958984375e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(3,1,'mwgtenbneez9',2,'answer','fast','acme','small',0,2211000,1.7986282826663119793e+09,'answered',120000,0,100,0,10,0,3.764629364013671875e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,0,'xf9pfs7mkee3',1,'answer','fast','acme','small',0,2060000,1.79862828267476487159e+09,'answered',120000,0,100,0,10,0,2.7866363525390625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(4,1,'xf9pfs7mkee3',2,'answer','fast','acme','small',0,2211000,1.79862828268541669841e+09,'answered',120000,0,100,0,10,0,1.120090484619140625e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,0,'ufu2dh2rmema',1,'answer','fast','acme','small',0,2059000,1.79862828268884944915e+09,'lane_down',0,0,0,0,0,0,7.217884063720703125e-03,'input=1 cached=1 write=1 write_1h=1 output=2',0,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(5,1,'ufu2dh2rmema',1,'answer','fast','other','mini',1,3059000,1.79862828270199012759e+09,'answered',130000,0,100,0,10,0,5.00202178955078125e-03,'input=1 cached=1 write=1 write_1h=1 output=3',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(7,0,'r3tfk7jywgb8',1,'answer','fast','acme','small',0,2107000,1.79862828582905960083e+09,'answered',120000,0,100,0,10,0,6.40051364898681640625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(8,0,'pnsv7xf8mde4',1,'answer','fast','acme','small',0,2107000,1.79862828583339428908e+09,'answered',120000,0,100,0,10,0,6.1486721038818359375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(9,0,'d2k3tb8h42aw',1,'answer','fast','acme','small',0,2107000,1798628285.84045,'answered',120000,0,100,0,10,0,5.23493289947509765625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(9,1,'vg9mb7hkj3a5',1,'answer','heavy','acme','large',0,42140000,1.79862828622417163845e+09,'answered',2400000,0,100,0,10,0,4.5390605926513671875e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(10,0,'byv8vjr9u6ng',1,'answer','fast','acme','small',0,2107000,1.79862828584104776381e+09,'answered',120000,0,100,0,10,0,4.69429492950439453125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(11,0,'jev8x8kyxu3u',1,'answer','fast','acme','small',0,2107000,1.79862828584138250351e+09,'answered',120000,0,100,0,10,0,4.8516750335693359375e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,0,'swka8ejcrabk',1,'answer','fast','acme','small',0,2107000,1.79862828584175395967e+09,'answered',120000,0,100,0,10,0,4.40237522125244140625e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(12,1,'y6che58gs7v9',1,'answer','heavy','acme','large',0,42140000,1.79862828622253751757e+09,'answered',2400000,0,100,0,10,0,5.32901287078857421875e-02,'input=20 cached=20 write=20 write_1h=20 output=40',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(13,0,'byh8kbxgzpdn',1,'answer','fast','acme','small',0,2107000,1.79862828584257364271e+09,'answered',120000,0,100,0,10,0,4.61361408233642578125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(14,0,'juz3dcbyyg8a',1,'answer','fast','acme','small',0,2107000,1.79862828584305238727e+09,'answered',120000,0,100,0,10,0,4.604053497314453125e-02,'input=1 cached=1 write=1 write_1h=1 output=2',1,0,0,0,'ops','cron');
+INSERT INTO "calls" VALUES(15,0,'sag7ecqk4nzd',1,'answer','fast','acme','small',0,1018500,1.79862828663423895839e+09,NULL,0,0,0,0,0,0,0.0,'',0,0,0,1,'ops','cron');
 CREATE TABLE chains (
     id INTEGER PRIMARY KEY,
     registry TEXT NOT NULL, task_class TEXT NOT NULL, fingerprint TEXT NOT NULL,
@@ -71,41 +71,41 @@ CREATE TABLE chains (
     origin TEXT, owner TEXT, holder TEXT, pruned INTEGER NOT NULL,
     superseded INTEGER NOT NULL DEFAULT 0
 , question TEXT, stale TEXT, rechecked INTEGER NOT NULL DEFAULT 0, covered INTEGER NOT NULL DEFAULT 0, reads TEXT NOT NULL DEFAULT '[]', content TEXT, output TEXT, output_root TEXT, replaces TEXT, home TEXT);
-INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79862595548485565185e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79862595554455089569e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79862595555560016635e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79862595556607389448e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79862595557509684558e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','3c7f6f146c62f3ae1b35c16f461ad6ee','task','','scan',NULL,1.79862595812108397481e+09,NULL,NULL,NULL,0,0,'3c7f6f146c62f3ae1b35c16f461ad6ee',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79862595842909383774e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79862595842987918852e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79862595843014192583e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1.79862595843052315708e+09,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79862595843095421791e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79862595843134212493e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79862595843192195899e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79862595843229937549e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
-INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79862595920416903491e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(1,'/srv/registry.yaml','general','ef51f2b64fa7393c39bf3ed2162a2ad2','task','quiz','easy',NULL,1.79862828257695078846e+09,NULL,NULL,NULL,0,0,'d1e8f1a1d40676d87ddbe19f8fe0a3da',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','31748a6303ffcdbacd044a0f8350a073',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(2,'/srv/registry.yaml','general','ad3f67d8f2fcef4f98f368d55aa95386','task','quiz','climbed',NULL,1.79862828264151930804e+09,NULL,NULL,NULL,0,0,'22a0ea5334e0c4a8545049e22489f59b',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','da1786518539d59fe615880c0c88fc8a',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(3,'/srv/registry.yaml','general','f5af5f77d1f28b6c1455faaa66ea510e','task','quiz','dropped',NULL,1.79862828265455937382e+09,NULL,NULL,NULL,0,0,'8eec4968a2a39ccdc53c9919bf23a864',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','8ce205a349bcf6e15f6e285275383172',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(4,'/srv/registry.yaml','general','a8c5fc77e80becaba74eeebb6af06840','task','quiz','waiting',NULL,1.79862828267219424242e+09,NULL,NULL,NULL,0,0,'660a097aebf6b45777e0927d4e388db3',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','c5a71e4644d377bbc1415be91b80047f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(5,'/srv/registry.yaml','general','92682b459c3ef1e3be346bef19be0844','task','quiz','outage',NULL,1.79862828268820810311e+09,NULL,NULL,NULL,0,0,'3917d16c947fd4dfa00ccd79960773eb',NULL,0,0,'["prompt", "system", "system_file", "examples", "repo", "write", "edit"]','ad151a1c9861e44dc38f6b3f429d19cd',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(6,'/srv/registry.yaml','code_review','a8473f76b1043f259fd7399d328accdc','task','','scan',NULL,1.79862828548640441895e+09,NULL,NULL,NULL,0,0,'a8473f76b1043f259fd7399d328accdc',NULL,0,0,'[]',NULL,NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(7,'/srv/registry.yaml','general','81f07a8678ec748da9405a8285e0b7f5','task','labels','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79862828582010054589e+09,NULL,NULL,NULL,0,0,'81f07a8678ec748da9405a8285e0b7f5',NULL,0,1,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(8,'/srv/registry.yaml','general','d16d01753b23f8840de7b8181a1a27b2','task','labels','c1954b7b06d668ae6254d5fc41e29d43.1',NULL,1.79862828582685756683e+09,NULL,NULL,NULL,0,0,'d16d01753b23f8840de7b8181a1a27b2',NULL,0,1,'["n"]','19488f079bbda34be127ad7cf37fb2ee',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(9,'/srv/registry.yaml','general','747cd58d5ab9c1398f9f1ff65e5c4bd2','task','labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',NULL,1.79862828582089042664e+09,NULL,NULL,NULL,0,0,'747cd58d5ab9c1398f9f1ff65e5c4bd2',NULL,0,1,'["n"]','53f3e4c5da71432a50f8bb1328ed8a97',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(10,'/srv/registry.yaml','general','8bebd97450823e4a062501fbf0ca8fc1','task','labels','89e7988d32c31a41766360bde9f9a24c.1',NULL,1.79862828582173752789e+09,NULL,NULL,NULL,0,0,'8bebd97450823e4a062501fbf0ca8fc1',NULL,0,1,'["n"]','7b35b4bd98049865bf2d9881ccc54be3',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(11,'/srv/registry.yaml','general','67145a9f20a616a18d1e2b9654133c1d','task','labels','f97001ae969a2491fd3d7135d4b890f5.1',NULL,1.79862828582792305944e+09,NULL,NULL,NULL,0,0,'67145a9f20a616a18d1e2b9654133c1d',NULL,0,1,'["n"]','fa55e48acbd96d6a8dac0119a9f65f5f',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(12,'/srv/registry.yaml','general','fd9765b6e9b9da91d57355a065f3f015','task','labels','0515faa508a128c6fcce4acc5ea3a83e.1',NULL,1798628285.82212,NULL,NULL,NULL,0,0,'fd9765b6e9b9da91d57355a065f3f015',NULL,0,1,'["n"]','c384bbbe36ca71391731406d61590831',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(13,'/srv/registry.yaml','general','bb866d9a27727fc79c5568526825f6e9','task','labels','73f66d1866874fab6c6ce5f356a9bf27.1',NULL,1.79862828582258629794e+09,NULL,NULL,NULL,0,0,'bb866d9a27727fc79c5568526825f6e9',NULL,0,1,'["n"]','1692b245f2efe3aa58567760087491f9',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(14,'/srv/registry.yaml','general','71ad7586ca7556f886613c37fb486bb4','task','labels','b488461d0832eee777b7904d1b47e971.1',NULL,1.79862828582334446903e+09,NULL,NULL,NULL,0,0,'71ad7586ca7556f886613c37fb486bb4',NULL,0,1,'["n"]','9fc9dccfe2d5e9f4e7fcc65013c51ffc',NULL,NULL,NULL,'ops@cron');
+INSERT INTO "chains" VALUES(15,'/srv/registry.yaml','general','739a6c2f008aec935129657e50d418ee','task','night','8e7ecc4894c89174dc9c076db31bd4c8.1',NULL,1.79862828659776377679e+09,NULL,NULL,NULL,0,0,'739a6c2f008aec935129657e50d418ee',NULL,0,0,'["n"]','03c7b2a8e0bdc73d53d6592375a0b6b8',NULL,NULL,NULL,'ops@cron');
 CREATE TABLE claim_rows (
     chain_id INTEGER PRIMARY KEY, claim_id INTEGER NOT NULL, rank INTEGER,
     dispatch_id TEXT NOT NULL, attempt INTEGER, state TEXT NOT NULL, sampled INTEGER NOT NULL,
     matched INTEGER, risk REAL, chance REAL, coin REAL, kept INTEGER
 );
-INSERT INTO "claim_rows" VALUES(7,1,7,'t34rwshc3fkk',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(8,1,4,'ajd45ntd45zs',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(9,1,3,'cjcqf55hx8b9',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(10,1,2,'gg6g8khxeynh',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(11,1,6,'kvrfaphedhsy',0,'passing',1,1,NULL,NULL,NULL,0);
-INSERT INTO "claim_rows" VALUES(12,1,1,'yb8nd8emdugw',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(13,1,5,'j848b5jgchgf',0,'passing',0,NULL,NULL,NULL,NULL,1);
-INSERT INTO "claim_rows" VALUES(14,1,0,'e2n5rceakqpa',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(7,1,1,'r3tfk7jywgb8',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(8,1,3,'pnsv7xf8mde4',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(9,1,5,'d2k3tb8h42aw',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(10,1,2,'byv8vjr9u6ng',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(11,1,4,'jev8x8kyxu3u',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(12,1,7,'swka8ejcrabk',0,'passing',1,1,NULL,NULL,NULL,0);
+INSERT INTO "claim_rows" VALUES(13,1,6,'byh8kbxgzpdn',0,'passing',0,NULL,NULL,NULL,NULL,1);
+INSERT INTO "claim_rows" VALUES(14,1,0,'juz3dcbyyg8a',0,'passing',0,NULL,NULL,NULL,NULL,1);
 CREATE TABLE claims (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, method TEXT NOT NULL, tier TEXT NOT NULL,
     lane TEXT NOT NULL, model TEXT, question TEXT, compare TEXT NOT NULL, match REAL,
     confidence REAL, ended TEXT, started_at REAL NOT NULL, updated_at REAL NOT NULL,
     details TEXT NOT NULL
 );
-INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79862595880346775051e+09,1.79862595889707088474e+09,'{"tried": [[0.5, 0.8, []]]}');
+INSERT INTO "claims" VALUES(1,'labels','sample','heavy','acme/large','large','8c76a1ee59a378c99e3e9ad11ce088b9','[]',0.5,0.8,NULL,1.79862828619181156159e+09,1.79862828628743243218e+09,'{"tried": [[0.5, 0.8, []]]}');
 CREATE TABLE cooldowns (
     scope TEXT NOT NULL, account TEXT NOT NULL, failure TEXT NOT NULL, reason TEXT NOT NULL,
     until REAL NOT NULL, started_at REAL NOT NULL DEFAULT 0,
@@ -123,27 +123,27 @@ CREATE TABLE dispatches (
     quote INTEGER NOT NULL, forced INTEGER NOT NULL, reference INTEGER NOT NULL DEFAULT 0, provider_batch TEXT, lane_settings TEXT, sampled INTEGER NOT NULL DEFAULT 0, shelved INTEGER NOT NULL DEFAULT 0, overruled INTEGER NOT NULL DEFAULT 0, applied_to TEXT, branch TEXT,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "dispatches" VALUES(1,0,'wc2zwmp64awt',NULL,'fast','1',1.79862595548484802241e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,0,'hrn4drb9nxpr',NULL,'fast','1',1.79862595554454517358e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(2,1,'seqdm4perqbt','hrn4drb9nxpr','medium','5',1.79862595555508255956e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,0,'j4n2ayjk4tfb',NULL,'fast','1',1.79862595555559563634e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(3,1,'jxm3fxmtwx7r','j4n2ayjk4tfb','medium','5',1.79862595556561541561e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,0,'muf9r6drtg9f',NULL,'fast','1',1.79862595556606960295e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(4,1,'u4v3g7e24xbt','muf9r6drtg9f','medium','5',1.7986259555746834278e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(5,0,'casbg9e6whnq',NULL,'fast','1',1.79862595557509303092e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,0,'agadx6ghv7ru',NULL,'fast','1',1.79862595812107729916e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(6,1,'uawzutqyuhdz','agadx6ghv7ru','heavy','20',1798625958.12122,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,0,'t34rwshc3fkk',NULL,'fast','1',1.79862595842908716201e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(7,1,'cz2yr3dr5m6j','t34rwshc3fkk','heavy','20',1.79862595882081389422e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(8,0,'ajd45ntd45zs',NULL,'fast','1',1.7986259584298732281e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(9,0,'cjcqf55hx8b9',NULL,'fast','1',1.79862595843013811118e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(10,0,'gg6g8khxeynh',NULL,'fast','1',1.79862595843050336835e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,0,'kvrfaphedhsy',NULL,'fast','1',1798625958.43095,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(11,1,'wz6z8b9wayb5','kvrfaphedhsy','heavy','20',1.79862595882018208503e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(12,0,'yb8nd8emdugw',NULL,'fast','1',1.79862595843133854867e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(13,0,'j848b5jgchgf',NULL,'fast','1',1.79862595843191838259e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(14,0,'e2n5rceakqpa',NULL,'fast','1',1.7986259584322936535e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
-INSERT INTO "dispatches" VALUES(15,0,'secbjm5dhrqy',NULL,'fast','1',1.79862595920416593552e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'b6xpw88ska2m',NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(1,0,'r3ucyn268wjm',NULL,'fast','1',1.79862828257694101329e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,0,'wdgqvp4tujb9',NULL,'fast','1',1.79862828264151310923e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(2,1,'yrcpbyfgmaqp','wdgqvp4tujb9','medium','5',1.79862828265340137477e+09,'accepted',NULL,NULL,'[]','promoted','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,0,'mwgtenbneez9',NULL,'fast','1',1.79862828265455389027e+09,'discarded','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(3,1,'kvhcch6999yq','mwgtenbneez9','medium','5',1.79862828267120671271e+09,'discarded',NULL,NULL,'[]','discarded','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,0,'xf9pfs7mkee3',NULL,'fast','1',1.7986282826721897125e+09,'staged','verification_failed',NULL,'["expected exactly ''Paris'', got ''Lyon''"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(4,1,'cuabeg3za479','xf9pfs7mkee3','medium','5',1.79862828268773484226e+09,'pending',NULL,NULL,'[]','staged','verification_failed','["expected exactly ''Paris'', got ''Lyon''"]',40300000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(5,0,'ufu2dh2rmema',NULL,'fast','1',1.79862828268820357322e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,0,'k6b8hvwbt6s3',NULL,'fast','1',1.79862828548639607428e+09,'staged','unsupported_input',NULL,'["acme/small cannot read /srv/work/scan.png"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(6,1,'xbu6v2aaqpym','k6b8hvwbt6s3','heavy','20',1.79862828548656582833e+09,'pending',NULL,NULL,'[]','staged','unsupported_input','["acme/small cannot read /srv/work/scan.png"]',532800000,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(7,0,'r3tfk7jywgb8',NULL,'fast','1',1.79862828582008647923e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(8,0,'pnsv7xf8mde4',NULL,'fast','1',1.79862828582685279851e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,0,'d2k3tb8h42aw',NULL,'fast','1',1.79862828582088208197e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(9,1,'vg9mb7hkj3a5','d2k3tb8h42aw','heavy','20',1.79862828620846343036e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(10,0,'byv8vjr9u6ng',NULL,'fast','1',1.79862828582172894478e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(11,0,'jev8x8kyxu3u',NULL,'fast','1',1.79862828582791614527e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,0,'swka8ejcrabk',NULL,'fast','1',1.79862828582211422916e+09,'staged','uncertain',NULL,'["drawn for the sample"]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(12,1,'y6che58gs7v9','swka8ejcrabk','heavy','20',1.79862828620910024639e+09,'accepted',NULL,NULL,'[]','promoted','uncertain','["drawn for the sample"]',42140000,1,1,NULL,NULL,1,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(13,0,'byh8kbxgzpdn',NULL,'fast','1',1.7986282858225808144e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(14,0,'juz3dcbyyg8a',NULL,'fast','1',1.79862828582333970071e+09,'accepted',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,NULL,NULL,0,0,0,NULL,NULL);
+INSERT INTO "dispatches" VALUES(15,0,'sag7ecqk4nzd',NULL,'fast','1',1.79862828659775972361e+09,'pending',NULL,NULL,'[]',NULL,NULL,'[]',0,0,0,'bjfbejez933m',NULL,0,0,0,NULL,NULL);
 CREATE TABLE file_uses (
     chain_id INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (chain_id, sha256)
 ) WITHOUT ROWID;
@@ -158,27 +158,27 @@ CREATE TABLE job_rows (
     listed_at REAL NOT NULL,
     PRIMARY KEY (batch, key)
 );
-INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79862595548247671123e+09);
-INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79862595548247671123e+09);
-INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79862595548247671123e+09);
-INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79862595548247671123e+09);
-INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79862595548247671123e+09);
-INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79862595842584061618e+09);
-INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79862595919987416264e+09);
-INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79862595919987416264e+09);
+INSERT INTO "job_rows" VALUES('quiz','easy',0,'{"key": "easy", "prompt": "Capital of France? (easy)", "equals": "Paris"}','57f23698e22c691e6d05c82337fbb585','ef51f2b64fa7393c39bf3ed2162a2ad2','',1,NULL,1.79862828257428836826e+09);
+INSERT INTO "job_rows" VALUES('quiz','climbed',1,'{"key": "climbed", "prompt": "Capital of France? (climbed)", "equals": "Paris"}','c46d525b10318b595e24eec5398cb6b9','ad3f67d8f2fcef4f98f368d55aa95386','',1,NULL,1.79862828257428836826e+09);
+INSERT INTO "job_rows" VALUES('quiz','dropped',2,'{"key": "dropped", "prompt": "Capital of France? (dropped)", "equals": "Paris"}','0f9fc6913f78e703f6a6aa85ed34d277','f5af5f77d1f28b6c1455faaa66ea510e','',1,NULL,1.79862828257428836826e+09);
+INSERT INTO "job_rows" VALUES('quiz','waiting',3,'{"key": "waiting", "prompt": "Capital of France? (waiting)", "equals": "Paris"}','173c0e6c7639fc2ebf24738a6730097e','a8c5fc77e80becaba74eeebb6af06840','',1,NULL,1.79862828257428836826e+09);
+INSERT INTO "job_rows" VALUES('quiz','outage',4,'{"key": "outage", "prompt": "Capital of France? (outage)", "equals": "Paris"}','f4899dca3a65c117bfa8a9f1f6853e3b','92682b459c3ef1e3be346bef19be0844','',1,NULL,1.79862828257428836826e+09);
+INSERT INTO "job_rows" VALUES('labels','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','81f07a8678ec748da9405a8285e0b7f5','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','747cd58d5ab9c1398f9f1ff65e5c4bd2','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','8bebd97450823e4a062501fbf0ca8fc1','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','fd9765b6e9b9da91d57355a065f3f015','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','bb866d9a27727fc79c5568526825f6e9','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71ad7586ca7556f886613c37fb486bb4','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','d16d01753b23f8840de7b8181a1a27b2','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('labels','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','67145a9f20a616a18d1e2b9654133c1d','',2,NULL,1.79862828581656026844e+09);
+INSERT INTO "job_rows" VALUES('night','8e7ecc4894c89174dc9c076db31bd4c8.1',0,'{"n": 0}','8e7ecc4894c89174dc9c076db31bd4c8','739a6c2f008aec935129657e50d418ee','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','f4c8f6679526dd6542dc7ca1534fc8fa.1',1,'{"n": 1}','f4c8f6679526dd6542dc7ca1534fc8fa','c99e6d18b2f82899ac26ef43c7091199','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','89e7988d32c31a41766360bde9f9a24c.1',2,'{"n": 2}','89e7988d32c31a41766360bde9f9a24c','d6bb2de4eafc7c244e9081021a324c70','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','0515faa508a128c6fcce4acc5ea3a83e.1',3,'{"n": 3}','0515faa508a128c6fcce4acc5ea3a83e','50e753cf63826b7dbfa5d3eed1fe6feb','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','73f66d1866874fab6c6ce5f356a9bf27.1',4,'{"n": 4}','73f66d1866874fab6c6ce5f356a9bf27','1711ec4ab774cef2789da91161459cfb','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','b488461d0832eee777b7904d1b47e971.1',5,'{"n": 5}','b488461d0832eee777b7904d1b47e971','71dae75cced280a37561990427cb7b4a','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','c1954b7b06d668ae6254d5fc41e29d43.1',6,'{"n": 6}','c1954b7b06d668ae6254d5fc41e29d43','3120f7579736a6069a820b392fb3f6a1','',3,NULL,1.79862828659261536601e+09);
+INSERT INTO "job_rows" VALUES('night','f97001ae969a2491fd3d7135d4b890f5.1',7,'{"n": 7}','f97001ae969a2491fd3d7135d4b890f5','3f98ea9605abe795615236bad691b06b','',3,NULL,1.79862828659261536601e+09);
 CREATE TABLE jobs (
     key TEXT PRIMARY KEY, revision INTEGER NOT NULL, parent TEXT, file TEXT, links TEXT
 ) WITHOUT ROWID;
@@ -190,27 +190,27 @@ CREATE TABLE labels (
     dispatch_id TEXT NOT NULL, source TEXT NOT NULL, text TEXT, trusted INTEGER NOT NULL,
     origin TEXT, made_in TEXT, at REAL NOT NULL, UNIQUE (chain_id, seq)
 );
-INSERT INTO "labels" VALUES(1,11,0,'wz6z8b9wayb5','reference','Paris',1,NULL,NULL,1.79862595888731718061e+09);
-INSERT INTO "labels" VALUES(2,7,0,'cz2yr3dr5m6j','reference','Paris',1,NULL,NULL,1.7986259588886272907e+09);
+INSERT INTO "labels" VALUES(1,12,0,'y6che58gs7v9','reference','Paris',1,NULL,NULL,1.79862828627724051478e+09);
+INSERT INTO "labels" VALUES(2,9,0,'vg9mb7hkj3a5','reference','Paris',1,NULL,NULL,1.79862828627899551392e+09);
 CREATE TABLE notes (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
     dispatch_id TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL, who TEXT,
     at REAL NOT NULL,
     PRIMARY KEY (chain_id, seq)
 ) WITHOUT ROWID;
-INSERT INTO "notes" VALUES(2,0,'seqdm4perqbt','promoted','promote, at most $0.0403','ops@cron (pid 4857)',1.79862595588079571731e+09);
-INSERT INTO "notes" VALUES(3,0,'jxm3fxmtwx7r','discarded','by the operator','ops@cron',1.79862595619837141035e+09);
-INSERT INTO "notes" VALUES(7,0,'cz2yr3dr5m6j','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 4901)',1.79862595882097935683e+09);
-INSERT INTO "notes" VALUES(7,1,'cz2yr3dr5m6j','promoted','calibrate, at most $0.0421','ops@cron (pid 4901)',1.79862595883139896393e+09);
-INSERT INTO "notes" VALUES(11,0,'wz6z8b9wayb5','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 4901)',1.79862595882035279266e+09);
-INSERT INTO "notes" VALUES(11,1,'wz6z8b9wayb5','promoted','calibrate, at most $0.0421','ops@cron (pid 4901)',1.79862595882977557189e+09);
-CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_rows INTEGER NOT NULL DEFAULT 0, chain_id INTEGER, batch TEXT, cells TEXT) WITHOUT ROWID;
+INSERT INTO "notes" VALUES(2,0,'yrcpbyfgmaqp','promoted','promote, at most $0.0403','ops@cron (pid 20848)',1.7986282830212213993e+09);
+INSERT INTO "notes" VALUES(3,0,'kvhcch6999yq','discarded','by the operator','ops@cron',1.79862828336685585972e+09);
+INSERT INTO "notes" VALUES(9,0,'vg9mb7hkj3a5','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 21101)',1.79862828620864200596e+09);
+INSERT INTO "notes" VALUES(9,1,'vg9mb7hkj3a5','promoted','calibrate, at most $0.0421','ops@cron (pid 21101)',1.79862828621954798694e+09);
+INSERT INTO "notes" VALUES(12,0,'y6che58gs7v9','calibrated','drawn for the sample; the cost ceiling and the attempt limit do not apply','ops@cron (pid 21101)',1.79862828620925927162e+09);
+INSERT INTO "notes" VALUES(12,1,'y6che58gs7v9','promoted','calibrate, at most $0.0421','ops@cron (pid 21101)',1.79862828622018837932e+09);
+CREATE TABLE outputs (path TEXT PRIMARY KEY, sha256 TEXT NOT NULL, pruned_answers INTEGER NOT NULL DEFAULT 0, chain_id INTEGER, batch TEXT, cells TEXT) WITHOUT ROWID;
 CREATE TABLE provider_batches (
     token TEXT PRIMARY KEY, batch TEXT NOT NULL, lane TEXT NOT NULL, account TEXT NOT NULL,
     discount TEXT NOT NULL, prices TEXT NOT NULL, owner TEXT, stage TEXT NOT NULL,
     requests INTEGER NOT NULL, sent_at REAL NOT NULL, file_id TEXT, remote_id TEXT
 , tokens INTEGER NOT NULL DEFAULT 0, was_too_large INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
-INSERT INTO "provider_batches" VALUES('b6xpw88ska2m','night','acme/small','1bda218b2a14a9aa','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','2fac83c156eb32dc','out',1,1.79862595927352404592e+09,'file-1000','batch_1001',10,0);
+INSERT INTO "provider_batches" VALUES('bjfbejez933m','night','acme/small','3fdd75207071a279','0.5','{"cost_input_per_mtok":"1","cost_output_per_mtok":"2","cost_cached_input_per_mtok":null,"cost_cache_write_per_mtok":null,"cost_cache_write_1h_per_mtok":null,"long_prompt":null,"off_peak":null}','24147bc1671e6958','out',1,1.79862828666665077207e+09,'file-1000','batch_1001',10,0);
 CREATE TABLE running (key TEXT PRIMARY KEY, work TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE step_files (
     step INTEGER NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (step, sha256)
@@ -219,9 +219,9 @@ CREATE TABLE steps (
     id INTEGER PRIMARY KEY, batch TEXT NOT NULL, digest TEXT NOT NULL, question TEXT NOT NULL,
     body TEXT, UNIQUE (batch, digest)
 );
-INSERT INTO "steps" VALUES(1,'quiz','28bcadc9470bc1ef2c815eb0a5fe168730f9f4f74d6d1fe3198d67f4684aa76f','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(2,'labels','81ce27b1de72fd809033de91f1e26b98f5ff86ed4393778d8f5d811385ace999','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
-INSERT INTO "steps" VALUES(3,'night','ad43b8108874ec7bb282855dd28ae8a81614f265146275a7563983a79a72151b','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(1,'quiz','50080270198288aab333a5f0e9aab208d95a7939a398ea39629ea517a38a9ddf','52a43c03fc0851f70062d8b192346691','["{}", "{\"key\": \"quiz\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(2,'labels','8645010c40316a1ff45c5cd02ec8606046a610c9fa21f053505b49b4293aec0e','8c76a1ee59a378c99e3e9ad11ce088b9','["{}", "{\"prompt\": \"Row {{n}}\", \"choices\": [\"Paris\", \"Lyon\"], \"key\": \"labels\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
+INSERT INTO "steps" VALUES(3,'night','90401c1b49a53080b6cb9e24116d04195b562842442ef614a9b374cec2c3dd42','08be00d1a3a4d4ece62a54d5017e0725','["{}", "{\"prompt\": \"Row {{n}}\", \"key\": \"night\"}", "lines", "/srv/work/tasks.jsonl", "/", null, false, null, null, null, []]');
 CREATE TABLE strikes (
     chain_id INTEGER PRIMARY KEY, lane TEXT NOT NULL, settings TEXT NOT NULL,
     counts INTEGER NOT NULL, outage TEXT
@@ -241,15 +241,15 @@ INSERT INTO "tasks" VALUES(5,0,'{"prompt": "Capital of France? (outage)", "equal
 INSERT INTO "tasks" VALUES(6,0,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(6,1,'{"prompt": "Read it.", "system": {"sha256": "b5f36fa7cfa55773f4fcdc57ffb60bf02fe8d7001ee9f2ca3a10e97fa2b8b873"}, "files": [{"path": "/srv/work/scan.png", "original": {"sha256": "9ff616cae1d48c451f102669f0882484fb3e7e47ddb9a81271bf9972831a65c4", "media_type": "image/png"}}], "cwd": "/", "task_class": "code_review"}');
 INSERT INTO "tasks" VALUES(7,0,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(11,1,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
-INSERT INTO "tasks" VALUES(7,1,'{"prompt": "Row 0", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(8,0,'{"prompt": "Row 6", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,0,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(10,0,'{"prompt": "Row 2", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(11,0,'{"prompt": "Row 7", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,0,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(13,0,'{"prompt": "Row 4", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(14,0,'{"prompt": "Row 5", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(9,1,'{"prompt": "Row 1", "choices": ["Paris", "Lyon"], "cwd": "/"}');
+INSERT INTO "tasks" VALUES(12,1,'{"prompt": "Row 3", "choices": ["Paris", "Lyon"], "cwd": "/"}');
 INSERT INTO "tasks" VALUES(15,0,'{"prompt": "Row 0", "cwd": "/"}');
 CREATE TABLE transcripts (
     chain_id INTEGER NOT NULL, seq INTEGER NOT NULL,
