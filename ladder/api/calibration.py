@@ -1,7 +1,7 @@
 """`calibrate` from its plan to its report."""
 
 from ladder.calibration import costs, one_sample
-from ladder.domain.claims import Fates
+from ladder.domain.claims import Claim, Fates
 from ladder.domain.money import to_usd
 from ladder.jobs.reader import Services
 from ladder.plans.calibrate import CalibrationPlan
@@ -57,16 +57,15 @@ def quoted(services: Services, plan: CalibrationPlan, forecast: NightForecast) -
 def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
     services, store = runner.services, runner.services.store
     actions, result, draw = CalibrationActions(runner, plan), _blank(plan), plan.draw
+    if plan.given_up:
+        store.claims.give_up(plan.given_up)
+        services.progress.warn("the unfinished sample is given up, since the reference has changed")
     reconsider_all(actions)
     is_certified = not draw or certify_by_sample(actions, draw)
     standing = StandingRun(actions)
     if is_certified:
         standing.run()
-    for claim in (
-        store.claims.every(plan.batch) if plan.options.auto_climb and not actions.troubles else ()
-    ):
-        if claim.match is not None and claim.lane == plan.reference.lane:
-            actions.promote(store.claims.waiting(claim), "calibrate --auto-climb")
+    _settle_every_claim(actions)
     claims, night = stated(store, plan.batch), standing.night
     if night.first_ranks:
         parts = [
@@ -107,8 +106,13 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
         result.lines.append(
             "Some rows are not covered yet. The same command goes on with the same draw."
         )
+    elif any(x.claim.match is None and x.state != "void" for x in claims):
+        result.status = "incomplete"
+        result.lines.append("An earlier sample is unfinished. The same command goes on with it.")
     if is_certified and claims:
         result.claim = claims[-1].text
+        if not (draw or night.first_ranks):
+            _take_the_target(result, claims[-1].claim, services)
     result.cost_usd = to_usd(plan.options.budget.spent)
     result.standing = next(
         (
@@ -121,6 +125,28 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
     _, worst, *_ = store.listings.waiting(plan.batch)
     result._conclude(claims, _costs(services, plan), worst, actions.troubles)
     return result
+
+
+def _settle_every_claim(actions: CalibrationActions) -> None:
+    """A row may have been away, or have had another prompt, when its claim decided it."""
+    plan, claims = actions.plan, actions.store.claims
+    for claim in (x for x in claims.every(plan.batch) if x.match is not None):
+        actions.settle(claim, waiting := claims.waiting(claim))
+        if plan.options.auto_climb and claim.lane == plan.reference.lane and not actions.troubles:
+            actions.promote(waiting, "calibrate --auto-climb")
+
+
+def _take_the_target(result: Calibration, claim: Claim, services: Services) -> None:
+    """With no new row to decide, a new target has been put to no test."""
+    if claim.match is not None and (claim.match, claim.confidence) != (
+        result.match,
+        result.confidence,
+    ):
+        services.progress.warn(
+            "no new row was calibrated, so the claim keeps its own --match and --confidence. Yours "
+            "apply from the next new row"
+        )
+        result.match, result.confidence = claim.match, claim.confidence
 
 
 def _add_standing(services: Services, plan: CalibrationPlan, result: Calibration) -> None:

@@ -104,7 +104,7 @@ def freeze(chain: Chain, claim: Claim) -> ClaimRow:
     state: RowState = "failing"
     if chain.decided_by_operator:
         state = "decided"
-    elif answer and is_keepable(answer):
+    elif answer and is_keepable(answer) and (claim.is_by_a_person or not chain.is_referred):
         state = "reference" if claim.is_reference(answer) and not answer.failure else "passing"
     return ClaimRow(
         chain.id or 0, dispatch.id, chain.attempts.index(answer) if answer else None, state
@@ -182,7 +182,7 @@ def has_matched(chain: Chain, row: ClaimRow, claim: Claim, is_listed: bool = Tru
     return None if is_open and not is_lost else False
 
 
-def must_move(chain: Chain, row: ClaimRow) -> bool:
+def must_move(chain: Chain, row: ClaimRow, claim: Claim) -> bool:
     """Whether the chain has yet to be kept or staged, as was decided for its row."""
     is_busy = chain.last_run.provider_batch or chain.stale
     if is_busy or chain.superseded or chain.pruned or chain.decided_by_operator:
@@ -191,7 +191,10 @@ def must_move(chain: Chain, row: ClaimRow) -> bool:
         return False
     if can_keep(chain, row):
         return chain.last_run.status not in PASSED_ITS_CHECKS
-    return not (climb_of(chain, row) or chain.is_referred)
+    # A sample that was given up may have left it waiting for another reference.
+    if climb := climb_of(chain, row):
+        return climb.bundle == "staged" and climb.sampled and climb.tier != claim.tier
+    return not (chain.is_referred and claim.is_by_a_person)
 
 
 def can_keep(chain: Chain, row: ClaimRow) -> bool:

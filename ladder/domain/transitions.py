@@ -20,6 +20,8 @@ from ladder.errors import AlreadyClaimed, UsageError
 from ladder.escalation import LEARNED, STRIKES, Failure
 from ladder.support.plural import counted
 
+_OVERRULED = ("the student overruled it",)
+
 
 def require_unowned(chain: Chain, dispatch: Dispatch) -> None:
     if chain.owner:
@@ -184,6 +186,12 @@ def set_answer(chain: Chain, text: str, how: str, who: str | None, origin: str |
     end(chain, dispatch, Status.ACCEPTED)
 
 
+def carry_verdict(chain: Chain, verdict: Label) -> None:
+    """Gives the chain an answer that a person gave to its row before."""
+    set_answer(chain, verdict.text or "", f"kept from {verdict.dispatch_id}", None, verdict.origin)
+    chain.labels[-1].made_in = verdict.made_in or verdict.dispatch_id
+
+
 def refer_to_a_person(chain: Chain, who: str | None) -> None:
     """For a claim whose reference is a person. Nothing here says why the row was chosen."""
     dispatch = chain.last_run
@@ -206,7 +214,7 @@ def hold_proposal(chain: Chain, dispatch: Dispatch) -> None:
     """It has passed its checks, and now waits for a claim."""
     for attempt in chain.attempts_of(dispatch):
         if attempt.unjudged and attempt.lane != LEARNED:
-            attempt.failure, attempt.reasons = Failure.UNCERTAIN, ("the student overruled it",)
+            attempt.failure, attempt.reasons = Failure.UNCERTAIN, _OVERRULED
     dispatch.tier, dispatch.tier_cost = LEARNED, "0"
     end(chain, dispatch, Status.PENDING)
 
@@ -217,9 +225,11 @@ def drop_proposal(attempt: Attempt) -> None:
 
 
 def withdraw_proposal(chain: Chain) -> None:
-    """No claim will cover it, so a model is to be asked."""
+    """No claim will cover it, so the model's answer counts again, or a model is to be asked."""
     if not chain.owner and chain.is_proposed:
         drop_proposal(chain.attempts[-1])
+        for attempt in (x for x in chain.attempts if x.reasons == _OVERRULED):
+            attempt.failure, attempt.reasons = None, ()
         end(chain, chain.last_run, Status.HALTED, Failure.INTERRUPTED, ("the step has no claim",))
 
 

@@ -74,15 +74,23 @@ class CalibrationPlan(Plan):
         self.stream = next((x for x in streams if not x.ended), None)
         earlier = self.stream or next(reversed(live), None)
         self.reference = self._new_claim(earlier)
-        fresh = self._store.claims.unclaimed(batch)
-        questions = {question for _, question, _ in fresh}
+        unfinished = next((x for x in live if x.match is None), None)
+        self.given_up = unfinished if unfinished and self._gives_up(unfinished) else None
+        live = [x for x in live if x is not self.given_up]
+        unclaimed = self._store.claims.unclaimed(batch, self.given_up)
+        fresh = [(key, question) for key, question, is_pruned in unclaimed if not is_pruned]
+        if unclaimed and not (fresh or stored or wanted.standing):
+            raise NoSample(f"every answer of {batch} has been pruned, so none can be compared.")
+        questions = {question for _, question in fresh}
         has_begun = streams or any(x.question is None or x.question in questions for x in live)
         if fresh and not (has_begun or wanted.standing):
             self._draw_first_batch(fresh)
             return
-        if live and (live[-1].match is None or not (fresh or streams or wanted.standing)):
+        if unfinished and not self.given_up:
+            self._take_further(unfinished)
+        elif live and not (fresh or streams or wanted.standing):
             self._take_further(live[-1])
-        self._gather([(key, question) for key, question, is_pruned in fresh if not is_pruned])
+        self._gather(fresh)
 
     @property
     def sample(self) -> list[ClaimRow]:
@@ -121,6 +129,18 @@ class CalibrationPlan(Plan):
         self.quote.count += 1
         self.quote.likely += round(share * likely)
         self.quote.worst += worst
+
+    def _gives_up(self, draw: Claim) -> bool:
+        """Only for another reference, or one could draw again until a sample looked lucky.
+
+        One that has decided its rows, for an earlier target, has been relied on and so stays.
+        """
+        asked = self.reference
+        if not self.wanted.standing or (
+            asked.lane == draw.lane and draw.model in (None, asked.model)
+        ):
+            return False
+        return not self._store.claims.rows(draw, "r.kept IS NOT NULL AND NOT r.sampled")
 
     def _new_claim(self, earlier: Claim | None) -> Claim:
         registry, wanted = self._services.registry, self.wanted
@@ -175,7 +195,7 @@ class CalibrationPlan(Plan):
                 f"so most rows may count as mismatches. To leave it out, add: {others}"
             )
 
-    def _draw_first_batch(self, fresh: Sequence[tuple[str, str | None, bool]]) -> None:
+    def _draw_first_batch(self, fresh: Sequence[tuple[str, str | None]]) -> None:
         wanted = self.wanted
         draw = self.draw = replace(
             self.reference, method="sample", question=fresh[-1][1], match=None
@@ -238,8 +258,9 @@ class CalibrationPlan(Plan):
             raise UsageError(
                 f"{self.batch} already has a sample, which was drawn with {changed[0]}. The same "
                 "answers never get a second one, since the luckier could then be chosen. Use that "
-                "setting, or start afresh under a new key. To change it for later rows only, add "
-                "--standing (`standing: true` in a job file)."
+                "setting, or start afresh under a new key. With --standing (`standing: true` in a "
+                "job file), later rows get the new setting, and a sample that another reference "
+                "has not finished is given up."
             )
         if asked.compare != draw.compare:
             draw.compare = asked.compare

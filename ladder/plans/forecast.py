@@ -24,7 +24,7 @@ class NightForecast(NamedTuple):
 def stream_of(claim: Claim) -> Stream:
     saved: dict[str, Any] = copy.deepcopy(claim.details)
     gate = Gate(Target(claim.match or 0, claim.confidence or 0), **saved.pop("gate", {}))
-    return Stream(gate, **{x: saved[x] for x in saved.keys() - {"drawn", "settled"}})
+    return Stream(gate, **{x: saved[x] for x in saved.keys() - {"drawn"}})
 
 
 def forecast(plan: CalibrationPlan, store: Store) -> NightForecast:

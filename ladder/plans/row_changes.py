@@ -81,7 +81,7 @@ class RowChanges:
         self._edited: dict[int, Callable[[Chain], None]] = {}
         self._carried: dict[int, Chain] = {}
         self.set_aside = self._forbidden = self._revived = self._left = self._listed = 0
-        self._misread = 0
+        self._misread = self._decided = 0
         self._ids = [head and self._choose(at, head) for at, head in enumerate(matching.stored)]
         self.positions = positions or range(len(given))
         if append and not positions:
@@ -119,7 +119,7 @@ class RowChanges:
         yield from self._of_matching
 
     def remarks(self) -> Iterator[str]:
-        if kept := len(self._carried) - self._forbidden:
+        if kept := len(self._carried) + self._decided - self._forbidden:
             yield f"kept {counted(kept, 'answer')} that you had decided"
         if self._revived:
             yield f"found {counted(self._revived, 'answer')} that an earlier run had paid for"
@@ -147,7 +147,14 @@ class RowChanges:
                     )
                 return live.id
             if verdict.text is not None and not judged.last_run.task.repo:
-                self._carried[place] = self._carry(self._given.submission(place), place, verdict)
+                if claimed := self._claimed_chain(place, head, verdict):
+                    task = self._given.submission(place).task
+                    self._edited[claimed.id] = partial(_decide, self._services.site, task, verdict)
+                    self._decided += 1
+                    return claimed.id
+                carried = self._carry(self._given.submission(place), place, verdict)
+                carried.covered = judged.covered and judged.fingerprint == carried.fingerprint
+                self._carried[place] = carried
                 return None
             self.set_aside += 1
         if self._again:
@@ -168,6 +175,17 @@ class RowChanges:
             rejection = verdict if judged and judged.id != found.id else None
             self._edited[found.id] = partial(_reuse, given.fingerprint, stale, rejection)
         return found.id
+
+    def _claimed_chain(self, place: int, head: RowHead, verdict: Label) -> ChainHead | None:
+        """One that asked this before and is part of a claim, which has to hear of the verdict."""
+        chains = (x for x in (head.chain, *self._earlier.get(head.key, ())) if x and not x.pruned)
+        if not (same := [x for x in chains if self._asks_the_same(place, x)]):
+            return None
+        if form_fault(self._services, self._given.submission(place).task, verdict.text or ""):
+            return None
+        claimed = self._store.claims.rows_of([x.id for x in same])
+        idle = {x.id for x in self._store.chains(list(claimed)) if not _is_busy(x)}
+        return next((x for x in same if x.id in idle), None)
 
     def _is_read_otherwise(self, place: int, head: RowHead, live: ChainHead) -> bool:
         """Whether an old chain is this row's, and all that has changed is how it is read."""
@@ -212,23 +230,20 @@ class RowChanges:
         questions = (head.question, *(each.task.question for each in chain.dispatches))
         answer = chain.answer_of(chain.last_run)
         # Logprobs come only when they are asked for, so a new `--min-confidence` may need a new
-        # call.
+        # call. It does not apply to the reference or to the top tier.
+        last = chain.last_run
         is_unscored = answer and answer.confidence is None and answer.lane != OPERATOR
-        needs_a_score = (
-            task.min_confidence is not None and chain.last_run.task.min_confidence is None
-        )
+        is_exempt = last.reference or self._services.registry.is_top(last.tier, task)
+        is_new = task.min_confidence is not None and last.task.min_confidence is None
+        needs_a_score = is_new and not is_exempt
         return task.question in questions and not (is_unscored and needs_a_score)
 
     def _carry(self, submission: Submission, place: int, verdict: Label) -> Chain:
         """A chain for the row's new task, which has the person's answer and has cost nothing."""
         submission = submission._replace(key=self.keys[place], route=None)
         chain = submission.new_chain(self._services.registry.path, self._key)
-        text = verdict.text or ""
-        transitions.set_answer(
-            chain, text, f"kept from {verdict.dispatch_id}", None, verdict.origin
-        )
-        chain.labels[-1].made_in = verdict.made_in or verdict.dispatch_id
-        if fault := form_fault(self._services, submission.task, text):
+        transitions.carry_verdict(chain, verdict)
+        if fault := form_fault(self._services, submission.task, verdict.text or ""):
             self._forbidden += 1
             reason = f"the task no longer allows your correction: {fault}"
             transitions.end(chain, chain.last_run, Status.NEEDS_REVIEW, None, (reason,))
@@ -254,6 +269,19 @@ class RowChanges:
 
 def _is_in_force(chain: Chain) -> bool:
     return bool(not chain.superseded and chain.verdict and chain.verdict.trusted)
+
+
+def _is_busy(chain: Chain) -> bool:
+    return bool(chain.owner or chain.last_run.provider_batch)
+
+
+def _decide(site: Site, task: Task, verdict: Label, chain: Chain) -> None:
+    if chain.superseded:
+        transitions.revive(chain)
+    if chain.fingerprint != task.fingerprint:
+        _take_checks(site, task, chain)
+    if not _is_busy(chain):
+        transitions.carry_verdict(chain, verdict)
 
 
 def _take_checks(site: Site, task: Task, chain: Chain) -> None:

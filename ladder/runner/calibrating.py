@@ -51,10 +51,13 @@ class CalibrationActions:
 
     def settle(self, claim: Claim, rows: Sequence[ClaimRow]) -> None:
         """Brings each chain into line with whether its row is kept."""
-        kept = [row for row in rows if row.kept]
-        moving = [row for row, chain in self.plan.with_chains(kept) if claims.must_move(chain, row)]
-        self._execute([Routine(partial(self._keep, claim, row)) for row in moving])
-        self._stage(claim, [row for row in rows if not row.kept], "it is among the doubtful rows")
+        if not (claim.is_by_a_person or claim.tier in self.runner.services.registry.order):
+            return
+        moving = [
+            x for x, chain in self.plan.with_chains(rows) if claims.must_move(chain, x, claim)
+        ]
+        self._execute([Routine(partial(self._keep, claim, row)) for row in moving if row.kept])
+        self._stage(claim, [row for row in moving if not row.kept], "it is among the doubtful rows")
 
     def promote(self, rows: Sequence[ClaimRow], approval: str) -> None:
         services, work = self.runner.services, list[Work]()
@@ -102,7 +105,7 @@ class CalibrationActions:
 
         def stage(chain: Chain) -> None:
             row = by_chain[chain.id or 0]
-            if not chain.owner and claims.must_move(chain, replace(row, kept=False)):
+            if not chain.owner and claims.must_move(chain, replace(row, kept=False), claim):
                 chain.last_owner = self.runner.owner.id  # so that this run announces the bundle
                 self._climb(
                     ActiveDispatch(self.runner.services.registry, chain, chain.last_run),
@@ -140,7 +143,7 @@ class CalibrationActions:
             with self.runner.holding(
                 self.store.find(row.dispatch_id).chain.last_run.id, Rules(waiver=KEPT)
             ) as active:
-                if claims.must_move(active.chain, row) and not self._accepts(active, row):
+                if claims.must_move(active.chain, row, claim) and not self._accepts(active, row):
                     self._climb(active, claim, row, "it did not pass its other checks")
         except AlreadyClaimed:
             return self.store.find(row.dispatch_id).chain.outcome

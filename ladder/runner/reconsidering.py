@@ -29,7 +29,7 @@ def reconsider_all(actions: CalibrationActions) -> None:
             keep_the_surest(rows, max(x for x in tried if x.match == claim.match))
         store.claims.save(claim, rows)
         if claim.match is not None:
-            actions.settle(claim, [x for x in store.claims.waiting(claim) if x.kept is not None])
+            actions.settle(claim, store.claims.waiting(claim))
 
 
 def _charge(claim: Claim, rows: Sequence[ClaimRow], overturned: Sequence[ClaimRow]) -> None:
@@ -40,7 +40,6 @@ def _charge(claim: Claim, rows: Sequence[ClaimRow], overturned: Sequence[ClaimRo
     claim.details["gate"]["sums"] = gate.sums
     if overturned and not gate.is_open:
         first = min(row.rank or 0 for row in overturned)
-        claim.details["settled"] = min(first, claim.details.get("settled", 0))
         for row in rows:
             if row.kept and (row.rank or 0) > first:
                 row.kept = False

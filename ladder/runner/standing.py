@@ -54,8 +54,7 @@ class StandingRun:
             row.kept = False
         self._claims.save(claim, rows)
         self._claim, self._learner = None, None
-        if claim.is_by_a_person or claim.tier in self._actions.runner.services.registry.order:
-            self._actions.settle(claim, rows)
+        self._actions.settle(claim, rows)
         self._actions.runner.notifier.warn_once(
             f"the standing claim has ended, since {claim.ended}. It still covers its own rows, and "
             "a new one starts with the next row"
@@ -71,28 +70,15 @@ class StandingRun:
         """Decides each of the claim's rows in turn. Returns False if an audit has to wait."""
         actions, stream, rows = self._actions, stream_of(claim), self._claims.undecided(claim)
         drawn, rest = [x for x in rows if x.rank is not None], [x for x in rows if x.rank is None]
-        self.night.first_ranks.setdefault(
-            claim.id, (drawn[0].rank or 0) if drawn else claim.details.get("drawn", 0)
-        )
+        first = (drawn[0].rank or 0) if drawn else claim.details.get("drawn", 0)
+        self.night.first_ranks.setdefault(claim.id, first)
         goes_on = self._apply(claim, stream, drawn) and (
             not rest or self._draw_all(claim, stream, rest)
         )
-        first = claim.details.get("settled", 0)
-        actions.settle(claim, [x for x in self._claims.waiting(claim, first) if x.kept is not None])
+        actions.settle(claim, self._claims.waiting(claim, first))
         if goes_on and self._plan.options.auto_climb:
             actions.promote(self._claims.waiting(claim, first), "calibrate --auto-climb")
-        if goes_on:
-            self._mark_settled(claim, first)
         return goes_on and not actions.is_stopped
-
-    def _mark_settled(self, claim: Claim, first: int) -> None:
-        """So that later nights need not look at the rows before this again."""
-        waiting = self._plan.with_chains(self._claims.waiting(claim, first))
-        # With a person as the reference, a rejected row's next answer has to come back to them.
-        unsettled = (x.rank for x, y in waiting if claim.is_by_a_person or not y.staged_dispatch)
-        if (settled := next(unsettled, claim.details.get("drawn", 0))) != first:
-            claim.details["settled"] = settled
-            self._claims.save(claim)
 
     def _draw_all(self, claim: Claim, stream: Stream, rows: list[ClaimRow]) -> bool:
         """From the safest rows to the most doubtful."""

@@ -30,10 +30,25 @@ _ADD_CLAIM = f"INSERT INTO claims ({', '.join(_CLAIM[1:])}) VALUES ({marks(_CLAI
 _OF_THE_DISPATCH = "chain_id = d.chain_id AND dispatch_id = d.id"
 _IN_ORDER = "ORDER BY rank NULLS FIRST, r.chain_id"
 _IS_JUDGED = "EXISTS (SELECT 1 FROM labels WHERE chain_id = c.id AND source = 'person')"
+# Once `c` has been pruned and its row sent again, a person's label goes on in a new chain `n`.
+_VERDICTS_SINCE = """
+chains AS n JOIN labels AS l ON l.chain_id = n.id AND l.source = 'person'
+WHERE (n.batch, n.key, n.fingerprint) = (c.batch, c.key, c.fingerprint)
+  AND n.key IS NOT NULL AND NOT n.superseded AND c.pruned AND c.superseded
+"""
+_IS_RESTORED = f"""
+EXISTS (SELECT 1 FROM job_rows AS back, {_VERDICTS_SINCE} AND l.made_in IS NOT NULL
+    AND (back.batch, back.key) = (n.batch, n.key) AND back.position IS NOT NULL)
+"""
+_IS_REFUSED_SINCE = f"""
+EXISTS (SELECT 1 FROM chains AS c WHERE c.id = r.chain_id AND EXISTS (
+    SELECT 1 FROM {_VERDICTS_SINCE} AND (NOT l.trusted OR l.text != (
+        SELECT text FROM labels WHERE chain_id = c.id AND source = 'person' ORDER BY seq LIMIT 1))))
+"""
 # A row bears the claim out if it was kept, or the reference or a person gave its answer.
 _FATE = f"""
 CASE WHEN r.state = 'decided' THEN 'left_out'
-    WHEN NOT {IS_LISTED} THEN 'gone'
+    WHEN NOT {IS_LISTED} THEN CASE WHEN c.pruned AND {_IS_RESTORED} THEN 'person' ELSE 'gone' END
     WHEN d.status = 'discarded' THEN 'discarded'
     WHEN r.kept IS NULL AND :method = 'standing' THEN 'undecided'
     WHEN r.kept AND d.status = 'staged' AND {_IS_JUDGED} THEN 'exception'
@@ -67,7 +82,8 @@ WHERE r.batch = ? AND r.position IS NOT NULL AND r.skipped IS NULL
 """
 _UNCLAIMED = f"""
 SELECT r.key, s.question, c.pruned {_LISTED_ROWS}
-  AND NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id) ORDER BY r.position
+  AND NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id AND claim_id != ?)
+ORDER BY r.position
 """
 _UNCOVERED = f"""
 SELECT count(*) {_LISTED_ROWS} AND NOT coalesce(c.covered OR c.pruned, FALSE) AND NOT {_IS_JUDGED}
@@ -119,6 +135,9 @@ class Claims:
         verdicts = "SELECT count(*) FROM labels WHERE chain_id = r.chain_id AND source = 'person'"
         return self.rows(claim, f"r.sampled AND r.matched AND ({verdicts}) > 1")
 
+    def refused_since_pruned(self, claim: Claim) -> list[ClaimRow]:
+        return self.rows(claim, f"r.sampled AND r.matched AND {_IS_REFUSED_SINCE}")
+
     def waiting(self, claim: Claim, first_rank: int = 0) -> list[ClaimRow]:
         chosen = f"{_WITH_DISPATCH} {_from_rank(first_rank)} AND {_FATE} = 'waiting'"
         query = f"SELECT {_LISTED} {chosen} {_IN_ORDER}"
@@ -142,9 +161,11 @@ class Claims:
         query = "SELECT 1 FROM claim_rows JOIN chains ON id = chain_id WHERE claim_id = ?"
         return bool(self._ledger.rows(f"{query} AND NOT superseded LIMIT 1", (claim.id,)))
 
-    def unclaimed(self, batch: str) -> list[tuple[str, str | None, bool]]:
+    def unclaimed(
+        self, batch: str, ignored: Claim | None = None
+    ) -> list[tuple[str, str | None, bool]]:
         """Each listed row that no claim has frozen: its key, its question, and if it is pruned."""
-        return self._ledger.rows(_UNCLAIMED, (batch,))
+        return self._ledger.rows(_UNCLAIMED, (batch, ignored.id if ignored else 0))
 
     def uncovered(self, batch: str) -> int:
         """How many rows a claim could cover and none does. With no claim, nobody expects one to."""
@@ -170,6 +191,15 @@ class Claims:
         self.learned.mkdir(mode=0o700, exist_ok=True)
         write_all_atomically({self.learned / _file_name(batch): content}, mode=0o600)
 
+    def give_up(self, draw: Claim) -> None:
+        """Forgets a sample that has certified nothing, so that another claim can have its rows."""
+
+        def give_up(db: Db) -> None:
+            db.execute("DELETE FROM claim_rows WHERE claim_id = ?", (draw.id,))
+            db.execute("DELETE FROM claims WHERE id = ?", (draw.id,))
+
+        self._ledger.write(give_up)
+
     def save(self, claim: Claim, rows: Sequence[ClaimRow] = ()) -> None:
         """The claim and these of its rows, in one transaction."""
         values = attrgetter(*_ROW)
@@ -182,7 +212,8 @@ class Claims:
             else:
                 claim.id = db.insert(_ADD_CLAIM, stored[1:])
             db.executemany(_SAVE_ROW, ((claim.id, *values(row)) for row in rows))
-            covered = ((claim.match is not None and x.kept is not None, x.chain_id) for x in rows)
+            ours = (x for x in rows if x.state != "decided")
+            covered = ((claim.match is not None and x.kept is not None, x.chain_id) for x in ours)
             db.executemany(
                 "UPDATE chains SET covered = ?1 WHERE id = ?2 AND covered != ?1", covered
             )

@@ -212,9 +212,12 @@ class Store:
 
     def overturned(self, claim: Claim) -> list[ClaimRow]:
         """The audits that a reviewer passed, and has since corrected or rejected."""
-        rows = self.claims.judged_again(claim) if claim.is_by_a_person else []
+        if not claim.is_by_a_person:
+            return []
+        rows = self.claims.judged_again(claim)
         found = zip(rows, self.chains([row.chain_id for row in rows]), strict=True)
-        return [row for row, x in found if not (x.pruned or has_matched(x, row, claim))]
+        refused = [row for row, x in found if not (x.pruned or has_matched(x, row, claim))]
+        return refused + self.claims.refused_since_pruned(claim)
 
     def reloaded(self, chain: Chain) -> Chain:
         return next(self.chains([chain.id or 0]))

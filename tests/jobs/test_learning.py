@@ -81,6 +81,19 @@ def test_the_student_overrules_a_cheap_model_where_it_is_fairly_sure(
     assert {x["chain_cost_usd"] for x in job.learned()} == {SMALL}
 
 
+def test_an_overruled_answer_is_not_bought_again_when_the_step_stops_learning(
+    server, job, monkeypatch
+):
+    monkeypatch.setattr("ladder.calibration.ranking._SURE", 9)
+    server.on("small", "bug")
+    server.on("large", 503)
+    job.night(60, code=5)
+    pending = {x["key"] for x in job.learned() if x["status"] == "pending"}
+    job.step |= {"match": None, "learn": None}
+    assert job.night(0, code=None) == set()
+    assert {x["answer"] for x in job.results() if x["key"] in pending} == {"bug"}
+
+
 def test_it_answers_with_every_field_of_a_schema(ladder, server):
     fields = {"team": {"enum": list(WORDS)}, "urgent": {"type": "boolean"}}
     job = LearningJob(ladder, server, choices=None, schema={"properties": fields}, compare="team")

@@ -1,0 +1,176 @@
+"""Rows leave and return, and settings change. A claim stays true, and the job can always finish."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from tests.support.nights import TEAMS, number, truth
+from tests.support.server import Answer
+
+PROMPT, OTHER_PROMPT = "Which team? {{text}}", "Pick a team. {{text}}"
+
+
+class Job:
+    """The cheap model is wrong on every third ticket, and gives no sign of it."""
+
+    def __init__(self, ladder, server):
+        self.ladder, self.server = ladder, server
+        self.step = {"name": "team", "prompt": PROMPT, "choices": list(TEAMS), "match": 0.8}
+        ladder.configure_model("small", supports_logprobs=True)
+        server.on(
+            "small", lambda x: Answer(truth(number(x) + (number(x) % 3 == 0)), confidence=0.9)
+        )
+        for model in ("middle", "large"):
+            server.on(model, lambda seen: truth(number(seen)))
+        self.rows(range(60))
+
+    def rows(self, numbers, more=""):
+        self.ladder.batch({"id": n, "text": f"Ticket {n}{more}"} for n in numbers)
+
+    def run(self, budget=9, code=0, **changes):
+        self.step = {name: x for name, x in (self.step | changes).items() if x is not None}
+        keys = {"batch": "tasks.jsonl", "id_column": "id", "steps": [self.step]}
+        path = self.ladder.write("job.json", json.dumps(keys))
+        return self.ladder("run", path, "--budget", budget, "--auto-climb", code=code)
+
+    def stop_during_the_audits(self, **changes):
+        self.run(match=None)
+        self.run(budget=0.05, code=None, match=0.8, **changes)
+        assert self.claims()[-1]["state"] != "holds"
+
+    def results(self, status=None):
+        return [x for x in self.ladder.rows("results", "job/team") if status in (None, x["status"])]
+
+    def claims(self):
+        return self.ladder.json("report", "--batch", "job")["calibrations"]
+
+    def judge(self, rows):
+        for row in rows:
+            self.ladder("verify", row["id"], "--set", truth(int(row["key"])))
+
+    def review_until_done(self, **changes):
+        for _ in range(10):
+            if not self.run(code=None, **changes).code:
+                return
+            self.judge(self.results("needs_review"))
+        raise AssertionError(self.claims())
+
+    def bought_twice(self):
+        bought = Counter((x.model, x.prompt.splitlines()[0]) for x in self.server.seen)
+        return [request for request, count in bought.items() if count > 1]
+
+
+@pytest.fixture
+def job(ladder, server):
+    return Job(ladder, server)
+
+
+@pytest.mark.parametrize("meanwhile", ["another prompt", "other text", "prune"])
+def test_a_reviewers_change_of_mind_always_reaches_the_claim(job, ladder, meanwhile):
+    job.run(reference="person", code=3)
+    sample = job.results("needs_review")
+    for row in sample:
+        ladder("verify", row["id"], "--accept")
+    job.run()
+    claimed = job.claims()
+    if meanwhile == "prune":
+        ladder.age(40)
+        ladder("prune", "--older-than", "30d")
+    else:
+        job.rows(range(60), more="!" * (meanwhile == "other text"))
+        job.run(prompt=OTHER_PROMPT if meanwhile == "another prompt" else PROMPT, code=None)
+        job.rows(range(60))
+    job.run(prompt=PROMPT)
+    assert job.claims() == claimed
+    assert all(row["covered"] for row in job.results())
+    keys = {row["key"] for row in sample}
+    job.judge(row for row in job.results() if row["key"] in keys)
+    assert "A reviewer has since refused" in job.claims()[0]["claim"]
+
+
+def test_a_new_min_confidence_does_not_buy_the_references_answers_again(job):
+    job.run(standing=True)
+    before = [row["answer"] for row in job.results() if row["tier"] == "heavy"]
+    job.run(min_confidence=0.3)
+    assert [row["answer"] for row in job.results() if row["tier"] == "heavy"] == before
+    assert not job.bought_twice()
+
+
+@pytest.mark.parametrize("standing", [True, None])
+def test_rows_that_were_away_when_they_were_decided_go_up_once_they_are_back(job, standing):
+    job.stop_during_the_audits(standing=standing)
+    job.rows(range(30, 70))
+    job.run()
+    job.rows(range(70))
+    job.run()
+    assert {claim["state"] for claim in job.claims()} == {"holds"}
+    assert not job.bought_twice()
+
+
+def test_the_rows_of_an_ended_claim_go_up_once_its_prompt_is_back(job):
+    job.stop_during_the_audits(standing=True)
+    job.run(prompt=OTHER_PROMPT)
+    job.run(prompt=PROMPT)
+    assert {claim["state"] for claim in job.claims()} == {"holds"}
+
+
+def test_a_kept_row_that_is_rejected_later_comes_back_to_the_reviewer(job, ladder, server):
+    server.on("small", lambda seen: truth(number(seen)))
+    job.rows(range(100))
+    job.review_until_done(reference="person", standing=True)
+    query = "SELECT key FROM chains JOIN claim_rows ON chain_id = id WHERE kept ORDER BY rank"
+    key = ladder.sql(query)[0][0]
+    ladder("verify", key, "--batch", "job", "--reject", "wrong team", code=3)
+    ladder("promote", "--all", "--budget", 9)
+    job.run(code=3)
+    assert [row["key"] for row in job.results("needs_review")] == [key]
+
+
+def test_an_unfinished_sample_is_not_forgotten_when_a_newer_one_is_drawn(job, ladder):
+    def add(numbers, prompt):
+        job.rows(numbers)
+        labels = ("--choices", ",".join(TEAMS))
+        ladder("dispatch", prompt, "--batch", "tasks.jsonl", *labels, "--key", "k", "--append")
+
+    def calibrate(budget):
+        words = ("calibrate", "k", "--match", 0.8, "--auto-climb", "--budget", budget)
+        return ladder.json(*words, code=None)["status"]
+
+    add(range(60), PROMPT)
+    assert calibrate(0.05) == "incomplete"
+    add(range(60, 120), OTHER_PROMPT)
+    assert [calibrate(9), calibrate(9)] == ["incomplete", "certified"]
+    assert all(row["covered"] for row in ladder.rows("results", "k"))
+
+
+def test_a_target_that_no_row_was_tested_for_is_not_reported_as_certified(job, ladder):
+    job.run(standing=True)
+    ran = ladder("calibrate", "job", "--match", 0.99, "--budget", 9, "--json")
+    assert ran.rows[0]["match"] == 0.8 and "no new row was calibrated" in ran.err
+
+
+@pytest.mark.parametrize(("first", "then"), [("person", "heavy"), ("heavy", "medium")])
+def test_an_unfinished_sample_can_be_given_up_for_another_reference(job, first, then):
+    job.stop_during_the_audits(reference=first)
+    assert "With --standing" in job.run(reference=then, code=2).err
+    assert "is given up" in job.run(standing=True).err
+    (claim,) = job.claims()
+    assert (claim["state"], claim["reference"], claim["exceptions"]) == ("holds", then, 0)
+    assert len(job.results("accepted")) == claim["rows"] == 60
+
+
+def test_an_unfinished_sample_is_not_given_up_for_the_same_reference(job):
+    job.stop_during_the_audits()
+    job.run(standing=True)
+    assert [claim["method"] for claim in job.claims()] == ["sample"]
+
+
+@pytest.mark.parametrize("added", [0, 60])
+def test_pruned_rows_do_not_stop_a_first_claim(job, ladder, added):
+    job.run(match=None)
+    ladder.age(40)
+    ladder("prune", "--older-than", "30d")
+    job.rows(range(60 + added))
+    job.run(match=0.8)
+    assert sum(claim["rows"] for claim in job.claims()) == added
