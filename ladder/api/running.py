@@ -120,7 +120,8 @@ class JobRun:
             nights = store.nights.of(step.batch, time.time() - _DAYS_SHOWN * 86_400)
             self._results[step].nights = [night.to_dict() for night in nights]
         after = [claim.updated_at for claim in claims.every(step.batch)]
-        return bool(survey.due or survey.uncovered or before != after)
+        may_have_climbed = step.target and survey.statuses[Status.STAGED]
+        return bool(survey.due or survey.uncovered or may_have_climbed or before != after)
 
     def _overrule(self, step: JobStep, proposer: "Proposer") -> None:
         from ladder.runner.overruling import overrule_all

@@ -26,6 +26,16 @@ def labels_of(task: Task, field: Field) -> list[Any]:
     return next(filter(None, found), [])
 
 
+def rule_of(task: Task, field: Field) -> dict[str, Any]:
+    """The types that the field may have, and its format, however the schemas spell them."""
+    rules = [x for schema in task.schemas for x in schemas.rules_at(schema, ".".join(field))]
+    types = (
+        x["type"] if isinstance(x["type"], list) else [x["type"]] for x in rules if "type" in x
+    )
+    formats = (x["format"] for x in rules if "format" in x)
+    return {"type": [name for each in types for name in each], "format": next(formats, None)}
+
+
 def guess(chain: Chain) -> Attempt | None:
     """The best that a model has offered for a row that waits."""
     attempt = chain.answer_of(chain.last_run) or chain.best

@@ -191,10 +191,11 @@ def must_move(chain: Chain, row: ClaimRow, claim: Claim) -> bool:
         return False
     if can_keep(chain, row):
         return chain.last_run.status not in PASSED_ITS_CHECKS
+    if claim.is_by_a_person:
+        return not chain.is_referred
     # A sample that was given up may have left it waiting for another reference.
-    if climb := climb_of(chain, row):
-        return climb.bundle == "staged" and climb.sampled and climb.tier != claim.tier
-    return not (chain.is_referred and claim.is_by_a_person)
+    climb = climb_of(chain, row)
+    return not climb or (climb.bundle == "staged" and climb.sampled and climb.tier != claim.tier)
 
 
 def can_keep(chain: Chain, row: ClaimRow) -> bool:

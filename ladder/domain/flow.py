@@ -34,6 +34,12 @@ def step_key(job: str, step: str) -> str:
     return f"{job}/{step}"
 
 
+def owner_of_an_item(key: str) -> str | None:
+    """The key of the job's row, if this key has the form of an item's."""
+    found = re.fullmatch(r"(.*)#[0-9a-f]{8}(-\d+)?", key, re.DOTALL)
+    return found[1] if found else None
+
+
 def row_key(key: str, is_an_item: bool) -> str:
     """The key of the job's row that one of a step's rows belongs to."""
     return key.rpartition("#")[0] if is_an_item else key
@@ -184,10 +190,17 @@ class _Walk:
         if any(stage.is_pruned for stage in consulted):
             return _as_it_was(link, stored)
         is_assumed = any(stage.is_assumed for stage in consulted)
-        pieces = [
-            Piece(key, given, self._if_current(stored.get(key), given), is_assumed)
-            for key, given in self._tasks(link)
-        ]
+        tasks = dict(self._tasks(link))
+        spare = [x for key, x in stored.items() if key not in tasks and x.digest]
+        pieces = []
+        for key, given in tasks.items():
+            found = self._if_current(stored.get(key), given)
+            # An item that changed only in what this step does not use is still the same task.
+            if not found and (
+                found := next((x for x in spare if self._if_current(x, given)), None)
+            ):
+                spare.remove(found)
+            pieces.append(Piece(found.key if found else key, given, found, is_assumed))
         return Stage(link, "reached", pieces)
 
     def _rules_out(self, link: Link, condition: Condition) -> bool:
@@ -237,7 +250,7 @@ class _Walk:
 
 
 def _as_it_was(link: Link, stored: Mapping[str, Answered]) -> Stage:
-    return Stage(link, "pruned", [Piece(key, {}, x) for key, x in stored.items() if x.is_listed])
+    return Stage(link, "pruned", [Piece(key, {}, x) for key, x in stored.items()])
 
 
 def seal_of_items(cell: str) -> str:

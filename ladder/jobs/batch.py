@@ -112,7 +112,7 @@ class Batch(Listing):
             output = submission.task.output and os.path.realpath(submission.task.output)
             for name, value, seen in (
                 ("key", submission.key, keys),
-                ("output", output, self.outputs),
+                ("output", output, {} if row.may_share_its_output else self.outputs),
             ):
                 if value and (first := seen.setdefault(value, place)) is not place:
                     raise UsageError(

@@ -21,6 +21,7 @@ from ladder.domain.task import MAX_TASK_BYTES, Task, one_line
 from ladder.errors import UsageError
 from ladder.jobs.fields import FLAGS_ONLY, NAMES, field_name, task_of
 from ladder.jobs.links import Linker
+from ladder.jobs.preflight import require_no_secret
 from ladder.jobs.reader import FilePath, JobReader, Services
 from ladder.jobs.rows import InputOptions
 from ladder.jobs.template import Template
@@ -146,6 +147,7 @@ class JobFile:
         self._require_sound()
         assert keys
         self.keys, self.key = keys, keys.key or self.path.stem
+        require_no_secret(self.key, self.registry, str(self.path))
         self.options = {name: getattr(keys, name) for name in InputOptions._fields}
         self.output = keys.output and Path(self.folder, os.path.expanduser(keys.output))
         self._check_input()

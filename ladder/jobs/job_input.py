@@ -65,6 +65,7 @@ class JobInput(Listing):
         values = {column_name(name): value for name, value in source.data.items()}
         self._require_columns(source.place, part.values if part else values)
         key = part.key if part else self._key(source.place, values)
+        require_no_secret(key, self._job.registry, source.place)
         own = attached([part.file]) if part else ""
         self._list(InputRow(source.place, {"key": key}, source.data, self._reads, own), None)
         self._sources.append(source)
@@ -83,10 +84,6 @@ class JobInput(Listing):
             key = one_line(text)
         except ValueError as fault:
             raise UsageError(f"{place}: its {column} {fault}") from None
-        try:
-            require_no_secret(key, self._job.registry)
-        except UsageError as error:
-            raise UsageError(f"{place}: {error}") from None
         if (first := self._keys.setdefault(key, place)) is not place:
             raise UsageError(f"{place}: the key {key!r} is also at {first}. Give each its own.")
         return key
@@ -173,12 +170,22 @@ def task_row(step: JobStep, source: Source, key: str, given: Mapping[str, str]) 
     if part and step.keys.send_file:
         own["files"] = [] if part.goes_inline(template) else [part.file]
         skipped = part.why_skipped(template)
-    if part and pattern:
-        own["output"] = part.output(pattern, given)
+    # A model's answer must not be able to stop the other rows, by making a bad or a repeated path.
+    is_named_by_a_model = bool(pattern and pattern.columns & given.keys())
+    try:
+        if part and pattern:
+            own["output"] = part.output(pattern, given)
+        elif pattern and is_named_by_a_model:
+            pattern.of_row(source.place, values, shown_key(key))
+    except UsageError as error:
+        if not is_named_by_a_model:
+            raise
+        skipped = str(error)
     layer = step.reader.reader.layer(Document(source.place, own)) if own else {}
     fields = combine(template.fill(values, source.place), layer, {"key": key})
     reads = tuple(sorted(template.sent.difference(_OF_A_FILE if part else ())))
     row = InputRow(source.place, fields, {**source.data, **given}, reads, skipped=skipped)
+    row = row._replace(may_share_its_output=is_named_by_a_model)
     return row._replace(attached=attached([part.file]), origin=part.origin) if part else row
 
 

@@ -111,10 +111,11 @@ def _require_a_lane_that_edits(task: Task, registry: Registry, tier: str) -> Non
         )
 
 
-def require_no_secret(key: str | None, registry: Registry) -> None:
+def require_no_secret(key: str | None, registry: Registry, place: str = "") -> None:
     """Keys are stored and shown as they are, and `prune` leaves them."""
     if key and registry.secrets.has_a_real_key(key):
-        raise UsageError("its key or id holds the API key of one of your providers. Remove that.")
+        problem = "a key, an id or a file's name holds one of your API keys. Remove that."
+        raise UsageError(f"{place}: {problem}" if place else problem)
 
 
 def _require_text(task: Task) -> None:

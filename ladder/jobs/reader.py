@@ -125,6 +125,7 @@ class JobReader:
         self._use(from_file, self.reader.flags(given))
         self.own_prompt: str | None = from_file.get("prompt")  # the task file's
         self.key: str | None = self.fields.get("key")
+        require_no_secret(self.key, self._registry)
         self.mode: str | None = self.fields.get("mode")
         self._warn_of_likely_slips()
 

@@ -80,6 +80,9 @@ class InputRow(NamedTuple):
     origin: str | None = None
     skipped: str | None = None
     first_fields: Callable[[], Fields] | None = None  # as 0.2.0 read the row, if that may differ
+    may_share_its_output: bool = (
+        False  # a model chose its name, so a clash is no fault of the input
+    )
 
 
 def attached(files: Iterable[Attachment]) -> str:

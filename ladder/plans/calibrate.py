@@ -74,7 +74,8 @@ class CalibrationPlan(Plan):
         self.stream = next((x for x in streams if not x.ended), None)
         earlier = self.stream or next(reversed(live), None)
         self.reference = self._new_claim(earlier)
-        unfinished = next((x for x in live if x.match is None), None)
+        drawn = (x for x in live if x.match is None)
+        unfinished = next((x for x in drawn if self._store.claims.has_listed_rows(x)), None)
         self.given_up = unfinished if unfinished and self._gives_up(unfinished) else None
         live = [x for x in live if x is not self.given_up]
         unclaimed = self._store.claims.unclaimed(batch, self.given_up)
@@ -245,6 +246,9 @@ class CalibrationPlan(Plan):
     def _take_further(self, draw: Claim) -> None:
         self.draw, self.rows = draw, self._store.claims.rows(draw)
         asked, tried, size = self.reference, draw.details["tried"], len(self.sample)
+        latest = self._store.steps.latest(self.batch)
+        if latest and draw.question not in (None, latest.question):
+            asked = replace(asked, compare=draw.compare)  # its answers may have other fields
         is_narrower = not draw.compare or set(asked.compare) <= set(draw.compare)
         model = f" (the model {draw.model or draw.lane})" * (asked.tier == draw.tier)
         kept = {

@@ -1,7 +1,7 @@
 """Puts a table with a row for each item back together, so that it can be read as corrections."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ladder.documents import cells
@@ -9,9 +9,11 @@ from ladder.documents.tables import typed_cell
 from ladder.domain import answer_cells
 from ladder.domain.answer_cells import ANSWER, ID, ITEM, VERSION, Field
 from ladder.domain.records import Chain
+from ladder.domain.task import Task
 from ladder.support.data_files import column_name
 
 Line = tuple[str, dict[str, str]]  # a row of the table, and its place
+Inputs = Callable[[Chain], Iterable[str]]  # gives the names of its row's own columns
 
 
 def by_task(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -24,7 +26,9 @@ def by_task(lines: Iterable[Line]) -> Iterator[list[Line]]:
     return iter(groups.values())
 
 
-def joined(lines: Sequence[Line], chain: Chain | None, decimal_comma: bool) -> dict[str, str]:
+def joined(
+    lines: Sequence[Line], chain: Chain | None, decimal_comma: bool, inputs: Inputs
+) -> dict[str, str]:
     """The task's row as it would be with the list in one cell. Raises `ValueError`."""
     exported = [row for _, row in lines if row.get(ID, "").strip()]
     if not (chain and exported) or chain.pruned:
@@ -46,31 +50,61 @@ def joined(lines: Sequence[Line], chain: Chain | None, decimal_comma: bool) -> d
                 raise ValueError(f"{column} was edited in two ways in this task's rows. Keep one")
             row[column] = edits.pop() if edits else row[column]
     old_items = before.get(field) if isinstance(before.get(field), list) else None
-    items = _items(name, [x for _, x in lines], old_items or [], chain, decimal_comma)
+    rows = [x for _, x in lines]
+    columns = _columns(name, rows, old_items or [], chain, inputs)
+    items = _items(name, rows, old_items or [], columns, chain.last_run.task, decimal_comma)
     is_same = items == (old_items or [])
     text = cells.as_text(before.get(field)) if is_same else json.dumps(items, ensure_ascii=False)
     return row | {answer_cells.column_of(field): typed_cell(text) if is_same else text}
 
 
-def _items(
-    name: str, rows: Sequence[Mapping[str, str]], old: list[Any], chain: Chain, decimal_comma: bool
-) -> list[Any]:
-    """In their first order, however the table was sorted. An added one follows the row above it."""
+def _columns(
+    name: str, rows: Sequence[Mapping[str, str]], old: list[Any], chain: Chain, inputs: Inputs
+) -> dict[str, Field]:
+    """The field of an item that each column holds. Another task's items may have brought it."""
     rules = answer_cells.item_fields(chain.last_run.task, tuple(name.split(".")))
     known = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
     columns = {column_name(".".join((name, *path))): path for path in known}
+    others = {
+        column_name(column): tuple(column.split(".")[name.count(".") + 1 :])
+        for row in rows
+        for column, cell in row.items()
+        if cell.strip() and f"{column_name(column)}.".startswith(f"{column_name(name)}.")
+    }
+    unknown = others.keys() - columns.keys()
+    unknown -= {column_name(x) for x in (inputs(chain) if unknown else ())}
+    return columns | {column: path for column, path in others.items() if column in unknown}
+
+
+def _items(
+    name: str,
+    rows: Sequence[Mapping[str, str]],
+    old: list[Any],
+    columns: Mapping[str, Field],
+    task: Task,
+    decimal_comma: bool,
+) -> list[Any]:
+    """In their first order, however the table was sorted. An added one follows the row above it."""
     rows = [{column_name(column): cell for column, cell in row.items()} for row in rows]
-    labels = {x: answer_cells.labels_of(chain.last_run.task, (name, "*", *x)) for x in known}
+    rules = {x: answer_cells.rule_of(task, (name, "*", *x)) for x in columns.values()}
+    labels = {x: answer_cells.labels_of(task, (name, "*", *x)) for x in columns.values()}
     items, place = [], 0
     for row in rows:
         number = row.get(ITEM, "").strip().rpartition(" ")[2]
         is_old = number.isdecimal() and 0 < int(number) <= len(old)
         place = int(number) if is_old else place
         given = {path: row[column] for column, path in columns.items() if column in row}
-        if not given or any(map(str.strip, given.values())):  # an emptied row is a deleted one
-            item = old[place - 1] if is_old else {}
+        item = old[place - 1] if is_old else {}
+        if any(map(str.strip, given.values())):
             items.append((place, _edited(item, given, rules, labels, decimal_comma)))
-    return [item for _, item in sorted(items, key=lambda each: each[0]) if item != {}]
+        elif is_old and _was_blank(item, given):  # any other emptied row is a deleted one
+            items.append((place, item))
+    return [item for _, item in sorted(items, key=lambda each: each[0])]
+
+
+def _was_blank(item: Any, fields: Iterable[Field]) -> bool:
+    shown = answer_cells.cells_of_item(item)
+    return not any(cells.as_text(shown.get(path)).strip() for path in fields)
 
 
 def _edited(

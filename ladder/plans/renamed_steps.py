@@ -18,6 +18,8 @@ StoredForm = Callable[[JobStep], Step]
 def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[str, str]:
     """Each new name, by the old one."""
     links, found = {x.name: x for x in _stored_links(store, file)}, dict[str, str]()
+    former = (batch.removeprefix(step_key(file.key, "")) for batch in store.jobs.children(file.key))
+    names = dict.fromkeys([*links, *sorted(former)])
     # A step that only copies another's question leaves that one as it is.
     kept = {
         x.link.name for x in file.steps if store.steps.has_asked(x.batch, stored_form(x).question)
@@ -26,14 +28,14 @@ def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[
         # If an earlier step was renamed, this one's prompt had to change with it.
         forms = (stored_form(step), _as_before(stored_form(step), found))
         asked_by = [
-            link
-            for name, link in links.items()
+            name
+            for name in names
             if name not in kept | found.keys()
             and any(store.steps.has_asked(step_key(file.key, name), x.question) for x in forms)
         ]
         if asked_by:
-            likeness = partial(_likeness, store, file, step, forms)
-            found[max(asked_by, key=likeness).name] = step.link.name
+            likeness = partial(_likeness, store, file, step, forms, links)
+            found[max(asked_by, key=likeness)] = step.link.name
     found = {old: new for old, new in found.items() if old != new}
     # A name that a working step had until now can be taken only if that step moves too.
     working = {name for name in links if store.steps.has_any(step_key(file.key, name))}
@@ -45,6 +47,14 @@ def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[
             spares = (f"{name}~{number}" for number in count(1))
             found[name] = next(x for x in spares if not store.jobs.find(step_key(file.key, x)))
     return found
+
+
+def reworded_questions(
+    file: JobFile, stored_form: StoredForm, renamed: Mapping[str, str]
+) -> list[tuple[str, str, str]]:
+    """Each step's question, its batch, and the question as it was before these renames."""
+    forms = {step.batch: stored_form(step) for step in file.steps}
+    return [(x.question, batch, _as_before(x, renamed).question) for batch, x in forms.items()]
 
 
 def warnings_of_changed_steps(
@@ -70,13 +80,18 @@ def _stored_links(store: Store, file: JobFile) -> Sequence[Link]:
 
 
 def _likeness(
-    store: Store, file: JobFile, step: JobStep, forms: Sequence[Step], old: Link
+    store: Store,
+    file: JobFile,
+    step: JobStep,
+    forms: Sequence[Step],
+    links: Mapping[str, Link],
+    name: str,
 ) -> tuple[bool, ...]:
     """For when several steps have had one prompt, as on two tiers or for different rows."""
-    last, new = store.steps.latest(step_key(file.key, old.name)), step.link
+    last, old, new = store.steps.latest(step_key(file.key, name)), links.get(name), step.link
     has_its_settings = bool(last and last.task_file in (x.task_file for x in forms))
-    has_its_rows = (old.where, old.for_each) == (new.where, new.for_each)
-    return old.name == new.name, has_its_settings, has_its_rows
+    has_its_rows = bool(old and (old.where, old.for_each) == (new.where, new.for_each))
+    return name == new.name, bool(old), has_its_settings, has_its_rows
 
 
 def _as_before(step: Step, renamed: Mapping[str, str]) -> Step:

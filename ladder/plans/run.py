@@ -30,7 +30,7 @@ from ladder.plans.dispatch import BatchPlan, require_possible
 from ladder.plans.learning import neighbours_of
 from ladder.plans.plan import Ask, Rules, RunOptions, require_count
 from ladder.plans.proposals import Proposer
-from ladder.plans.renamed_steps import renamed_steps, warnings_of_changed_steps
+from ladder.plans.renamed_steps import renamed_steps, reworded_questions, warnings_of_changed_steps
 from ladder.store.flow import Overlay, Why
 from ladder.store.jobs import Changes
 from ladder.support.plural import counted
@@ -130,7 +130,8 @@ class JobPlan:
         with self._store.locks.held(self.file.key):
             job_keys.require_free_keys(self._store, self.file)  # another may have begun meanwhile
             if renamed := renamed_steps(self._store, self.file, self._stored_form):
-                jobs.rename_steps(self._job, renamed)
+                questions = reworded_questions(self.file, self._stored_form, renamed)
+                jobs.rename_steps(self._job, renamed, questions)
             while not jobs.register(
                 self._job,
                 self._given.step,
@@ -144,7 +145,8 @@ class JobPlan:
         self._given.given.clear()  # they served only to match the rows, and are many
         present = {step.batch for step in self.file.steps}
         for batch in set(jobs.children(self.file.key)) - present:
-            gone: dict[str, Why] = dict.fromkeys(self._store.rows.keys(batch), "outdated")
+            keys = self._store.rows.keys(batch, earlier=True)
+            gone: dict[str, Why] = dict.fromkeys(keys, "outdated")
             self._store.flow.relist(batch, (), gone)
 
     def survey(self, overlay: Overlay | None = None) -> list[Survey]:
@@ -176,12 +178,23 @@ class JobPlan:
         return Wanted(step.target, keys.reference, None, compare, is_standing)
 
     def drops_rows(self, step: JobStep, survey: Survey) -> bool:
-        return not survey.wanted.issuperset(self._store.rows.keys(step.batch))
+        return bool(self._gone(step, survey))
 
     def relist(self, step: JobStep, survey: Survey) -> None:
         """Takes out of the step the rows that no longer reach it."""
-        gone = [key for key in self._store.rows.keys(step.batch) if key not in survey.wanted]
-        rows = set(self._store.rows.keys(self.file.key)) if gone else set()
+        decided = self._store.flow.relist(step.batch, survey.settled, self._gone(step, survey))
+        if decided and step.link.for_each:
+            self.services.progress.warn(
+                f"{step.link.name} sets aside {counted(decided, 'correction')}, since those items "
+                "have changed or gone. A correction applies again if its item comes back"
+            )
+
+    def _gone(self, step: JobStep, survey: Survey) -> dict[str, Why]:
+        """One that was taken out while it waited may since have turned out to be outdated."""
+        stored = self._store.rows
+        if not (keys := set(stored.keys(step.batch, earlier=True)) - survey.wanted):
+            return {}
+        listed, rows = set(stored.keys(step.batch)), set(stored.keys(self.file.key))
 
         def why(key: str) -> Why:
             row = flow.row_key(key, bool(step.link.for_each))
@@ -189,7 +202,7 @@ class JobPlan:
                 return "left the input"
             return "waiting" if row in survey.waiting else "outdated"
 
-        self._store.flow.relist(step.batch, survey.settled, {key: why(key) for key in gone})
+        return {key: why(key) for key in keys if key in listed or why(key) == "outdated"}
 
     def slices(self, step: JobStep, survey: Survey) -> Iterator[list[Due]]:
         """A large step is planned and run a part at a time, so that it takes little memory."""
@@ -296,7 +309,8 @@ class JobPlan:
         if not (source := next(complete, None)):
             return
         try:
-            row = task_row(step, source, "key", flow.stand_ins(link.uses))._replace(skipped=None)
+            row = task_row(step, source, "key", flow.stand_ins(link.uses))
+            row = row._replace(skipped=None, may_share_its_output=False)
             with step.reader.filled(self._stored_form(step), [row]) as given:
                 for submission in (
                     given.submission(at) for at, x in enumerate(given.given) if not x.is_skipped

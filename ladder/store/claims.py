@@ -161,6 +161,10 @@ class Claims:
         query = "SELECT 1 FROM claim_rows JOIN chains ON id = chain_id WHERE claim_id = ?"
         return bool(self._ledger.rows(f"{query} AND NOT superseded LIMIT 1", (claim.id,)))
 
+    def has_listed_rows(self, claim: Claim) -> bool:
+        query = "SELECT 1 FROM claim_rows JOIN chains AS c ON id = chain_id WHERE claim_id = ?"
+        return bool(self._ledger.rows(f"{query} AND {IS_LISTED} LIMIT 1", (claim.id,)))
+
     def unclaimed(
         self, batch: str, ignored: Claim | None = None
     ) -> list[tuple[str, str | None, bool]]:

@@ -105,12 +105,14 @@ class Flow:
         rows = self._rows.with_keys(job.key, self._rows.keys(job.key))
         return self.walk(job.key, job.links, rows)
 
-    def still_needed(self) -> Needed:
-        """What `prune` must leave of the rows that have a step yet to finish."""
+    def still_needed(self, before: float) -> Needed:
+        """What `prune` must leave of the rows that have a step to finish, or are still sent."""
         needed = Needed(set(), set(), set())
         for job in (x for x in self._jobs.of_files() if x.links[1:]):
+            recent = self._rows.listed_since(job.key, before)
             for row, stages in self.stored(job):
-                for stage in stages if flow.status_of(stages) not in _FINISHED else ():
+                is_needed = row.key in recent or flow.status_of(stages) not in _FINISHED
+                for stage in stages if is_needed else ():
                     batch = flow.step_key(job.key, stage.link.name)
                     needed.answers.update((batch, piece.key) for piece in stage.pieces)
                     if stage.status == Status.PENDING:
@@ -128,25 +130,30 @@ class Flow:
         current = {x.key for _, stages in walked for x in stages[-1].answered}
         return set(self._rows.keys(batch)) - current
 
-    def relist(self, batch: str, moved: Iterable[tuple[int, str]], gone: Mapping[str, Why]) -> None:
+    def relist(self, batch: str, moved: Iterable[tuple[int, str]], gone: Mapping[str, Why]) -> int:
         """Lists the `moved` rows at their places, and unlists those that are `gone`.
 
         A chain that is outdated, or could still cost money, is put aside too. It is found again if
-        its row comes back with the same question.
+        its row comes back with the same question. Returns how many of those a person had decided.
         """
         now = time.time()
         chains = self._rows.with_chains(batch, list(gone))
-        retired = [x.id for row, x in chains if x.id and _is_put_aside(x, gone[row.key])]
+        retired = {
+            x.id: bool(x.verdict and x.verdict.trusted)
+            for row, x in chains
+            if x.id and _is_put_aside(x, gone[row.key])
+        }
 
         def relist(db: Db) -> None:
             update = "UPDATE job_rows SET {} WHERE batch = ? AND key = ?"
             listed = ((position, now, batch, key) for position, key in moved)
             db.executemany(update.format("position = ?, listed_at = ?"), listed)
             db.executemany(update.format("position = NULL"), ((batch, key) for key in gone))
-            self._jobs.apply(db, Changes({}, retired, {}, []))
+            self._jobs.apply(db, Changes({}, list(retired), {}, []))
 
         self._ledger.write(relist)
         self._bundles.sync()
+        return sum(retired.values())
 
     def set_columns(self, batch: str, key: str, data: str) -> None:
         update = "UPDATE job_rows SET data = ?, digest = ? WHERE batch = ? AND key = ?"

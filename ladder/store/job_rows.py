@@ -109,6 +109,10 @@ class JobRows:
         )
         return self._column(query, batch)
 
+    def listed_since(self, batch: str, moment: float) -> set[str]:
+        query = "SELECT key FROM job_rows WHERE batch = ? AND listed_at >= ?"
+        return {key for (key,) in self._ledger.rows(query, (batch, moment))}
+
     def with_keys(self, batch: str, keys: Sequence[str]) -> Iterator[Row]:
         for start in range(0, len(keys), PAGE):
             page = self._ledger.read(partial(self._rows, batch, keys[start : start + PAGE]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ladder.domain.flow import renamed_uses, step_key
+from ladder.domain.flow import owner_of_an_item, renamed_uses, step_key
 from ladder.domain.jobs import Condition, Job, Link, Row, Step, file_of_a_part, row_digest
 from ladder.domain.records import Chain
 from ladder.errors import UsageError
@@ -106,8 +106,14 @@ class Jobs:
         found = self._ledger.rows("SELECT key FROM jobs WHERE links IS NOT NULL")
         return [self.require(key) for (key,) in found]
 
-    def rename_steps(self, job: Job, renamed: Mapping[str, str]) -> None:
-        """In two moves, since two steps may swap their names. The links change with them."""
+    def rename_steps(
+        self, job: Job, renamed: Mapping[str, str], questions: Sequence[tuple[str, str, str]]
+    ) -> None:
+        """In two moves, since two steps may swap their names. The links change with them.
+
+        `questions` has a later step's new question, its batch and its old question, where only a
+        placeholder's name has changed.
+        """
         keys = {step_key(job.key, old): step_key(job.key, new) for old, new in renamed.items()}
         aside = [(f"\x1e{old}", old) for old in keys]
         back = [(new, f"\x1e{old}") for old, new in keys.items()]
@@ -125,6 +131,9 @@ class Jobs:
                 db.executemany("UPDATE jobs SET key = ? WHERE key = ?", moves)
                 for table in ("job_rows", "steps", "chains", "claims", "provider_batches"):
                     db.executemany(f"UPDATE {table} SET batch = ? WHERE batch = ?", moves)
+            for table in ("steps", "claims"):
+                update = f"UPDATE {table} SET question = ? WHERE batch = ? AND question = ?"
+                db.executemany(update, questions)
             _save_links(db, job, {})
 
         self._ledger.write(rename)
@@ -202,7 +211,7 @@ def _save_links(db: Db, job: Job, renamed: Mapping[str, str]) -> None:
     for (batch,) in steps if renamed else ():
         own = {}
         for (key,) in db.execute("SELECT key FROM job_rows WHERE batch = ?", (batch,)):
-            row = key if key in renamed else key.rpartition("#")[0]
+            row = key if key in renamed else owner_of_an_item(key) or key
             if row in renamed:
                 own[key] = renamed[row] + key[len(row) :]
         _rename(db, batch, own)

@@ -93,7 +93,7 @@ class Pruning:
         chains: Chains,
         bundles: Bundles,
         learned: Path,
-        needed: Callable[[], Needed],
+        needed: Callable[[float], Needed],
     ) -> None:
         self._learned, self._needed = learned, needed
         self._ledger, self._chains, self._bundles = ledger, chains, bundles
@@ -124,7 +124,7 @@ class Pruning:
     def _prunable(self, before: float) -> list[int]:
         if not (closed := self._ledger.read(lambda db: _closed(db, before))):
             return []
-        needed = self._needed()
+        needed = self._needed(before)
         return [x.id for x in closed if not needed.has(x.batch, x.key, x.superseded)]
 
     def _prune_bundles_of_other_hosts(self) -> None:

@@ -134,10 +134,10 @@ class Store:
     def pruning(self) -> "Pruning":
         from ladder.store.pruning import Pruning
 
-        def needed() -> "Needed":
+        def needed(before: float) -> "Needed":
             # Without the verdicts, a claim that they have overturned would seem to hold again.
             in_doubt = {x.batch for x in self.claims.every(None) if self.overturned(x)}
-            return self.flow.still_needed()._replace(batches=in_doubt)
+            return self.flow.still_needed(before)._replace(batches=in_doubt)
 
         return Pruning(self._ledger, self._chains, self.bundles, self.claims.learned, needed)
 

@@ -174,3 +174,31 @@ def test_pruned_rows_do_not_stop_a_first_claim(job, ladder, added):
     job.rows(range(60 + added))
     job.run(match=0.8)
     assert sum(claim["rows"] for claim in job.claims()) == added
+
+
+def test_a_void_sample_that_was_never_finished_stops_nothing(job):
+    job.run(reference="person", code=3)
+    job.rows(range(1, 60))
+    job.run(reference="heavy", prompt=OTHER_PROMPT)
+    job.run()
+    assert [claim["state"] for claim in job.claims()] == ["holds"]
+
+
+def test_rows_that_were_promoted_for_a_sample_that_is_given_up_still_reach_the_reviewer(
+    job, ladder
+):
+    job.run(match=None)
+    job.run(match=0.8, budget=0.001, code=None)
+    job.run(reference="person", standing=True, code=3)
+    ladder("promote", "--all", "--budget", 9)
+    job.review_until_done()
+    assert [claim["state"] for claim in job.claims()] == ["holds"]
+
+
+def test_a_run_reports_the_earlier_nights_rows_that_it_promoted(job, ladder, server):
+    server.on("small", lambda seen: truth(number(seen)) if number(seen) % 10 else "no idea")
+    keys = {"batch": "tasks.jsonl", "id_column": "id", "append": True, "steps": [job.step]}
+    words = ("run", ladder.write("job.json", json.dumps(keys)), "--budget", 9)
+    assert ladder.json(*words, code=3)["statuses"]["staged"]
+    job.rows([])
+    assert ladder.json(*words, "--auto-climb")["statuses"] == {"accepted": 60}

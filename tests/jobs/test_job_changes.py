@@ -214,5 +214,101 @@ def test_an_id_that_holds_an_api_key_is_refused_and_not_stored(job, ladder):
     job.run(code=2)
     flags = ("dispatch", "{{text}}", "--batch", "in.csv", "--id-column", "id")
     for said in (job.said, ladder(*flags, code=2).err):
-        assert "holds the API key" in said and KEY not in said
+        assert "holds one of your API keys" in said and KEY not in said
     assert KEY.encode() not in ladder.stored()
+
+
+def test_prune_leaves_a_row_that_is_still_sent_behind_a_step_that_gave_up(job, ladder):
+    job.run(FIRST, SECOND)
+    job.correct("b")
+    failing = step("new", "new {{text}}", not_contains="new x")
+    job.run(failing, FIRST, SECOND, flags=("--auto-climb",), code=None)
+    ladder.age(40)
+    job.run(code=None)
+    assert ladder.json("prune", "--older-than", "30d")["chains"] == 0
+    job.run(step("new", "new {{text}}"), FIRST, SECOND)
+    assert job.column("b")[0] == "Mine"
+
+
+def test_a_step_whose_source_was_pruned_keeps_its_answers_through_a_wait(job, ladder):
+    job.run(FIRST, append=True)
+    ladder.age(40)
+    job.rows()
+    job.run(FIRST, SECOND)
+    job.correct("b")
+    ladder("prune", "--older-than", "30d")
+    job.run(step("new", "new {{text}}"), FIRST, SECOND, flags=("--budget", 0), code=None)
+    job.run()
+    assert job.column("b") == ["Mine", "small(two small(one y))"]
+
+
+def test_a_step_that_was_removed_while_its_rows_waited_leaves_no_answer_behind(job):
+    new = step("new", "new {{text}}")
+    job.run(FIRST, SECOND, append=True)
+    job.rows()
+    job.run(new, FIRST, SECOND, flags=("--budget", 0), code=None)
+    job.run(new, FIRST)
+    assert len(job.run(new, FIRST, step("b", "other {{a}}"))) == 2
+
+
+def test_a_removed_step_is_found_again_after_its_name_was_borrowed(job):
+    job.run(FIRST, second := step("b", "two {{text}}"))
+    job.correct("b")
+    for steps in ([FIRST], [FIRST | {"name": "b"}], [FIRST], [FIRST, second]):
+        assert job.run(*steps) == []
+    assert job.column("b")[0] == "Mine"
+
+
+def test_a_rename_does_not_end_a_later_steps_claim(job, server):
+    for model in ("small", "large"):
+        server.on(model, "p")
+    claimed = {"choices": ["p", "q"], "match": 0.5}
+    job.run(FIRST, step("b", "two {{a}} {{text}}", **claimed), append=True, code=None)
+    job.rows("z", first=3)
+    job.run(FIRST | {"name": "c"}, step("b", "two {{c}} {{text}}", **claimed), code=None)
+    assert "claim has ended" not in job.said and "of the 3 answers" in job.said
+
+
+def test_an_api_key_is_refused_as_a_batchs_key_and_as_a_files_name(job, ladder):
+    job.run(FIRST)
+    ladder.write(f"inbox/{KEY}.txt", "x")
+    del job.keys["batch"], job.keys["id_column"]
+    job.run(step("a", "one"), each="inbox", key="files", code=2)
+    named = ladder("dispatch", "{{text}}", "--batch", "in.csv", "--key", KEY, code=2)
+    assert KEY not in job.said + named.err and KEY.encode() not in ladder.stored()
+
+
+def test_a_file_that_shrinks_to_one_part_and_grows_again_keeps_its_answers(job, ladder):
+    del job.keys["batch"], job.keys["id_column"]
+    long = "\n\n".join(word * 300 for word in ("aa ", "bb ", "cc "))
+    ladder.write("inbox/a.txt", long)
+    assert len(job.run(step("a", "Sum up"), each="inbox", split_chars=1000)) == 3
+    ladder("verify", ladder.rows("results", "job/a")[2]["id"], "--set", "Mine")
+    for _ in range(2):
+        ladder.write("inbox/a.txt", "aa")
+        job.run()
+        ladder.write("inbox/a.txt", long)
+        assert (job.run(), job.column("a")[2]) == ([], "Mine")
+
+
+LISTING = step("all", "list {{text}}", schema={"type": "array"})
+
+
+def test_an_items_correction_stays_while_the_step_is_given_the_same_values(job, ladder, server):
+    server.on("small", lambda x: '[{"name": "p", "n": 1}]' if "list" in x.prompt else "Theirs")
+    job.rows("x")
+    job.run(LISTING, step("each", "is {{item.name}}", for_each="all"))
+    ladder("verify", ladder.json("results", "job/each")["id"], "--set", "Mine")
+    ladder("verify", "r1", "--batch", "job/all", "--set", '[{"name": "p", "n": 2}]')
+    assert (job.run(), job.column("each")) == ([], ['["Mine"]'])
+    ladder("verify", "r1", "--batch", "job/all", "--set", '[{"name": "q", "n": 2}]')
+    assert job.run() == ["is q"] and "sets aside 1 correction" in job.said
+
+
+def test_a_bad_or_repeated_file_name_from_a_model_stops_no_other_row(job, ladder, server):
+    server.on("small", lambda x: '["p", "p", "../up", "q"]' if "list" in x.prompt else "Done")
+    job.rows("x")
+    job.run(LISTING, step("each", "use {{item}}", for_each="all", output="out/{{item}}.md"))
+    assert json.loads(*job.column("each")) == ["Done", "Done", None, "Done"]
+    assert sorted(x.name for x in ladder.folder.rglob("*.md")) == ["p.md", "q.md"]
+    assert "is no file inside" in job.said
