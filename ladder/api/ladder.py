@@ -693,6 +693,8 @@ class Ladder:
         table = EditedTable(services, os.fspath(path), sheet, encoding)
         if results := self._correct(services, table):
             services.files.note_corrections_of(Path(path))
+        elif copy := services.files.unread_copy_of(Path(path)):
+            services.progress.note(f"your edits may be in {copy}, where a run moved them aside")
         return results
 
     @_operation

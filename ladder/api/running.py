@@ -63,6 +63,9 @@ class JobRun:
                 if not surveys or plan.drops_rows(step, surveys[at]):
                     surveys.clear()  # so that two are never held at once
                     surveys = plan.survey()
+                if plan.follow_items(step, surveys[at]):
+                    surveys.clear()
+                    surveys = plan.survey()
                 plan.relist(step, surveys[at])
             if self._run_step(step, surveys[at]):
                 surveys.clear()

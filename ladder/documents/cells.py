@@ -29,6 +29,9 @@ def as_text(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+_KEPT_TYPES: dict[type, str] = {str: "string", list: "array", dict: "object"}
+
+
 def is_unchanged(cell: str, old: Any, decimal_comma: bool) -> bool:
     text, forms = _plain(cell), [as_text(old), tables.cell(as_text(old))]
     if isinstance(cell, tables.Cell):
@@ -79,6 +82,9 @@ def value_of(
         raise ValueError(f"is {cell}")
     wanted = rule.get("type") if isinstance(rule, dict) else None
     types = {wanted} if isinstance(wanted, str) else set(wanted or ())
+    # Where several types are allowed, the value most likely keeps the one that it had.
+    if text and (kept := _KEPT_TYPES.get(type(old))) in types:
+        types = {kept}
     if labels and (text or None not in labels):
         return label_of(text, labels)
     if not text:

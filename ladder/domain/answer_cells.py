@@ -22,13 +22,13 @@ def labels_of(task: Task, field: Field) -> list[Any]:
     """Every value that the field may have, if the task lists them."""
     if not field:
         return list(task.choices)
-    found = (schemas.labels_of(schemas.rules_at(x, ".".join(field))) for x in task.schemas)
+    found = (schemas.labels_of(schemas.rules_at(x, field)) for x in task.schemas)
     return next(filter(None, found), [])
 
 
 def rule_of(task: Task, field: Field) -> dict[str, Any]:
     """The types that the field may have, and its format, however the schemas spell them."""
-    rules = [x for schema in task.schemas for x in schemas.rules_at(schema, ".".join(field))]
+    rules = [x for schema in task.schemas for x in schemas.rules_at(schema, field)]
     types = (
         x["type"] if isinstance(x["type"], list) else [x["type"]] for x in rules if "type" in x
     )

@@ -74,6 +74,7 @@ class Piece(NamedTuple):
     given: dict[str, str]  # the values of `Link.uses`
     answered: Answered | None  # None if it has not been asked with these values
     is_assumed: bool = False  # it rests on an answer that a dry run has assumed
+    new_key: str | None = None  # of an item that has changed, but is still stored under `key`
 
     @property
     def status(self) -> Status:
@@ -200,7 +201,9 @@ class _Walk:
                 found := next((x for x in spare if self._if_current(x, given)), None)
             ):
                 spare.remove(found)
-            pieces.append(Piece(found.key if found else key, given, found, is_assumed))
+                pieces.append(Piece(found.key, given, found, is_assumed, key))
+            else:
+                pieces.append(Piece(key, given, found, is_assumed))
         return Stage(link, "reached", pieces)
 
     def _rules_out(self, link: Link, condition: Condition) -> bool:

@@ -76,11 +76,11 @@ def leaf_fields(given: Schema) -> dict[str, list[Schema]]:
     return dict(below(root, ()))
 
 
-def rules_at(given: Schema, field: str) -> list[Schema]:
+def rules_at(given: Schema, field: str | tuple[str, ...]) -> list[Schema]:
     """The rules of the value at a path such as `items.*.sku`."""
     root = unwrapped(given)
     parts = list(alternatives(root, root))
-    for step in field.split(".") if field else ():
+    for step in field.split(".") if field and isinstance(field, str) else field:
         named = (x["properties"] for x in parts if isinstance(x.get("properties"), dict))
         inner = [x.get("items") for x in parts] if step == "*" else [x.get(step) for x in named]
         parts = [part for rule in inner for part in alternatives(rule, root)]

@@ -107,19 +107,27 @@ class OutputFiles:
         self.require_kind(path, kind)
         if not self.overwrite and (why := self._why_worth_keeping(path, kind, table)):
             is_taken_in = self.store.outputs.has_corrections_of(path, sha256(path.read_bytes()))
-            copies = (path.with_stem(f"{path.stem}.edited-{n}") for n in itertools.count(1))
-            kept = path.replace(next(each for each in copies if not os.path.lexists(each)))
+            kept = path.replace(next(x for x in _copies(path) if not os.path.lexists(x)))
             self.store.outputs.follow_corrections(path, kept)
             advice = (
                 ". To use any answers that were corrected in it, run: ladder verify "
                 f"--table {shlex.quote(str(kept))}"
             ) * (kind.takes_corrections and "edited" in why and not is_taken_in)
+            advice += ". Its corrections have already been recorded" * is_taken_in
             self._progress.warn(f"{path} {why}, so it is kept as {kept}{advice}")
         self._write(path, content, Written(sha256(content), table=table))
 
     def note_corrections_of(self, table: Path) -> None:
         if table.is_file():
             self.store.outputs.record_corrections(table, sha256(table.read_bytes()))
+
+    def unread_copy_of(self, table: Path) -> Path | None:
+        """The last one that was moved aside, unless its corrections have been taken in."""
+        for copy in list(itertools.takewhile(Path.is_file, _copies(table)))[-1:]:
+            version = sha256(copy.read_bytes())
+            if not any(self.store.outputs.has_corrections_of(x, version) for x in (table, copy)):
+                return copy
+        return None
 
     def write_answer(
         self,
@@ -232,6 +240,10 @@ def is_inside(path: Path | str, root: str) -> bool:
 
 def _content_of(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
+
+
+def _copies(table: Path) -> Iterator[Path]:
+    return (table.with_stem(f"{table.stem}.edited-{n}") for n in itertools.count(1))
 
 
 def _beside(path: Path) -> Iterator[Path]:

@@ -63,7 +63,8 @@ _LONGEST_PATH = 1000
 _FOR_A_BATCH = ("sheet", "id_column", "data_only")
 _SPLITS = ("split_pages", "split_chars")
 _ABOUT_HTML = (
-    "HTML is sent as its text. For the markup itself, pipe it in, or give -o an .html file"
+    "only the visible text of an HTML file is sent. To send its tags too, pipe it in, or write the "
+    "answer to an .html file"
 )
 _TAKEN_FOR_FILES = {
     "prompt": "Pipe the file in, or attach it with -f",

@@ -62,18 +62,28 @@ def _columns(
     name: str, rows: Sequence[Mapping[str, str]], old: list[Any], chain: Chain, inputs: Inputs
 ) -> dict[str, Field]:
     """The field of an item that each column holds. Another task's items may have brought it."""
-    rules = answer_cells.item_fields(chain.last_run.task, tuple(name.split(".")))
-    known = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
-    columns = {column_name(".".join((name, *path))): path for path in known}
-    others = {
-        column_name(column): tuple(column.split(".")[name.count(".") + 1 :])
-        for row in rows
-        for column, cell in row.items()
-        if cell.strip() and f"{column_name(column)}.".startswith(f"{column_name(name)}.")
-    }
-    unknown = others.keys() - columns.keys()
-    unknown -= {column_name(x) for x in (inputs(chain) if unknown else ())}
-    return columns | {column: path for column, path in others.items() if column in unknown}
+    rules = answer_cells.item_fields(chain.last_run.task, field := tuple(name.split(".")))
+    paths = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
+    known = {".".join(path): path for path in paths}
+    ours = (
+        x for row in rows for x in row if f"{column_name(x)}.".startswith(f"{column_name(name)}.")
+    )
+    endings = {column: ".".join(column.split(".")[len(field) :]) for column in ours}
+    respelt = {column_name(x): path for x, path in known.items() if x not in endings.values()}
+    columns = {}
+    for column, ending in endings.items():
+        if (path := known.get(ending, respelt.get(column_name(ending)))) is not None:
+            columns[column] = path
+        elif any(row.get(column, "").strip() for row in rows):
+            if column_name(column) in map(column_name, inputs(chain)):
+                continue
+            if not ending or "." in ending:
+                raise ValueError(
+                    f"its items have no field for the column {column}. If that column is your "
+                    "own, rename it. Otherwise, edit the list in a table without --explode"
+                )
+            columns[column] = (ending,)
+    return columns
 
 
 def _items(
@@ -85,9 +95,9 @@ def _items(
     decimal_comma: bool,
 ) -> list[Any]:
     """In their first order, however the table was sorted. An added one follows the row above it."""
-    rows = [{column_name(column): cell for column, cell in row.items()} for row in rows]
-    rules = {x: answer_cells.rule_of(task, (name, "*", *x)) for x in columns.values()}
-    labels = {x: answer_cells.labels_of(task, (name, "*", *x)) for x in columns.values()}
+    each = (*name.split("."), "*")
+    rules = {x: answer_cells.rule_of(task, (*each, *x)) for x in columns.values()}
+    labels = {x: answer_cells.labels_of(task, (*each, *x)) for x in columns.values()}
     items, place = [], 0
     for row in rows:
         number = row.get(ITEM, "").strip().rpartition(" ")[2]

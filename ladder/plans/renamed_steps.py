@@ -12,6 +12,7 @@ from ladder.store.store import Store
 from ladder.support.data_files import column_name
 from ladder.support.plural import counted
 
+_MADE_WAY = "~"  # marks the history of a removed step, whose name another step has taken
 StoredForm = Callable[[JobStep], Step]
 
 
@@ -19,7 +20,7 @@ def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[
     """Each new name, by the old one."""
     links, found = {x.name: x for x in _stored_links(store, file)}, dict[str, str]()
     former = (batch.removeprefix(step_key(file.key, "")) for batch in store.jobs.children(file.key))
-    names = dict.fromkeys([*links, *sorted(former)])
+    names = [*links, *sorted(name for name in former if _MADE_WAY in name)]
     # A step that only copies another's question leaves that one as it is.
     kept = {
         x.link.name for x in file.steps if store.steps.has_asked(x.batch, stored_form(x).question)
@@ -44,7 +45,7 @@ def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[
     # Whatever else once had the name makes way.
     for name in set(found.values()) - found.keys():
         if store.jobs.find(step_key(file.key, name)):
-            spares = (f"{name}~{number}" for number in count(1))
+            spares = (f"{name}{_MADE_WAY}{number}" for number in count(1))
             found[name] = next(x for x in spares if not store.jobs.find(step_key(file.key, x)))
     return found
 

@@ -60,6 +60,7 @@ class Survey:
     settled: list[tuple[int, str]] = field(default_factory=list)  # to list: place and key
     wanted: set[str] = field(default_factory=set)
     statuses: Counter[Status] = field(default_factory=Counter)  # of its tasks
+    new_keys: dict[str, str] = field(default_factory=dict)  # of items, by their stored keys
     left_out: int = 0
     waiting: set[str] = field(default_factory=set)  # the keys of the job's rows
     uncovered: int = 0
@@ -178,7 +179,13 @@ class JobPlan:
         return Wanted(step.target, keys.reference, None, compare, is_standing)
 
     def drops_rows(self, step: JobStep, survey: Survey) -> bool:
-        return bool(self._gone(step, survey))
+        return bool(survey.new_keys or self._gone(step, survey))
+
+    def follow_items(self, step: JobStep, survey: Survey) -> bool:
+        """Moves the history of each item that has changed to its new key. Returns if any did."""
+        if keys := survey.new_keys:
+            self._store.jobs.swap_rows(step.batch, keys)
+        return bool(keys)
 
     def relist(self, step: JobStep, survey: Survey) -> None:
         """Takes out of the step the rows that no longer reach it."""
@@ -259,6 +266,8 @@ class JobPlan:
             position = row.position or 0
             position = position * _ITEMS_APART + number if step.link.for_each else position
             survey.wanted.add(piece.key)
+            if piece.new_key:
+                survey.new_keys[piece.key] = piece.new_key
             survey.statuses[piece.status] += 1
             if piece.status in DELIVERED and piece.answered and step.link.needs_a_claim:
                 survey.uncovered += not (piece.answered.is_vouched_for or piece.answered.is_pruned)

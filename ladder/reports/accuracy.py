@@ -85,8 +85,11 @@ class Comparison:
         wanted = {True, False} if len(self.scores) > 1 else {False}
         return sorted(row for row, seen in verdicts.items() if seen == wanted)
 
-    def choice(self) -> tuple[TrialCell | None, str]:
-        """The cheapest cell that a paired test cannot tell from the best, and why, in words."""
+    def choice(self, least: float | None) -> tuple[TrialCell | None, str]:
+        """The cheapest cell that a paired test cannot tell from the best, and why, in words.
+
+        It has the `least` accuracy, if any cell does.
+        """
         cells = sorted((x for x in self.scores if x.rows), key=lambda x: x.cost_per_1000_usd or 0)
         if not cells or len(self.scores) < 2:
             return next(iter(cells), None), ""
@@ -94,8 +97,9 @@ class Comparison:
         cells = [x for x in cells if 2 * x.rows >= max(each.rows for each in cells)]
         short = ", ".join(x.name for x in self.scores if x not in cells)
         best = max(cells, key=lambda cell: cell.accuracy or 0)
+        enough = [x for x in cells if (x.accuracy or 0) >= (least or 0)] or cells
         gaps = {cell: self._gap(best, cell) for cell in cells}
-        chosen = next(cell for cell in cells if gaps[cell].p_value >= _SIGNIFICANT)
+        chosen = next(cell for cell in enough if gaps[cell].p_value >= _SIGNIFICANT)
         if chosen is not best:
             text = (
                 f"Choose {chosen.name}. It is the cheapest that is not measurably less accurate "
@@ -103,6 +107,11 @@ class Comparison:
             )
         elif chosen is cells[0]:
             text = f"Choose {chosen.name}. None is more accurate, and none is cheaper."
+        elif len(enough) < len(cells):
+            text = (
+                f"Choose {chosen.name}. Every cheaper choice is below --min-accuracy, or is "
+                "clearly less accurate."
+            )
         else:
             text = f"Choose {chosen.name}. Every cheaper choice is clearly less accurate."
         untold = (
@@ -115,7 +124,11 @@ class Comparison:
                 "There are too few rows to be sure: another may be up to "
                 f"{100 * doubt:.0f} points more accurate than {chosen.name}."
             )
-            text = f"{text} {caveat}" if chosen is best else f"{caveat} {text}"
+            unsure = (
+                f"{best.name} scored best, but the cheaper {chosen.name} could be as good. "
+                f"{caveat} Add rows before you choose."
+            )
+            text = f"{text} {caveat}" if chosen is best else unsure
         if short:
             text = (
                 f"The trial is unfinished: too few rows were answered by {short}, which may be "

@@ -89,6 +89,8 @@ def _shares(store: Store, batch: str, statuses: Counter[Status]) -> Iterator[Lab
                 observed[field][seen._replace(guess=guess, truth=truth)] += 1
                 delivered[field][label] += 1
     for field, rows in observed.items():
+        if delivered[field].keys() == {None}:
+            continue
         labels = {x for row in rows for x in (row.guess, row.truth)} | delivered[field].keys()
         found = shares(rows, sorted(x for x in labels if x is not None))
         for label, (share, interval) in sorted(found.items(), key=lambda x: -x[1].estimate):

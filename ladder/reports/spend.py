@@ -88,7 +88,7 @@ class Report:
             name, than = ("Saved", "less") if share >= 0 else ("Extra cost", "more")
             detail = f"{abs(share):.0%} {than} than {self.top_tier} alone"
             detail += ", so far" * bool(waiting.staged)
-            detail += f"; counts only the {dollars(present)} spent on these tasks" * bool(others)
+            detail += f"; the present answers cost {dollars(present)}" * bool(others)
             found.append((name, dollars(abs(alone - present)), detail))
         return [
             *found,
@@ -101,7 +101,11 @@ class Report:
 
     @property
     def saving(self) -> float | None:
-        return 1 - self.comparison.spent / self.comparison.alone if self.comparison.alone else None
+        """None until some answer has been delivered."""
+        total, (_, spent, alone) = self.figures.total, self.comparison
+        has_answers = total.accepted or total.unverified or self.never_asked
+        is_done = has_answers or (self.overview and self.overview.done)
+        return 1 - spent / alone if alone and is_done else None
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -137,7 +141,8 @@ class Report:
         if self.checks_form_only:
             lines.append(
                 "Some checks test only the form of an answer, so the pass rate is not accuracy. It "
-                "counts the answers that had the right form, and that you did not correct."
+                "counts the answers that had the right form, unless you corrected them or "
+                "`calibrate` staged them as doubtful."
             )
         if spend.estimated:
             lines.append(

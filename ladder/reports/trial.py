@@ -62,7 +62,7 @@ class Trial:
 
     def _compare(self, comparison: Comparison, min_accuracy: float | None) -> None:
         self.cells = list(comparison.scores)
-        self.choice, self.advice = comparison.choice()
+        self.choice, self.advice = comparison.choice(min_accuracy)
         found = [cell.accuracy for cell in self.cells if cell.accuracy is not None]
         if min_accuracy is not None and found and max(found) < min_accuracy:
             self.warnings.append(

@@ -159,8 +159,8 @@ class Landing:
             ) from None
         if merge.patch and not merge.is_as_checked:
             self.notifier.progress.note(
-                f"checking {dispatch.id} again, since the files in {name} differ from those that "
-                "it was checked with, which included any uncommitted ones"
+                f"checking {dispatch.id} again, since the files in {name} are not quite those that "
+                "it first passed with. An uncommitted file is enough to make them differ"
             )
             # A check that the operator overruled stays so. A grader never sees the tree.
             task = active.task.without_checks(attempt.unmet_checks).changed(base=target)

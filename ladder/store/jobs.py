@@ -138,6 +138,11 @@ class Jobs:
 
         self._ledger.write(rename)
 
+    def swap_rows(self, batch: str, pairs: Mapping[str, str]) -> None:
+        """Each pair of keys changes places, whether or not both have a row."""
+        both_ways = {**pairs, **{new: old for old, new in pairs.items()}}
+        self._ledger.write(lambda db: _rename(db, batch, both_ways))
+
     def register(
         self, job: Job, step: Step, rows: Iterable[Row], changes: Changes, *, append: bool
     ) -> bool:

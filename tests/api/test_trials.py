@@ -64,9 +64,16 @@ def test_a_key_buys_only_what_is_new_or_was_cut_short(ladder, server, short):
     assert (len(server.seen), {x.prompt[:4] for x in server.seen}) == (120, {"long"})
 
 
+def test_a_choice_below_the_least_accuracy_is_not_named(ladder, short):
+    ladder.write("gold.csv", "text,team\n" + "".join(f"Ticket {n},{truth(n)}\n" for n in range(8)))
+    words = (*TRIAL, *short, "--budget", 9)
+    assert "Add rows before you choose" in ladder.json(*words)["advice"]
+    assert ladder.json(*words, "--min-accuracy", 0.8)["choice"]["lane"] == "acme/large"
+
+
 def test_few_rows_are_said_to_be_too_few_and_low_accuracy_fails_ci(ladder, short):
     words = (*TRIAL, *short, "--budget", 9, "--sample", 8)
-    assert "too few rows" in ladder.json(*words, "--min-accuracy", 1)["advice"]
+    assert "too few rows" in ladder.json(*words, "--min-accuracy", 0.1)["advice"]
     ladder(*TRIAL[:-2], *short, "--budget", 9, "--min-accuracy", 0.76, code=4)
 
 

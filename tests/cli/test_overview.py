@@ -41,10 +41,10 @@ def test_a_report_opens_with_the_saving_the_claim_and_the_shares(ladder, server)
 
 def test_an_answer_that_is_no_label_is_never_quoted(ladder, server):
     nights = Nights(ladder, server)
-    server.on("small", "Ms Smith's card")
+    server.on("small", "bug", "Ms Smith's card")
     nights.arrive(3, code=4)
     report = ladder.json("report", "--batch", "tickets", "--html", "r.html")
-    assert [x["label"] for x in report["shares"]] == ["(other)"]
+    assert [x["label"] for x in report["shares"]] == ["(other)", "bug"]
     assert "Smith" not in (ladder.folder / "r.html").read_text()
 
 

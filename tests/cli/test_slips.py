@@ -91,3 +91,22 @@ def test_promoting_a_jobs_rows_says_to_run_it_again(ladder, server):
 def test_practice_says_that_it_leaves_the_teams_ledger_alone(ladder):
     ladder.env["LADDER_LEDGER"] = "postgresql://ladder@127.0.0.1:1/ladder"
     assert "do not use LADDER_LEDGER" in ladder("dispatch", "Hi", "--registry", "practice").err
+
+
+def test_verify_points_to_the_edits_that_a_run_moved_aside(ladder):
+    ladder.write("in.csv", "id,text\n1,A\n")
+    ladder(*(words := job_file(ladder, output="out.csv")))
+    table = ladder.folder / "out.csv"
+    table.write_bytes(table.read_bytes().replace(b"Paris", b"Mine"))
+    ladder(*words)
+    assert "may be in out.edited-1.csv" in ladder("verify", "--table", "out.csv").err
+    ladder("verify", "--table", "out.edited-1.csv")
+    assert "may be in" not in ladder("verify", "--table", "out.csv").err
+
+
+def test_a_report_claims_no_saving_and_no_share_before_any_row_is_done(ladder):
+    ladder.write("in.csv", "id,text\n1,A\n")
+    ladder(*ADDING, "--choices", "bug,billing", code=3)
+    found = ladder.json("report", "--batch", "k")
+    assert (found["saving"]["share"], found["shares"]) == (None, [])
+    assert "Saved" not in ladder("report", "--batch", "k").out

@@ -47,3 +47,31 @@ def test_digits_in_an_optional_text_field_stay_text(ladder, server):
     edits = {(0, "answer.order"): "4500123", (0, "answer.to.zip"): "10115"}
     found = answers_after(ladder, server, schema, [{"order": None, "to": {"zip": None}}], edits)
     assert found == [{"order": "4500123", "to": {"zip": "10115"}}]
+
+
+def test_fields_that_differ_only_in_spelling_are_kept_apart(ladder, server):
+    answers = [{"items": [{name: "a"}]} for name in ("Unit price", "unit_price")]
+    schema = {"items": {"type": "array"}}
+    assert answers_after(ladder, server, schema, answers, {}, "--explode", "items") == answers
+
+
+def test_a_column_that_is_named_like_the_list_never_replaces_an_item(ladder, server):
+    answers, schema = [{"items": [{"name": "a"}]}, {"items": ["b"]}], {"items": {"type": "array"}}
+    with pytest.raises(AssertionError, match="no field for the column items"):
+        answers_after(ladder, server, schema, answers, {(0, "items"): "seen"}, "--explode", "items")
+
+
+@pytest.mark.parametrize(
+    ("name", "types", "old", "typed", "new"),
+    [
+        ("code", ("string", "integer"), "00123", "00124", "00124"),
+        ("tags", ("string", "array"), ["a"], '["a", "b"]', ["a", "b"]),
+        ("sizes", ("number", "array"), [1, 2], "[1, 3]", [1, 3]),
+        ("P.O. number", ("string", "null"), None, "4500123", "4500123"),
+    ],
+)
+def test_a_field_with_several_types_keeps_the_one_it_had(
+    ladder, server, name, types, old, typed, new
+):
+    schema, edits = {name: {"anyOf": [{"type": x} for x in types]}}, {(0, f"answer.{name}"): typed}
+    assert answers_after(ladder, server, schema, [{name: old}], edits) == [{name: new}]

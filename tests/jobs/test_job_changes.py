@@ -259,6 +259,13 @@ def test_a_removed_step_is_found_again_after_its_name_was_borrowed(job):
     assert job.column("b")[0] == "Mine"
 
 
+def test_a_new_step_does_not_take_over_one_that_was_removed_earlier(job):
+    job.run(FIRST, step("draft", "two {{text}}"))
+    job.run(FIRST)
+    job.run(FIRST, step("final", "two {{text}}", tier="heavy"))
+    assert job.column("final") == ["large(two x)", "large(two y)"]
+
+
 def test_a_rename_does_not_end_a_later_steps_claim(job, server):
     for model in ("small", "large"):
         server.on(model, "p")
@@ -303,6 +310,8 @@ def test_an_items_correction_stays_while_the_step_is_given_the_same_values(job, 
     assert (job.run(), job.column("each")) == ([], ['["Mine"]'])
     ladder("verify", "r1", "--batch", "job/all", "--set", '[{"name": "q", "n": 2}]')
     assert job.run() == ["is q"] and "sets aside 1 correction" in job.said
+    ladder("verify", "r1", "--batch", "job/all", "--set", '[{"name": "p", "n": 2}]')
+    assert (job.run(), job.column("each")) == ([], ['["Mine"]'])
 
 
 def test_a_bad_or_repeated_file_name_from_a_model_stops_no_other_row(job, ladder, server):

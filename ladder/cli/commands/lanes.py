@@ -44,6 +44,8 @@ def command(
         layout.show(layout.table(("lane", "state", "cause*"), rows), *out)
         if lines := [line for each in states for line in _lines_to_add(each)]:
             terminal.write(terminal.escaped("\n".join(["", *lines, ""])))
+        elif any(each.probe and each.probe.ok for each in states):
+            context.info("the probes found no logprobs or schema support that the registry lacks")
     failures = {each.probe.failure_class for each in states if each.probe and not each.probe.ok}
     status = Status.OVER_BUDGET if Status.OVER_BUDGET in failures else Status.UNAVAILABLE
     return watch.stop_code or (EXIT_CODES[status] if failures else 0)
