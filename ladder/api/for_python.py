@@ -1,9 +1,10 @@
 """What a Python caller gets that the command does not: checked arguments, messages that name
-keywords and not flags, and a progress bar.
+keywords and not flags, a progress bar and a log.
 """
 
 import functools
 import inspect
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -27,6 +28,9 @@ _SPELLINGS = {
 }
 # These have messages of their own, and looking into one could use up an iterator.
 _UNCHECKED = ("self", "rows")
+_LEVELS = {"note": logging.INFO, "warning": logging.WARNING, "error": logging.ERROR}
+_LOG = logging.getLogger("ladder")
+_LOG.addHandler(logging.NullHandler())  # so that it is silent until a program sets logging up
 
 
 def checked(method: Callable[..., Any], *arguments: Any, **keywords: Any) -> inspect.BoundArguments:
@@ -63,6 +67,11 @@ def with_keywords(text: str, method: Callable[..., Any]) -> str:
     return _QUOTED_OR_FLAG.sub(keyword, text)
 
 
+def callback_for(progress: Callable[[Event], object] | bool | None) -> Callable[[Event], object]:
+    """For one operation."""
+    return ProgressBar() if progress is True else progress or _log
+
+
 class ProgressBar:
     """For one operation. It is plain text, which a notebook shows with no widget installed."""
 
@@ -79,8 +88,16 @@ class ProgressBar:
         elif event.kind == "finished":
             self._bar.close()
         elif event.kind in ("warning", "error"):
-            shown = "".join(x if x.isprintable() else " " for x in event.text)
-            tqdm.write(f"{event.kind}: {shown}", sys.stderr)
+            tqdm.write(f"{event.kind}: {_printable(event.text)}", sys.stderr)
+
+
+def _log(event: Event) -> None:
+    if event.kind in _LEVELS:
+        _LOG.log(_LEVELS[event.kind], "%s", _printable(event.text))
+
+
+def _printable(text: str) -> str:
+    return "".join(x if x.isprintable() else " " for x in text)
 
 
 _signature = functools.cache(inspect.signature)

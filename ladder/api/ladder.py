@@ -88,7 +88,8 @@ class Ladder:
             result = ladder.dispatch("Capital of France?", contains="Paris", budget=0.5)
 
     Both are optional, and are found as the command finds them. `progress` is called with an
-    `Event` as work goes on, or is True for a progress bar.
+    `Event` as work goes on, or is True for a progress bar. Without it, warnings go to the
+    logger `ladder`.
 
     A rejected answer or an outage is a result; bad input or a fault in ladder raises
     `LadderError`. One instance can be used from several threads at once.
@@ -111,7 +112,9 @@ class Ladder:
             for_python.checked(Ladder.__init__, self, registry, state_dir, progress=progress)
 
         def callback() -> Callback | None:
-            return for_python.ProgressBar() if progress is True else progress or None
+            if self._is_the_command:
+                return cast(Callback | None, progress)
+            return for_python.callback_for(progress)
 
         self._resources = Resources(registry, state_dir, ledger, callback)
 

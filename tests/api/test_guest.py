@@ -6,6 +6,7 @@ import fcntl
 import gc
 import importlib
 import json
+import logging
 import os
 import random
 import signal
@@ -68,6 +69,16 @@ def test_process_wide_state_is_left_alone(api, ladder, server):
     before = state()
     (result,) = api.batch(ladder.write("big.csv", f"prompt\n{'x' * 200_000}\n"))
     assert (result.answer, state()) == ("Paris", before)
+
+
+def test_with_no_progress_a_warning_is_logged_and_not_printed(api, ladder, caplog, capsys):
+    api.batch([{"prompt": "Go"}], key="b")
+    ladder.age(40)
+    api.prune("30d")
+    api.results("b")
+    logged = [x for x in caplog.record_tuples if x[0] == "ladder"]
+    assert logged == [("ladder", logging.WARNING, "the answers of 1 row have been pruned")]
+    assert capsys.readouterr() == ("", "")
 
 
 def test_a_seeded_program_gets_distinct_ids(api):
