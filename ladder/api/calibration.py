@@ -59,7 +59,7 @@ def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
     actions, result, draw = CalibrationActions(runner, plan), _blank(plan), plan.draw
     if plan.given_up:
         store.claims.give_up(plan.given_up)
-        services.progress.warn("the unfinished sample is given up, since the reference has changed")
+        services.progress.warn("the unfinished claim is given up, since the reference has changed")
     reconsider_all(actions)
     is_certified = not draw or certify_by_sample(actions, draw)
     standing = StandingRun(actions)

@@ -76,7 +76,10 @@ class CalibrationPlan(Plan):
         self.reference = self._new_claim(earlier)
         drawn = (x for x in live if x.match is None)
         unfinished = next((x for x in drawn if self._store.claims.has_listed_rows(x)), None)
-        self.given_up = unfinished if unfinished and self._gives_up(unfinished) else None
+        begun = (x for x in (unfinished, self.stream) if x)
+        self.given_up = next(filter(self._gives_up, begun), None)
+        if self.stream is self.given_up:
+            self.stream = None
         live = [x for x in live if x is not self.given_up]
         unclaimed = self._store.claims.unclaimed(batch, self.given_up)
         fresh = [(key, question) for key, question, is_pruned in unclaimed if not is_pruned]
@@ -87,7 +90,7 @@ class CalibrationPlan(Plan):
         if fresh and not (has_begun or wanted.standing):
             self._draw_first_batch(fresh)
             return
-        if unfinished and not self.given_up:
+        if unfinished and unfinished is not self.given_up:
             self._take_further(unfinished)
         elif live and not (fresh or streams or wanted.standing):
             self._take_further(live[-1])
@@ -131,17 +134,21 @@ class CalibrationPlan(Plan):
         self.quote.likely += round(share * likely)
         self.quote.worst += worst
 
-    def _gives_up(self, draw: Claim) -> bool:
+    def _gives_up(self, claim: Claim) -> bool:
         """Only for another reference, or one could draw again until a sample looked lucky.
 
-        One that has decided its rows, for an earlier target, has been relied on and so stays.
+        A claim under which an answer was delivered has been relied on, and so stays.
         """
-        asked = self.reference
-        if not self.wanted.standing or (
-            asked.lane == draw.lane and draw.model in (None, asked.model)
-        ):
+        asked, stored = self.reference, self._store.claims
+        if asked.lane == claim.lane and claim.model in (None, asked.model):
             return False
-        return not self._store.claims.rows(draw, "r.kept IS NOT NULL AND NOT r.sampled")
+        if claim.method == "sample":
+            decided = stored.rows(claim, "r.kept IS NOT NULL AND NOT r.sampled")
+            return self.wanted.standing and not decided
+        # A model can finish the rows of a claim that has ended. A reviewer may never do so.
+        if not claim.is_by_a_person or stored.rows(claim, "r.kept"):
+            return False
+        return bool(stored.waiting(claim) or stored.undecided(claim))
 
     def _new_claim(self, earlier: Claim | None) -> Claim:
         registry, wanted = self._services.registry, self.wanted

@@ -195,12 +195,12 @@ class Claims:
         self.learned.mkdir(mode=0o700, exist_ok=True)
         write_all_atomically({self.learned / _file_name(batch): content}, mode=0o600)
 
-    def give_up(self, draw: Claim) -> None:
-        """Forgets a sample that has certified nothing, so that another claim can have its rows."""
+    def give_up(self, claim: Claim) -> None:
+        """Forgets a claim that has certified nothing, so that another can have its rows."""
 
         def give_up(db: Db) -> None:
-            db.execute("DELETE FROM claim_rows WHERE claim_id = ?", (draw.id,))
-            db.execute("DELETE FROM claims WHERE id = ?", (draw.id,))
+            db.execute("DELETE FROM claim_rows WHERE claim_id = ?", (claim.id,))
+            db.execute("DELETE FROM claims WHERE id = ?", (claim.id,))
 
         self._ledger.write(give_up)
 

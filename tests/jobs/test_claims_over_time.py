@@ -160,6 +160,27 @@ def test_an_unfinished_sample_can_be_given_up_for_another_reference(job, first, 
     assert len(job.results("accepted")) == claim["rows"] == 60
 
 
+@pytest.mark.parametrize("judged", [0, 3])
+def test_a_reviewers_standing_claim_that_kept_nothing_is_given_up_for_a_model(job, judged):
+    job.run(reference="person", standing=True, code=3)
+    job.judge(job.results("needs_review")[-judged:] if judged else [])
+    assert "is given up" in job.run(reference="heavy").err
+    (claim,) = job.claims()
+    assert (claim["state"], claim["reference"], claim["rows"]) == ("holds", "heavy", 60 - judged)
+    assert len(job.results("accepted")) == 60 and not job.bought_twice()
+
+
+def test_a_reviewers_standing_claim_that_was_relied_on_keeps_its_rows(job, server):
+    server.on("small", lambda seen: Answer(truth(number(seen)), confidence=0.9))
+    job.rows(range(150))
+    job.review_until_done(reference="person", standing=True)
+    job.rows(range(200))
+    job.run(code=3)
+    assert "has ended" in job.run(reference="heavy", code=3).err
+    job.review_until_done()
+    assert [(x["state"], x["rows"]) for x in job.claims()] == [("holds", 200)]
+
+
 def test_an_unfinished_sample_is_not_given_up_for_the_same_reference(job):
     job.stop_during_the_audits()
     job.run(standing=True)
