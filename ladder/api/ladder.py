@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 from ladder.api.keywords import AskingKeywords, CheckKeywords, TaskKeywords
-from ladder.api.resources import Callback, Resources
+from ladder.api.resources import PRACTICE_IS_NOT_SHARED, Callback, Resources
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.fields import as_list
 from ladder.domain.money import dollars, to_usd
@@ -91,8 +91,8 @@ class Ladder:
     `Event` as work goes on, or is True for a progress bar. Without it, warnings go to the
     logger `ladder`.
 
-    A rejected answer or an outage is a result; bad input or a fault in ladder raises
-    `LadderError`. One instance can be used from several threads at once.
+    A rejected answer or an outage is a result; bad input, or a ledger that cannot be used,
+    raises `LadderError`. One instance can be used from several threads at once.
     """
 
     _is_the_command = False
@@ -986,11 +986,13 @@ class Ladder:
     @_operation
     def migrate(self) -> "Migrated":
         """Copy the state folder's history to the shared ledger, once. The folder stays as it is."""
-        if not self._resources.url:
+        resources = self._resources
+        if resources.ignores_the_team:
+            raise UsageError(f"{PRACTICE_IS_NOT_SHARED}.")
+        if not resources.url:
             raise UsageError(
                 "there is no shared ledger to copy to. Set LADDER_LEDGER, or give --ledger URL."
             )
-        resources = self._resources
         with contextlib.closing(
             Store(resources.state_dir, resources.secrets, resources.url)
         ) as store:

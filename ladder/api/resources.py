@@ -32,6 +32,10 @@ if TYPE_CHECKING:
     from ladder.runner.runner import Runner
 
 Callback = Callable[[Event], object]
+PRACTICE_IS_NOT_SHARED = (
+    f"the pretend models do not use {database_urls.VARIABLE}, so that pretend dollars use up no "
+    "real budget. To practise on a shared ledger, name it with --ledger"
+)
 
 
 class Resources:
@@ -52,7 +56,7 @@ class Resources:
         practising = isinstance(self._registry_path, Path) and is_practice(self._registry_path)
         self.state_dir = find_folder(state_dir, practising)
         self.url = ledger or (None if practising else os.environ.get(database_urls.VARIABLE))
-        self._ignores_the_team = not self.url and bool(os.environ.get(database_urls.VARIABLE))
+        self.ignores_the_team = not self.url and bool(os.environ.get(database_urls.VARIABLE))
         if self.url and not database_urls.is_sound(self.url):
             raise UsageError(
                 f"the shared ledger's address is not a URL that can be used. {URL_FORM}"
@@ -168,11 +172,8 @@ class Resources:
         registry, files = self.registry, self.files(overwrite)
         _, matcher, documents = self._connect()
         site = Site(files.store.is_shared)
-        if self._ignores_the_team:
-            self.handle.events.note(
-                f"the pretend models do not use {database_urls.VARIABLE}, so that pretend dollars "
-                "use up no real budget. To practise on a shared ledger, name it with --ledger"
-            )
+        if self.ignores_the_team:
+            self.handle.events.note(PRACTICE_IS_NOT_SHARED)
         return Services(registry, files.store, self.handle.events, files, matcher, documents, site)
 
     def result(self, outcome: Outcome) -> Result:

@@ -24,6 +24,9 @@ _HEADLINES: dict[str, str] = {
     Status.OVER_BUDGET: "over budget on {tier}",
     Status.HALTED: "halted on {tier}",
 }
+RETRY_HALTED = (
+    "to try halted rows again, mend the cause, then repeat the dispatch or run with --retry-halted"
+)
 
 
 def give_up_line(result: "Result", facts: "Explanation") -> str:
@@ -109,6 +112,15 @@ def next_review(context: Context, key: str) -> str:
     return f"next: {context.command('review', '--batch', key)}\nor, for a colleague: {sheet}"
 
 
+def next_promotion(
+    context: Context, batch: str, count: int, likely: str, worst: str, was_batched: bool
+) -> Iterator[str]:
+    yield f"promoting the {count:,} staged would cost about {likely}, at most {worst}"
+    yield f"next: {context.command('promote', '--all', *(('--batch', batch) if batch else ()))}"
+    if was_batched:
+        yield "that is at full price; add --provider-batch if the next tier has one"
+
+
 def suspect_check(context: Context, batch: str) -> list[str]:
     again = context.command("verify", *(("--batch", batch) if batch else ("ID",)))
     return [
@@ -129,10 +141,7 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
             )
         if count := tally.statuses[Status.STAGED]:
             likely, worst = _likely(context, tally.staged_ids), dollars(tally.staged_quote)
-            yield f"promoting the {count:,} staged would cost about {likely}, at most {worst}"
-            yield f"next: {context.command('promote', '--all', *of_batch)}"
-            if tally.was_batched:
-                yield "that is at full price; add --provider-batch if the next tier has one"
+            yield from next_promotion(context, tally.batch, count, likely, worst, tally.was_batched)
     if tally.form_only and tally.batch:
         measure = context.command("calibrate", tally.batch, "--match", "0.95", "--dry-run")
         yield "the checks test only an answer's form, so an accepted answer may still be wrong"
@@ -149,7 +158,7 @@ def _next_for_many(context: Context, tally: "Summary") -> Iterator[str]:
     if tally.not_started:
         yield f"{counted(tally.not_started, 'row')} not started; --key {tally.batch} runs the rest"
     if tally.statuses[Status.HALTED] and tally.batch and not tally.check_is_suspect:
-        yield "once the cause is mended, --retry-halted runs the halted rows again"
+        yield RETRY_HALTED
 
 
 def _delivered(context: Context, result: "Result", facts: "Explanation", bill: str) -> None:
@@ -181,6 +190,7 @@ def _next_steps(context: Context, result: "Result", facts: "Explanation") -> lis
         paid = " and ".join(facts.paid_checks)
         price = f"paying only for {paid}" if paid else "without paying"
         steps.append(f"check it again, {price}: {context.command('verify', name)}")
+        steps.append(f"or judge it yourself: {context.command('verify', name, '--accept')}")
     elif result.failure_class == Failure.UNKNOWN:
         steps.append(f"ladder does not guess. To climb anyway: {context.command('stage', name)}")
     return steps

@@ -1,6 +1,7 @@
 """A claim that a key's answers match a reference's, and each row's part in it."""
 
 import time
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import Any, Literal, NamedTuple
@@ -82,6 +83,13 @@ class Fates(NamedTuple):
     @property
     def rows(self) -> int:
         return sum(self[:8])
+
+
+def has_begun(earlier: Iterable[Claim], questions: Container[str | None]) -> bool:
+    """Whether rows that are asked these questions come too late to get a sample of their own."""
+    return any(
+        x.method == "standing" or x.question is None or x.question in questions for x in earlier
+    )
 
 
 def is_finished(chain: Chain) -> bool:

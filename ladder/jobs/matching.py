@@ -26,9 +26,9 @@ _MOST_COMPARED = 10_000
 def warning_of_rows_that_leave(left: int, listed: int, remedy: str) -> Iterator[str]:
     if left * 2 > listed:
         yield (
-            f"this input lacks {left:,} of the key's {counted(listed, 'row')}, so they leave "
-            f"`results`. If it holds only the new rows, add {remedy}. To get the others back, then "
-            "send their input once more: their answers are kept, so that is free"
+            f"this input lacks {left:,} of the {counted(listed, 'earlier row')}, so `results` will "
+            f"no longer show them. To keep earlier rows, add {remedy} and send the earlier input "
+            "again, which is free. If this is another job, give it a key of its own"
         )
 
 

@@ -85,8 +85,7 @@ class CalibrationPlan(Plan):
         fresh = [(key, question) for key, question, is_pruned in unclaimed if not is_pruned]
         if unclaimed and not (fresh or stored or wanted.standing):
             raise NoSample(f"every answer of {batch} has been pruned, so none can be compared.")
-        questions = {question for _, question in fresh}
-        has_begun = streams or any(x.question is None or x.question in questions for x in live)
+        has_begun = claims.has_begun([*streams, *live], {question for _, question in fresh})
         if fresh and not (has_begun or wanted.standing):
             self._draw_first_batch(fresh)
             return

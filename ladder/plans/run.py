@@ -221,8 +221,11 @@ class JobPlan:
             yield due[start : start + size]
             start += size
 
+    def question_of(self, step: JobStep) -> str:
+        return self._stored_form(step).question
+
     def proposer(self, step: JobStep) -> Proposer | None:
-        question = self._stored_form(step).question
+        question = self.question_of(step)
         return Proposer.of(self._store, step.batch, question) if step.link.learn else None
 
     @contextlib.contextmanager

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ladder.calibration import one_sample
 from ladder.calibration.standing import Gate
-from ladder.domain import flow
+from ladder.domain import claims, flow
 from ladder.domain.flow import Answered
 from ladder.domain.records import Status
 from ladder.errors import UsageError
@@ -43,7 +43,10 @@ def quote(plan: JobPlan) -> Iterator[QuotedStep]:
                 overlay |= {(step.link.name, x.key): x for x in _expected_answers(batch)}
             if step.calls_a_reference:
                 audits = _audits(plan, step, survey, batch)
-        yield QuotedStep(step, len(survey.wanted), answers, audits, [*_assumptions(step, survey)])
+        assumptions = [*_assumptions(step, survey)]
+        if plan.options.provider_batch and answers.count:
+            assumptions.append("one attempt for each row, since a later run sends any retries")
+        yield QuotedStep(step, len(survey.wanted), answers, audits, assumptions)
 
 
 def _expected_answers(batch: BatchPlan) -> Iterator[Answered]:
@@ -74,7 +77,7 @@ def _audits(plan: JobPlan, step: JobStep, survey: Survey, batch: BatchPlan | Non
     if not prices:
         return found
     likely, worst = sum(x for x, _ in prices) / len(prices), sorted(x for _, x in prices)
-    if wanted.standing or earlier:
+    if wanted.standing or claims.has_begun(earlier, {plan.question_of(step)}):
         stream = next((x for x in earlier if x.method == "standing" and not x.ended), None)
         gate = stream_of(stream).gate if stream else Gate(wanted.target)
         gate.admit(len(prices))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ladder.domain.budgets import CommandBudget
 from ladder.domain.money import PER_USD, dollars
 from ladder.domain.records import DELIVERED, Outcome, Status, shown_key
-from ladder.escalation import REJECTIONS, TABLE, goes_sideways
+from ladder.escalation import REJECTIONS, TABLE, Failure, goes_sideways
 from ladder.reports.results import EXIT_CODES
 from ladder.store.store import stamp
 from ladder.support.plural import counted
@@ -44,6 +44,7 @@ class Summary:
         self.statuses: Counter[Status] = Counter()
         self.reasons: dict[Status, str] = {}  # the first, for each status
         self.stamps: dict[int, str] = {}  # by chain
+        self._has_unjudged = False
         self.is_recheck = self.was_batched = self.has_other_budgets = False
         self.remarks: list[str] = []  # the operation's own
         self._held_back = self._held_back_likely = self._room_needed = 0
@@ -60,6 +61,9 @@ class Summary:
             self.pruned += outcome.chain.pruned
             self.old_rejections += reused and outcome.dispatch.failure in REJECTIONS
             chain, dispatch = outcome
+            self._has_unjudged |= outcome.status == Status.HALTED and (
+                dispatch.failure == Failure.UNVERIFIABLE
+            )
             self.paid_for += not reused and any(call.cost for call in chain.calls_of(dispatch))
             if outcome.status == Status.ACCEPTED and not (reused or dispatch.reference):
                 is_unproven = bool(chain.batch) and not chain.covered
@@ -104,6 +108,12 @@ class Summary:
         for status, reason in self.reasons.items():
             if reason and status not in DELIVERED and self.statuses[status]:
                 lines.append(first_reason(status) + " ".join(shorten(reason, 300).split()))
+        if self._has_unjudged and self.batch and not self.check_is_suspect:
+            lines.append(
+                "an answer that a check could not judge is in the column `ladder_rejected` of "
+                f"`ladder results {self.batch} --table`. If it is right, run `ladder verify ID "
+                "--accept`"
+            )
         return [*lines, *self.remarks, *self.budget_advice]
 
     def update(self, outcome: Outcome) -> None:

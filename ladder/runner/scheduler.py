@@ -1,4 +1,4 @@
-"""Runs tasks on worker threads, and hands their results on in input order."""
+"""Runs tasks on worker threads, and hands their results on, in input order or as they finish."""
 
 import queue
 from collections.abc import Callable, Iterable
@@ -82,7 +82,7 @@ class Scheduler(Generic[Done]):
             del self._tasks[place]
             if not self._in_order:
                 self._hand_on(place)
-        while self._due in self._results:
+        while self._in_order and self._due in self._results:
             self._due += 1
             self._hand_on(self._due - 1)
 

@@ -89,6 +89,15 @@ def test_results_come_as_they_finish_and_an_await_gives_them_in_order(run, serve
     assert stored == again
 
 
+def test_a_loop_gets_every_row_once_however_many_finish_together(run):
+    async def work(opened):
+        rows = [{"n": n} for n in range(200)]
+        batch = opened.batch(rows, "{{n}}", id_column="n", jobs=16, budget=9)
+        return [x.key async for x in batch]
+
+    assert sorted(map(int, run(work))) == list(range(200))
+
+
 def test_leaving_the_loop_stops_the_batch_and_errors_come_through(run, server):
     released = threading.Event()
     server.on("small", lambda seen: (seen.prompt == "0" or released.wait(100)) and "Paris")

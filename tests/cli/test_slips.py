@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from tests.support.batch_service import use_batches
+from tests.support.documents import picture
+
 ADDING = ("dispatch", "Team? {{text}}", "--batch", "in.csv", "--id-column", "id", "--key", "k")
 
 
@@ -67,7 +70,7 @@ def test_rows_that_left_for_want_of_append_come_back_free(ladder, server, is_a_j
         return ladder(*(job_file(ladder, append=append) if is_a_job_file else flags)).err
 
     night("1,A\n2,B\n", append=False)
-    assert "send their input once more" in night("3,C\n", append=False)
+    assert "send the earlier input again" in night("3,C\n", append=False)
     night("1,A\n2,B\n", append=True)
     rows = ladder.rows("results", "night/team" if is_a_job_file else "k")
     assert (len(rows), len(server.seen)) == (3, 3)
@@ -88,9 +91,36 @@ def test_promoting_a_jobs_rows_says_to_run_it_again(ladder, server):
     assert "run it again" in ladder("promote", "--all", "--budget", 9).err
 
 
+def test_a_job_sent_at_half_price_says_that_its_promotions_can_be_too(ladder, server):
+    service = use_batches(ladder, server)
+    ladder.configure(policy={"retries_per_tier": 0})
+    ladder.write("in.csv", "id,text\n1,A\n")
+    words = (*job_file(ladder, step={"equals": "Lyon"}), "--provider-batch")
+    assert "a later run sends any retries" in ladder(*words, "--dry-run").out
+    ladder(*words, code=3)
+    service.end()
+    assert "add --provider-batch" in ladder(*words, code=3).err
+
+
+def test_a_scan_that_no_check_can_judge_says_how_to_accept_it(ladder, server):
+    ladder.configure_model("small", accepts=["image"])
+    server.on("small", '{"total": 5}')
+    ladder.write("scans/a.png", picture("PNG"))
+    step = {"name": "sum", "prompt": "Total?", "in_source": ["total"]}
+    ladder.write("bills.yaml", json.dumps({"each": "scans", "steps": [step]}))
+    for _ in range(2):
+        assert "`ladder results bills/sum --table`" in ladder("run", "bills.yaml", code=7).err
+    row = ladder.json("results", "bills/sum", "--table", code=None)
+    assert "5" in row["ladder_rejected"]
+    ladder("verify", row["ladder_id"], "--accept")
+    ladder("run", "bills.yaml")
+    assert len(server.seen) == 1
+
+
 def test_practice_says_that_it_leaves_the_teams_ledger_alone(ladder):
     ladder.env["LADDER_LEDGER"] = "postgresql://ladder@127.0.0.1:1/ladder"
     assert "do not use LADDER_LEDGER" in ladder("dispatch", "Hi", "--registry", "practice").err
+    assert "do not use LADDER_LEDGER" in ladder("migrate", "--registry", "practice", code=2).err
 
 
 def test_verify_points_to_the_edits_that_a_run_moved_aside(ladder):

@@ -223,3 +223,13 @@ def test_a_run_reports_the_earlier_nights_rows_that_it_promoted(job, ladder, ser
     assert ladder.json(*words, code=3)["statuses"]["staged"]
     job.rows([])
     assert ladder.json(*words, "--auto-climb")["statuses"] == {"accepted": 60}
+
+
+def test_the_quote_for_a_new_prompt_counts_the_sample_that_it_will_get(job, ladder):
+    job.rows(range(300))
+    job.run()
+    ladder.write("job.json", (ladder.folder / "job.json").read_text().replace(PROMPT, OTHER_PROMPT))
+    (step,) = ladder.json("run", "job.json", "--dry-run")["steps"]
+    job.run(prompt=OTHER_PROMPT)
+    sampled = "SELECT count(*) FROM claim_rows WHERE sampled GROUP BY claim_id ORDER BY claim_id"
+    assert step["audits"] == ladder.sql(sampled)[-1][0]

@@ -71,7 +71,8 @@ def command(
             terminal.write(terminal.escaped("\n".join(_quote(found))) + "\n")
         return 0
     is_news = found._exit_code or (watch.summary and watch.summary.budget.fallback_calls)
-    (context.notice if is_news else context.info)("\n".join(_summary(context, found, file)))
+    lines = _summary(context, found, file, provider_batch)
+    (context.notice if is_news else context.info)("\n".join(lines))
     return watch.stop_code or found._exit_code
 
 
@@ -89,12 +90,12 @@ def _quote(quote: "JobQuote") -> Iterator[str]:
     )
 
 
-def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
+def _summary(context: Context, job: "JobResult", file: Path, was_batched: bool) -> Iterator[str]:
     for step in job.steps:
         yield f"{step.name}: {_counts(step)}. Spent {usd_text(step.cost_usd)}."
         if step.uncovered:
             answers = counted(step.uncovered, "answer")
-            yield f"  The claim does not cover {answers} yet, so those rows are `pending`."
+            yield f"  {answers} will count as `pending` below, until a claim covers them."
         yield from (f"  {line}" for line in (step.claim, *step.remarks) if line)
         yield from map(_night, step.nights)
     counts = ", ".join(f"{count:,} {status}" for status, count in job.statuses.items())
@@ -106,24 +107,21 @@ def _summary(context: Context, job: "JobResult", file: Path) -> Iterator[str]:
         yield f"results: {context.command('results', job.key, '--table')}"
     waiting = context.ladder.queue(batch=job.key)
     if waiting.bundles:
-        yield (
-            f"promoting the {waiting.count:,} staged would cost about "
-            f"{usd_text(waiting.likely_cost_usd)}, at most {usd_text(waiting.max_cost_usd)}"
-        )
-        yield f"next: {context.command('promote', '--all', '--batch', job.key)}"
+        quote = usd_text(waiting.likely_cost_usd), usd_text(waiting.max_cost_usd)
+        yield from messages.next_promotion(context, job.key, waiting.count, *quote, was_batched)
     if waiting.needs_review:
         yield messages.next_review(context, job.key)
     if waiting.at_provider:
         yield "some rows are out at the provider, for up to a day"
     if "over_budget" in job.statuses:
-        quote = context.command("run", str(file), "--dry-run")
-        yield f"for the cost of all that is left, with audits and later steps: {quote}"
+        dry_run = context.command("run", str(file), "--dry-run")
+        yield f"for the cost of all that is left, with audits and later steps: {dry_run}"
     if job.errors:
         yield f"once the error above is mended, run {file} again"
     elif job.statuses.keys() & {"staged", "needs_review", "pending", "unavailable", "over_budget"}:
         yield f"to carry on, run {file} again"
     if "halted" in job.statuses:
-        yield "once the cause is mended, --retry-halted runs the halted rows again"
+        yield messages.RETRY_HALTED
 
 
 def _night(night: dict[str, Any]) -> str:
