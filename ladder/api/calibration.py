@@ -57,8 +57,8 @@ def quoted(services: Services, plan: CalibrationPlan, forecast: NightForecast) -
 def conducted(runner: Runner, plan: CalibrationPlan) -> Calibration:
     services, store = runner.services, runner.services.store
     actions, result, draw = CalibrationActions(runner, plan), _blank(plan), plan.draw
-    if plan.given_up:
-        store.claims.give_up(plan.given_up)
+    for claim in plan.given_up:
+        store.claims.give_up(claim)
         services.progress.warn("the unfinished claim is given up, since the reference has changed")
     reconsider_all(actions)
     is_certified = not draw or certify_by_sample(actions, draw)

@@ -9,6 +9,7 @@ from ladder.domain import answers, schemas
 from ladder.domain.records import DELIVERED, Attempt, Chain
 from ladder.domain.schemas import alternatives, unwrapped
 from ladder.domain.task import Task
+from ladder.support.data_files import column_name
 
 Field = tuple[str, ...]  # the path to a value in a JSON object; empty for the whole answer
 ANSWER, ID, VERSION = "answer", "ladder_id", "ladder_version"
@@ -40,6 +41,17 @@ def guess(chain: Chain) -> Attempt | None:
     """The best that a model has offered for a row that waits."""
     attempt = chain.answer_of(chain.last_run) or chain.best
     return attempt if attempt and attempt.is_whole else None
+
+
+def is_below(column: str, head: str) -> bool:
+    """Whether it is `head` or one of its fields, in any case and with spaces or underscores."""
+    return f"{column_name(column)}.".startswith(f"{column_name(head)}.")
+
+
+def column_of_items(name: str) -> str:
+    """What the columns of an exploded list start with: its name, unless a table has that too."""
+    is_taken = is_below(name, ANSWER) or column_name(name).startswith("ladder_")
+    return f"item.{name}" if is_taken else name
 
 
 def column_of(field: Field) -> str:

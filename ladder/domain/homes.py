@@ -13,10 +13,8 @@ from ladder.domain.task import Task
 from ladder.errors import Elsewhere
 
 _Commands = tuple[object, ...]
-_OF_A_HOME = (
-    *("cwd", "repo", "output", "output_root"),
-    *("check", "python_check", "setup", "file_exists", "protect"),
-)
+PATHS = ("cwd", "repo", "output", "output_root")
+_OF_A_HOME = (*PATHS, "check", "python_check", "setup", "file_exists", "protect")
 
 
 @functools.cache
@@ -56,6 +54,19 @@ def moved(task: Task, folder: str) -> Task:
         output=output,
         output_root=below(task.output_root, folder),
     )
+
+
+def follow_folder(chain: Chain, old: Path, new: str) -> None:
+    """The folder in which the chain's tasks were given has moved. Paths outside it stay."""
+
+    def below(path: str | None) -> str | None:
+        is_inside = path and Path(path).is_relative_to(old)
+        return str(new / Path(path).relative_to(old)) if path and is_inside else path
+
+    chain.output, chain.output_root = below(chain.output), below(chain.output_root)
+    for dispatch in chain.dispatches:
+        paths = {name: below(getattr(dispatch.task, name)) for name in PATHS}
+        dispatch.task = dispatch.task.changed(**paths)
 
 
 def in_its_place(filed: Task, stored: Task) -> Task:

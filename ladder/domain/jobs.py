@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from ladder.domain.homes import home
 from ladder.domain.records import Chain, ChainKind, Dispatch, Status, new_id
@@ -69,6 +71,19 @@ class Job(NamedTuple):
     parent: str | None = None
     file: str | None = None  # its job file, as user@host:file:///path
     links: Sequence[Link] = ()
+
+    @property
+    def local_file(self) -> Path | None:
+        """None if the job has no file, or has it on another host."""
+        if not (self.file and self.file.startswith(prefix := f"{home()}:file://")):
+            return None
+        return Path(os.fsdecode(unquote_to_bytes(self.file.removeprefix(prefix))))
+
+    @property
+    def vanished_folder(self) -> Path | None:
+        """The folder that its file was in, if that has been moved or renamed."""
+        file = self.local_file
+        return file.parent if file and not file.parent.exists() else None
 
 
 class Step(NamedTuple):

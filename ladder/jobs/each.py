@@ -17,7 +17,7 @@ from ladder.domain.jobs import Step
 from ladder.domain.progress import Progress
 from ladder.errors import UsageError
 from ladder.jobs.fields import Reader, combine
-from ladder.jobs.output_files import OutputFiles, is_or_was
+from ladder.jobs.output_files import OutputFiles
 from ladder.jobs.preflight import keeps_markup
 from ladder.jobs.rows import InputRow, attached
 from ladder.jobs.secret_files import Screen
@@ -68,7 +68,6 @@ class Folder:
         files: OutputFiles,
         screen: Screen,
         reader: Reader,
-        may_hold_answers: bool = False,
     ) -> None:
         """Files that ladder wrote are left out, or a job would translate its translations."""
         self._step, self._screen, self._pattern = step, screen, step.source or ""
@@ -81,13 +80,12 @@ class Folder:
         if output and not (step.split_pages or step.split_chars):
             written = {os.path.realpath(self._output_of(x, x)): x for x in paths}
             paths = [x for x in paths if written.get(os.path.realpath(place(x)), x) == x]
-        elif output or may_hold_answers:
+        elif output:
             paths = [x for x in paths if not files.is_an_answer(place(x))]
         self._paths = paths
 
-    def leave_out(self, table: Path) -> None:
-        """A job's own table, and the edited copies of it that were moved aside."""
-        self._paths = [x for x in self._paths if not is_or_was(self._reader.place(x), table)]
+    def leave_out(self, is_unwanted: Callable[[Path], bool]) -> None:
+        self._paths = [x for x in self._paths if not is_unwanted(self._reader.place(x))]
 
     def rows(self, known: Mapping[str, str], progress: Progress) -> Iterator[InputRow]:
         base = combine(self._step.task_file.given, self._step.flags.given)

@@ -1,12 +1,14 @@
 """A job file's input. It is read once, and each step makes its own tasks from the rows."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ladder.documents.tables import Money
 from ladder.domain.flow import ITEM, holds
-from ladder.domain.jobs import Row, Step
+from ladder.domain.jobs import Job, Row, Step
 from ladder.domain.records import shown_key
 from ladder.domain.task import one_line
 from ladder.errors import MissingColumn, UsageError
@@ -14,6 +16,7 @@ from ladder.jobs.batch import Listing
 from ladder.jobs.fields import as_written, combine, field_name
 from ladder.jobs.job_file import JobFile, JobStep
 from ladder.jobs.links import why_no_step
+from ladder.jobs.output_files import is_or_was
 from ladder.jobs.preflight import keeps_markup, require_no_secret
 from ladder.jobs.reader import JobReader, Services
 from ladder.jobs.rows import RESTRICTIONS, InputRow, attached, require_sound
@@ -175,8 +178,9 @@ def task_row(step: JobStep, source: Source, key: str, given: Mapping[str, str]) 
     try:
         if part and pattern:
             own["output"] = part.output(pattern, given)
-        elif pattern and is_named_by_a_model:
-            pattern.of_row(source.place, values, shown_key(key))
+        if pattern and is_named_by_a_model:
+            path = own.get("output") or pattern.of_row(source.place, values, shown_key(key))
+            require_no_secret(path, step.reader.registry)
     except UsageError as error:
         if not is_named_by_a_model:
             raise
@@ -203,7 +207,14 @@ def _header(job: JobFile) -> dict[str, str]:
 
 
 def _files(services: Services, job: JobFile, reader: JobReader, step: Step) -> Iterator[Source]:
-    patterns = [each.reader.output_pattern() for each in job.steps]
+    store, writes_answers = services.store, any(x.reader.output_pattern() for x in job.steps)
+    former_folder = (store.jobs.find(job.key) or Job(job.key)).vanished_folder
+
+    def was_written_by_ladder(path: Path) -> bool:
+        if job.output and is_or_was(path, job.output):
+            return True
+        before = former_folder and former_folder / os.path.relpath(path, job.folder or ".")
+        return writes_answers and any(services.files.is_an_answer(x) for x in (path, before) if x)
 
     def is_raw(path: str) -> bool:
         outputs = (each.reader.fields.get("output", "") for each in job.steps)
@@ -212,10 +223,10 @@ def _files(services: Services, job: JobFile, reader: JobReader, step: Step) -> I
             keeps_markup(each.reader.fields) for each in job.steps
         )
 
-    folder = reader.folder(step, may_hold_answers=any(patterns))
-    known = services.store.rows.origins(job.steps[0].batch)
-    if job.output:
-        folder.leave_out(job.output)
+    folder, known = reader.folder(step), dict[str, str]()
+    folder.leave_out(was_written_by_ladder)
+    for batch in store.jobs.children(job.key):  # as they are stored: any may be new or renamed
+        known |= store.rows.origins(batch)
     faults = []
     for part in folder.parts(known, services.progress, is_raw):
         if not part.is_readable:

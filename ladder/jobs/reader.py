@@ -101,7 +101,7 @@ class JobReader:
         folder: str = "",
     ) -> None:
         """Paths start at `folder`, and checks run there."""
-        self._services, self._registry, self._folder = services, services.registry, folder
+        self._services, self.registry, self._folder = services, services.registry, folder
         self._progress, self._cwd = services.progress, os.path.abspath(folder)
         self._router = EntryRouter(services.registry, services.store, services.progress.warn)
         self._options = InputOptions(**{x: given[x] for x in InputOptions._fields if x in given})
@@ -126,7 +126,7 @@ class JobReader:
         self._use(from_file, self.reader.flags(given))
         self.own_prompt: str | None = from_file.get("prompt")  # the task file's
         self.key: str | None = self.fields.get("key")
-        require_no_secret(self.key, self._registry)
+        require_no_secret(self.key, self.registry)
         self.mode: str | None = self.fields.get("mode")
         self._warn_of_likely_slips()
 
@@ -155,7 +155,7 @@ class JobReader:
         submission = self._submission(fields)
         task = submission.task
         texts = (task.prompt, task.system or "", *(file.content for file in task.files))
-        if any(map(self._registry.secrets.has_a_real_key, texts)):
+        if any(map(self.registry.secrets.has_a_real_key, texts)):
             raise UsageError(f"{HOLDS_A_KEY}.")
         if task.output:
             self._services.files.require_answer_path(Path(task.output), None, self.inputs)
@@ -235,11 +235,11 @@ class JobReader:
             RecordFile(source, sheet=options.sheet, encoding=encoding, say=say)
         )
 
-    def folder(self, step: Step, may_hold_answers: bool = False) -> "Folder":
+    def folder(self, step: Step) -> "Folder":
         from ladder.jobs.each import Folder
 
         files, output = self._services.files, self.output_pattern()
-        return Folder(step, output, files, self._screen, self.reader, may_hold_answers)
+        return Folder(step, output, files, self._screen, self.reader)
 
     def of_stored(self, step: Step, rows: Sequence[Row]) -> Iterator[Submission]:
         """The tasks of rows that an earlier run listed. One that is not as it was is left out."""
@@ -314,12 +314,13 @@ class JobReader:
 
     def _submission(self, fields: Fields, first: Callable[[], Fields] | None = None) -> Submission:
         task, mode = task_of(fields, self.fields.get("prompt"), self._cwd), fields.get("mode")
-        require_no_secret(fields.get("key"), self._registry)
+        for name in (fields.get("key"), task.output):
+            require_no_secret(name, self.registry)
         if faults := task.files and self._faults(task):
             raise Unreadable(faults)
         if task.files:
             task = self._as_sent(task)
-        require_runnable(task, self._registry)
+        require_runnable(task, self.registry)
         if not self._is_from_the_ledger:
             self._services.site.was_given(task)
         if task.output and task.check:
@@ -333,12 +334,12 @@ class JobReader:
                 self.inputs.update(file_id(Path(task.repo or "", x.path)) for x in task.files)
         asked, auto_route = fields.get("tier"), fields.get("auto_route", False)
         tier, route = self._router.choose(task, asked, mode, auto_route)
-        require_able(task, self._registry, tier)
+        require_able(task, self.registry, tier)
         found = Submission(task, tier, fields.get("key"), mode, route, tier_was_asked=bool(asked))
         return self._with_first_reading(found, first) if self._has_old_chains else found
 
     def _as_sent(self, task: Task) -> Task:
-        files = tuple(as_far_as_readable(file, task, self._registry) for file in task.files)
+        files = tuple(as_far_as_readable(file, task, self.registry) for file in task.files)
         if not keeps_markup(vars(task)):
             files = tuple(map(as_a_browser_shows, files))
         if any(x.source_sha256 and x.path.lower().endswith(WEB_PAGES) for x in files):
@@ -418,8 +419,8 @@ class JobReader:
     def _faults(self, task: Task) -> list[str]:
         known = self.reader.unreadable
         damaged = [known[file.path] for file in task.files if file.path in known]
-        files = tuple(as_far_as_readable(file, task, self._registry) for file in task.files)
-        return damaged + beyond_every_tier(task.changed(files=files), self._registry)
+        files = tuple(as_far_as_readable(file, task, self.registry) for file in task.files)
+        return damaged + beyond_every_tier(task.changed(files=files), self.registry)
 
     def skip(self, faults: list[str]) -> None:
         if faults and not self._options.skip_unreadable:

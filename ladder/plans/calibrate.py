@@ -76,11 +76,10 @@ class CalibrationPlan(Plan):
         self.reference = self._new_claim(earlier)
         drawn = (x for x in live if x.match is None)
         unfinished = next((x for x in drawn if self._store.claims.has_listed_rows(x)), None)
-        begun = (x for x in (unfinished, self.stream) if x)
-        self.given_up = next(filter(self._gives_up, begun), None)
-        if self.stream is self.given_up:
+        self.given_up = [x for x in (unfinished, *streams) if x and self._gives_up(x)]
+        if self.stream in self.given_up:
             self.stream = None
-        live = [x for x in live if x is not self.given_up]
+        live = [x for x in live if x not in self.given_up]
         unclaimed = self._store.claims.unclaimed(batch, self.given_up)
         fresh = [(key, question) for key, question, is_pruned in unclaimed if not is_pruned]
         if unclaimed and not (fresh or stored or wanted.standing):
@@ -89,7 +88,7 @@ class CalibrationPlan(Plan):
         if fresh and not (has_begun or wanted.standing):
             self._draw_first_batch(fresh)
             return
-        if unfinished and unfinished is not self.given_up:
+        if unfinished and unfinished not in self.given_up:
             self._take_further(unfinished)
         elif live and not (fresh or streams or wanted.standing):
             self._take_further(live[-1])

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -105,16 +105,12 @@ class EditedTable(Corrections):
                     try:
                         if is_exploded:
                             chain = chains.get(row.get(ID, "").strip())
-                            row = exploded.joined(task, chain, self._decimal_comma, self._inputs)
+                            row = exploded.joined(task, chain, self._decimal_comma)
                         self._take(place, row, chains)
                     except _BadCells:
                         continue
                     except (UsageError, ValueError) as fault:
                         self.faults.append(f"{place}: {_sentence(fault)}")
-
-    def _inputs(self, chain: Chain) -> Iterable[str]:
-        row = self._store.rows.row_of(chain)
-        return row.columns if row else ()
 
     def _take(self, place: str, row: Mapping[str, str], chains: Mapping[str, Chain]) -> None:
         given = {x: cell for x, cell in row.items() if x.partition(".")[0] == ANSWER}

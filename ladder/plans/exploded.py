@@ -1,7 +1,7 @@
 """Puts a table with a row for each item back together, so that it can be read as corrections."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ladder.documents import cells
@@ -13,7 +13,6 @@ from ladder.domain.task import Task
 from ladder.support.data_files import column_name
 
 Line = tuple[str, dict[str, str]]  # a row of the table, and its place
-Inputs = Callable[[Chain], Iterable[str]]  # gives the names of its row's own columns
 
 
 def by_task(lines: Iterable[Line]) -> Iterator[list[Line]]:
@@ -26,9 +25,7 @@ def by_task(lines: Iterable[Line]) -> Iterator[list[Line]]:
     return iter(groups.values())
 
 
-def joined(
-    lines: Sequence[Line], chain: Chain | None, decimal_comma: bool, inputs: Inputs
-) -> dict[str, str]:
+def joined(lines: Sequence[Line], chain: Chain | None, decimal_comma: bool) -> dict[str, str]:
     """The task's row as it would be with the list in one cell. Raises `ValueError`."""
     exported = [row for _, row in lines if row.get(ID, "").strip()]
     if not (chain and exported) or chain.pruned:
@@ -51,7 +48,7 @@ def joined(
             row[column] = edits.pop() if edits else row[column]
     old_items = before.get(field) if isinstance(before.get(field), list) else None
     rows = [x for _, x in lines]
-    columns = _columns(name, rows, old_items or [], chain, inputs)
+    columns = _columns(name, rows, old_items or [], chain)
     items = _items(name, rows, old_items or [], columns, chain.last_run.task, decimal_comma)
     is_same = items == (old_items or [])
     text = cells.as_text(before.get(field)) if is_same else json.dumps(items, ensure_ascii=False)
@@ -59,24 +56,21 @@ def joined(
 
 
 def _columns(
-    name: str, rows: Sequence[Mapping[str, str]], old: list[Any], chain: Chain, inputs: Inputs
+    name: str, rows: Sequence[Mapping[str, str]], old: list[Any], chain: Chain
 ) -> dict[str, Field]:
     """The field of an item that each column holds. Another task's items may have brought it."""
-    rules = answer_cells.item_fields(chain.last_run.task, field := tuple(name.split(".")))
+    rules = answer_cells.item_fields(chain.last_run.task, tuple(name.split(".")))
     paths = [*rules, *(path for item in old for path in answer_cells.cells_of_item(item))]
     known = {".".join(path): path for path in paths}
-    ours = (
-        x for row in rows for x in row if f"{column_name(x)}.".startswith(f"{column_name(name)}.")
-    )
-    endings = {column: ".".join(column.split(".")[len(field) :]) for column in ours}
+    head = answer_cells.column_of_items(name)
+    ours = (x for row in rows for x in row if answer_cells.is_below(x, head))
+    endings = {column: ".".join(column.split(".")[head.count(".") + 1 :]) for column in ours}
     respelt = {column_name(x): path for x, path in known.items() if x not in endings.values()}
     columns = {}
     for column, ending in endings.items():
         if (path := known.get(ending, respelt.get(column_name(ending)))) is not None:
             columns[column] = path
         elif any(row.get(column, "").strip() for row in rows):
-            if column_name(column) in map(column_name, inputs(chain)):
-                continue
             if not ending or "." in ending:
                 raise ValueError(
                     f"its items have no field for the column {column}. If that column is your "

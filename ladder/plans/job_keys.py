@@ -8,14 +8,15 @@ import os
 from collections.abc import Iterator
 from itertools import product, starmap
 from pathlib import Path
-from urllib.parse import unquote_to_bytes
 
-from ladder.domain.homes import home
+from ladder.domain.homes import follow_folder, home
 from ladder.domain.jobs import Job
+from ladder.domain.records import Chain
 from ladder.errors import UsageError
 from ladder.jobs.batch import Listing
 from ladder.jobs.job_file import JobFile
 from ladder.plans.renamed_steps import StoredForm
+from ladder.store.database import PAGE
 from ladder.store.store import Store
 
 
@@ -69,6 +70,23 @@ def owner_of(job: Job, file: JobFile) -> str | None:
     return f"{home()}:{Path(os.path.abspath(file.path)).as_uri()}"
 
 
+def follow_a_move(store: Store, file: JobFile) -> None:
+    """If the job's folder has moved, its earlier rows write their files and run checks there."""
+    if not (old := (store.jobs.find(file.key) or Job(file.key)).vanished_folder):
+        return
+    new = os.path.abspath(file.folder)
+
+    def follow(chain: Chain) -> None:
+        follow_folder(chain, old, new)
+        store.bundles.follow_folder(chain, old, new)
+
+    store.outputs.follow_folder(old, Path(new))
+    for batch in store.jobs.children(file.key):
+        ids = store.rows.chains_at_rest(batch, home())
+        for start in range(0, len(ids), PAGE):
+            store.change_all(ids[start : start + PAGE], follow)
+
+
 def _is_the_same_work(
     store: Store, job: Job, old: Path, file: JobFile, given: Listing, stored_form: StoredForm
 ) -> bool:
@@ -87,10 +105,8 @@ def _is_the_same_work(
 
 def _other_file(job: Job, file: JobFile) -> Path | None:
     """The job's own file, unless that is this one. Other hosts' files cannot be compared."""
-    if not (job.file and job.file.startswith(prefix := f"{home()}:file://")):
-        return None
-    path = Path(os.fsdecode(unquote_to_bytes(job.file.removeprefix(prefix))))
-    return None if path.name == file.path.name and _is_beside(path, file) else path
+    path = job.local_file
+    return None if path and path.name == file.path.name and _is_beside(path, file) else path
 
 
 def _is_beside(path: Path, file: JobFile) -> bool:

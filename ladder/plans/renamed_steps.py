@@ -1,5 +1,6 @@
 """Which of a job file's steps are earlier steps under new names. History follows the question."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -7,6 +8,7 @@ from itertools import count
 
 from ladder.domain.flow import step_key
 from ladder.domain.jobs import Job, Link, Step
+from ladder.errors import UsageError
 from ladder.jobs.job_file import JobFile, JobStep
 from ladder.store.store import Store
 from ladder.support.data_files import column_name
@@ -50,12 +52,29 @@ def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[
     return found
 
 
-def reworded_questions(
-    file: JobFile, stored_form: StoredForm, renamed: Mapping[str, str]
-) -> list[tuple[str, str, str]]:
-    """Each step's question, its batch, and the question as it was before these renames."""
+def require_clear_renames(store: Store, file: JobFile, stored_form: StoredForm) -> None:
+    renamed = renamed_steps(store, file, stored_form)
+    earlier = {link.name for link in _stored_links(store, file)}
+    for step in (x for x in file.steps if x.link.name in renamed.keys() - renamed.values()):
+        old, new = step.link.name, renamed[step.link.name]
+        if new not in earlier and (judged := store.rows.judged_chains(step.batch)):
+            raise UsageError(
+                f"{step.place}: {old} has a new prompt, and {new} has its old one. A person has "
+                f"decided {counted(len(judged), 'row')} of {old}, and ladder cannot tell which "
+                f"step should keep those. Run the job once without {new} to leave them with {old}, "
+                f"or once without {old} to move them to {new}."
+            )
+
+
+def store_renames(store: Store, job: Job, file: JobFile, stored_form: StoredForm) -> None:
+    if not (renamed := renamed_steps(store, file, stored_form)):
+        return
     forms = {step.batch: stored_form(step) for step in file.steps}
-    return [(x.question, batch, _as_before(x, renamed).question) for batch, x in forms.items()]
+    questions = [(x.question, batch, _as_before(x, renamed).question) for batch, x in forms.items()]
+    with contextlib.ExitStack() as stack:
+        for name in sorted(renamed):  # a `calibrate` under way would save its claim by that name
+            stack.enter_context(store.locks.held(step_key(file.key, name)))
+        store.jobs.rename_steps(job, renamed, questions)
 
 
 def warnings_of_changed_steps(

@@ -27,13 +27,15 @@ Stale = Literal["row", "checks"] | None
 
 def has_same_text(chain: Chain, row: Row, reads: Sequence[str], before: Row | None = None) -> bool:
     """Whether the row's own text is what it was when this chain answered it."""
+    if chain.fingerprint == row.fingerprint:
+        return True
     if chain.content:
         # The second is for a column that has been renamed.
         return chain.content in (row.content(chain.reads), row.content(reads))
     # Before format 3 a chain did not record that, so go by the row as it was, or by its task.
     task = chain.dispatches[0].task
-    if chain.fingerprint == row.fingerprint or chain.pruned:
-        return chain.fingerprint == row.fingerprint
+    if chain.pruned:
+        return False
     if row.attached not in (attached(task.files[at:]) for at in range(len(task.files) + 1)):
         return False
     now = cells_of(row.columns)

@@ -24,13 +24,12 @@ from ladder.jobs.job_input import JobInput, Source, task_row
 from ladder.jobs.matching import Matching, warning_of_rows_that_leave
 from ladder.jobs.reader import Services
 from ladder.jobs.rows import InputRow
-from ladder.plans import job_keys
+from ladder.plans import job_keys, renamed_steps
 from ladder.plans.calibrate import Wanted, require_comparable
 from ladder.plans.dispatch import BatchPlan, require_possible
 from ladder.plans.learning import neighbours_of
 from ladder.plans.plan import Ask, Rules, RunOptions, require_count
 from ladder.plans.proposals import Proposer
-from ladder.plans.renamed_steps import renamed_steps, reworded_questions, warnings_of_changed_steps
 from ladder.store.flow import Overlay, Why
 from ladder.store.jobs import Changes
 from ladder.support.plural import counted
@@ -92,12 +91,15 @@ class JobPlan:
         self.work = digest([steps, rows, self._append])  # the same on any host that has these files
         job_keys.require_free_keys(self._store, file)
         job_keys.require_no_rename(self._store, file, given, self._stored_form)
+        renamed_steps.require_clear_renames(self._store, file, self._stored_form)
         for warning in job_keys.warning_of_a_shared_key(self._store, file):
             services.progress.warn(warning)
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
-        for warning in warnings_of_changed_steps(self._store, file, self._stored_form):
+        for warning in renamed_steps.warnings_of_changed_steps(
+            self._store, file, self._stored_form
+        ):
             services.progress.warn(warning)
         if not given:
             source = given.step.source or "the input"
@@ -130,9 +132,8 @@ class JobPlan:
         jobs = self._store.jobs
         with self._store.locks.held(self.file.key):
             job_keys.require_free_keys(self._store, self.file)  # another may have begun meanwhile
-            if renamed := renamed_steps(self._store, self.file, self._stored_form):
-                questions = reworded_questions(self.file, self._stored_form, renamed)
-                jobs.rename_steps(self._job, renamed, questions)
+            job_keys.follow_a_move(self._store, self.file)
+            renamed_steps.store_renames(self._store, self._job, self.file, self._stored_form)
             while not jobs.register(
                 self._job,
                 self._given.step,
@@ -169,6 +170,9 @@ class JobPlan:
             status = flow.status_of(stages)
             if place is not None or row.key in self._touched or status not in _CLOSED:
                 self.rows[status] += 1
+        for step, survey in zip(self.steps, surveys, strict=True):
+            if step.link.for_each and survey.due:
+                self._find_earlier_items(step, survey)
         return surveys
 
     def wanted_of(self, step: JobStep) -> Wanted:
@@ -282,6 +286,27 @@ class JobPlan:
             else:
                 source = row if place is None else place
                 survey.due.append(Due(source, piece.key, piece.given, position, piece.is_assumed))
+
+    def _find_earlier_items(self, step: JobStep, survey: Survey) -> None:
+        """A new item takes over the history of an earlier one that this step cannot tell from it.
+
+        The flow does that for an item whose answer is current. This is for one whose row has
+        changed too, or that was away for a while.
+        """
+        rows = {flow.row_key(x.key, is_an_item=True) for x in survey.due}
+        stored = self._store.flow.given_to_items(step.batch, sorted(rows), step.link.uses)
+        spare: dict[tuple[str, ...], list[str]] = {}
+        taken = {*survey.wanted, *survey.new_keys.values()}
+        for key, values in stored.items():
+            if key not in taken:
+                spare.setdefault((flow.row_key(key, is_an_item=True), *values), []).append(key)
+        for at, due in enumerate(survey.due):
+            values = [due.given[name] for name in step.link.uses]
+            alike = spare.get((flow.row_key(due.key, is_an_item=True), *values))
+            if alike and due.key not in stored:
+                survey.due[at] = due._replace(key=(key := alike.pop(0)))
+                survey.new_keys[key] = due.key
+                survey.wanted ^= {due.key, key}
 
     def _every_row(self, places: dict[str, int]) -> Iterator[Row]:
         key, listed = self.file.key, self._store.rows

@@ -40,7 +40,9 @@ def quote(plan: JobPlan) -> Iterator[QuotedStep]:
         with plan.batch_plan(step, survey.due) as batch:
             if batch:
                 answers = CostEstimator(plan.services.registry, plan.services.store).quote(batch)
-                overlay |= {(step.link.name, x.key): x for x in _expected_answers(batch)}
+                for answered in _expected_answers(batch):
+                    key = survey.new_keys.get(answered.key, answered.key)
+                    overlay[step.link.name, key] = answered._replace(key=key)
             if step.calls_a_reference:
                 audits = _audits(plan, step, survey, batch)
         assumptions = [*_assumptions(step, survey)]

@@ -134,12 +134,13 @@ def batch_table(
 ) -> Table:
     """`explode` names a list in the answers, and each of its items then gets a row."""
     table, own, answered, lists = Table(), dict[str, None](), dict[str, None](), set[str]()
+    of_items = explode and answer_cells.column_of_items(explode)
     for data, chain, result in rows:
         table.pruned += chain.pruned
         table.pruned_answers += chain.pruned
         table.without_columns += data is None and bool(chain.id) and not chain.pruned
         given = json.loads(data) if data else {key_column: result.key}
-        inputs = {input_column(name): value for name, value in given.items()}
+        inputs = {input_column(name, of_items): value for name, value in given.items()}
         cells = _answer_cells(chain, result)
         own |= dict.fromkeys(inputs)
         if explode:
@@ -151,20 +152,19 @@ def batch_table(
             table.add(inputs | cells | item | _our_cells(chain, result))
     if explode and answered and explode not in lists:
         raise UsageError(f"no answer has a list {explode!r}. {suggestion(explode, lists - {''})}")
-    if clash := next((column for column in own if column in answered), None):
-        raise UsageError(f"the input has a column {clash!r}, as the items do. Rename it.")
+    if clash := next((x for x in own if of_items and answer_cells.is_below(x, of_items)), None):
+        raise UsageError(f"the column {clash!r} would be taken for an item's. Rename it.")
     table.columns = [*own, *(answered or [ANSWER]), *((PAGE, ITEM) if explode else ()), *_OURS]
     table.inputs = set(own)
     return table
 
 
-def input_column(name: str) -> str:
-    plain = column_name(name)
-    return (
-        f"input.{name}"
-        if plain.partition(".")[0] == ANSWER or plain in (*_OURS, ITEM, PAGE, OK, STEP, WHY)
-        else name
+def input_column(name: str, of_items: str | None = None) -> str:
+    """With a prefix, if an edited table could have it taken for one of ladder's own."""
+    is_taken = column_name(name) in (*_OURS, ITEM, PAGE, OK, STEP, WHY) or any(
+        answer_cells.is_below(name, head) for head in (ANSWER, of_items) if head
     )
+    return f"input.{name}" if is_taken else name
 
 
 def _answer_cells(chain: Chain, result: Result) -> dict[str, Any]:
@@ -178,15 +178,15 @@ def _answer_cells(chain: Chain, result: Result) -> dict[str, Any]:
 def _items(name: str, cells: dict[str, Any], chain: Chain) -> Iterator[dict[str, Any]]:
     """Takes the list out of `cells`. With no item there is one row, for a person to fill in."""
     task, field = chain.last_run.task, tuple(name.split("."))
-    items = cells.pop(answer_cells.column_of(field), None)
-    blank = {".".join((name, *x)): None for x in answer_cells.item_fields(task, field)}
+    items, head = cells.pop(answer_cells.column_of(field), None), answer_cells.column_of_items(name)
+    blank = {".".join((head, *x)): None for x in answer_cells.item_fields(task, field)}
     if not (isinstance(items, list) and items):
         yield blank | {ITEM: f"{name} 0"}
         return
     checked = [x[len(name) + 3 :] for x in task.in_source if f"{x}.*.".startswith(f"{name}.*.")]
     pages = Pages(task) if checked else None
     for number, item in enumerate(items, start=1):
-        own = {".".join((name, *x)): value for x, value in answer_cells.cells_of_item(item).items()}
+        own = {".".join((head, *x)): value for x, value in answer_cells.cells_of_item(item).items()}
         values = (value for path in checked for value in answers.values_at(item, path))
         yield blank | own | {PAGE: pages and pages.of(values), ITEM: f"{name} {number}"}
 

@@ -1,11 +1,12 @@
 """Bundle files. The ledger records which folder each belongs in, and `sync` puts it there."""
 
 import json
+import re
 from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from ladder.domain.homes import in_its_place
+from ladder.domain.homes import PATHS, in_its_place
 from ladder.domain.money import to_usd
 from ladder.domain.records import Chain, Dispatch, Folder
 from ladder.domain.task import MAX_TASK_BYTES, Task
@@ -104,6 +105,16 @@ class Bundles:
         write_all_atomically(files, mode=0o600)
         for path in outdated:
             path.unlink(missing_ok=True)
+
+    def follow_folder(self, chain: Chain, old: Path, new: str) -> None:
+        """Only the paths in its files are replaced, so that the operator's edits stay as typed."""
+        was, now = (json.dumps(str(x), ensure_ascii=False)[:-1].encode() for x in (old, new))
+        names = "|".join(PATHS).encode()
+        start = re.compile(rb'("(?:%s)":\s*)%s(?=["/])' % (names, re.escape(was)))
+        for path in (self.path(x.id, x.bundle) for x in chain.dispatches if x.bundle):
+            if path.is_file():
+                content = start.sub(lambda found: found[1] + now, path.read_bytes())
+                write_all_atomically({path: content}, mode=0o600)
 
     def _text(self, chain: Chain, dispatch: Dispatch) -> str:
         task, texts = self._chains.files.packed(dispatch.task)

@@ -82,7 +82,8 @@ WHERE r.batch = ? AND r.position IS NOT NULL AND r.skipped IS NULL
 """
 _UNCLAIMED = f"""
 SELECT r.key, s.question, c.pruned {_LISTED_ROWS}
-  AND NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id AND claim_id != ?)
+  AND NOT EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = c.id
+                  AND CAST(claim_id AS TEXT) NOT IN (SELECT value FROM json_each(?)))
 ORDER BY r.position
 """
 _UNCOVERED = f"""
@@ -166,10 +167,10 @@ class Claims:
         return bool(self._ledger.rows(f"{query} AND {IS_LISTED} LIMIT 1", (claim.id,)))
 
     def unclaimed(
-        self, batch: str, ignored: Claim | None = None
+        self, batch: str, ignored: Sequence[Claim] = ()
     ) -> list[tuple[str, str | None, bool]]:
         """Each listed row that no claim has frozen: its key, its question, and if it is pruned."""
-        return self._ledger.rows(_UNCLAIMED, (batch, ignored.id if ignored else 0))
+        return self._ledger.rows(_UNCLAIMED, (batch, json.dumps([str(x.id) for x in ignored])))
 
     def uncovered(self, batch: str) -> int:
         """How many rows a claim could cover and none does. With no claim, nobody expects one to."""

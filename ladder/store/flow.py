@@ -60,7 +60,13 @@ WHERE r.position IS NOT NULL OR c.id IS NOT NULL
 ORDER BY r.position
 """
 _OF_ROWS = _ANSWERED.format("r.key = asked.value")
-_OF_ITEMS = _ANSWERED.format("r.key > asked.value || '#' AND r.key < asked.value || '$'")
+_IS_AN_ITEM = "r.key > asked.value || '#' AND r.key < asked.value || '$'"
+_OF_ITEMS = _ANSWERED.format(_IS_AN_ITEM)
+_ITEMS = f"""
+SELECT r.key, r.data FROM json_each(:keys) AS asked
+CROSS JOIN job_rows AS r ON r.batch = :batch AND {_IS_AN_ITEM}
+ORDER BY r.position NULLS LAST, r.listed_at DESC
+"""
 
 
 class Needed(NamedTuple):
@@ -154,6 +160,18 @@ class Flow:
         self._ledger.write(relist)
         self._bundles.sync()
         return sum(retired.values())
+
+    def given_to_items(
+        self, batch: str, rows: Sequence[str], names: Sequence[str]
+    ) -> dict[str, list[str]]:
+        """For each item that these rows have ever had, listed ones first: these of its columns."""
+        found = {}
+        for start in range(0, len(rows), _PAGE):
+            asked = {"batch": batch, "keys": json.dumps(rows[start : start + _PAGE])}
+            for key, data in self._ledger.rows(_ITEMS, asked):
+                columns = json.loads(self._secrets.reveal(data or "{}"))
+                found[key] = [columns.get(name) for name in names]
+        return found
 
     def set_columns(self, batch: str, key: str, data: str) -> None:
         update = "UPDATE job_rows SET data = ?, digest = ? WHERE batch = ? AND key = ?"

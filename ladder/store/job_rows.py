@@ -172,6 +172,13 @@ class JobRows:
         query = f"SELECT r.key, c.origin {_WITH_CHAINS} AND c.origin IS NOT NULL"
         return dict(self._ledger.rows(query, (batch,)))
 
+    def chains_at_rest(self, batch: str, home: str) -> list[int]:
+        """Of one user and host, superseded or not, but neither running nor pruned."""
+        query = (
+            "SELECT id FROM chains WHERE batch = ? AND home = ? AND owner IS NULL AND NOT pruned"
+        )
+        return [chain_id for (chain_id,) in self._ledger.rows(query, (batch, home))]
+
     def recent_chains(self, batch: str, count: int) -> list[int]:
         query = "SELECT id FROM chains WHERE batch = ? AND key IS NOT NULL AND NOT superseded"
         rows = self._ledger.rows(f"{query} AND NOT pruned ORDER BY id DESC LIMIT ?", (batch, count))

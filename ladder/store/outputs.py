@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ladder.domain.homes import host
+from ladder.store.database import Db
 from ladder.store.ledger import Ledger
 
 _RECORD = """
@@ -15,7 +16,7 @@ VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
 _RECORD_CORRECTIONS = """
 INSERT INTO corrected_tables VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET sha256 = excluded.sha256
 """
-
+_MOVED, _IS_BELOW = "?2 || substr(path, length(?1) + 1)", "substr(path, 1, length(?1)) = ?1"
 _FOLLOW = """
 UPDATE labels SET origin = ?2 || substr(origin, length(?1) + 1)
 WHERE source = 'person' AND substr(origin, 1, length(?1)) = ?1
@@ -59,6 +60,19 @@ class Outputs:
         """A correction can be undone only in the file that it came from, which has been moved."""
         values = (f"{old.resolve()} ", f"{new.resolve()} ")
         self._ledger.write(lambda db: db.execute(_FOLLOW, values))
+
+    def follow_folder(self, old: Path, new: Path) -> None:
+        """What is known of the files below a folder that has moved goes with them."""
+        names = (f"{self._name_of(old)}/", f"{self._name_of(new)}/")
+
+        def follow(db: Db) -> None:
+            for table in ("outputs", "corrected_tables"):
+                moved = f"SELECT {_MOVED} FROM {table} WHERE {_IS_BELOW}"
+                db.execute(f"DELETE FROM {table} WHERE path IN ({moved})", names)
+                db.execute(f"UPDATE {table} SET path = {_MOVED} WHERE {_IS_BELOW}", names)
+            db.execute(_FOLLOW, (f"{old.resolve()}/", f"{new.resolve()}/"))
+
+        self._ledger.write(follow)
 
     def has_corrections_of(self, path: Path, sha256: str) -> bool:
         query = "SELECT 1 FROM corrected_tables WHERE path = ? AND sha256 = ?"

@@ -9,7 +9,9 @@ import pytest
 def answers_after(ladder, server, schema, answers, edits, *flags):
     """`edits` has a cell's new value, by its row's number and its column."""
     server.on("small", lambda seen: json.dumps(answers[int(seen.prompt.split()[0])]))
-    rows = ladder.batch({"n": n, "items.count": "ours"} for n in range(len(answers)))
+    rows = ladder.batch(
+        {"n": n, "items.count": "ours", "ITEMS": "ours"} for n in range(len(answers))
+    )
     file = ladder.write("schema.json", json.dumps({"type": "object", "properties": schema}))
     ladder("dispatch", "{{n}} go", "--batch", rows, "--schema", file, "--key", "k")
     ladder("results", "k", "--table", *flags, "-o", path := ladder.folder / "table.xlsx")
@@ -26,6 +28,16 @@ def answers_after(ladder, server, schema, answers, edits, *flags):
 def test_an_item_that_was_exported_blank_is_not_taken_for_a_deleted_one(ladder, server, blank):
     answers, schema = [{"items": [1, blank, 3]}], {"items": {"type": "array"}}
     assert answers_after(ladder, server, schema, answers, {}, "--explode", "items") == answers
+
+
+@pytest.mark.parametrize("name", ["Items", "items", "answer", "ladder_status"])
+@pytest.mark.parametrize("item", ["a", {"Count": "a"}])
+def test_a_list_may_be_named_like_any_other_column(ladder, server, name, item):
+    answers, schema = [{name: [item], "other": 1}], {name: {"type": "array"}}
+    column = name if name.casefold() == "items" else f"item.{name}"
+    column, edited = (column, "b") if item == "a" else (f"{column}.Count", {"Count": "b"})
+    found = answers_after(ladder, server, schema, answers, {(0, column): "b"}, "--explode", name)
+    assert found == [{name: [edited], "other": 1}]
 
 
 def test_a_column_that_only_other_tasks_items_have_can_be_filled_in(ladder, server):

@@ -1,6 +1,7 @@
 """Rows leave and return, and settings change. A claim stays true, and the job can always finish."""
 
 import json
+import threading
 from collections import Counter
 
 import pytest
@@ -168,6 +169,30 @@ def test_a_reviewers_standing_claim_that_kept_nothing_is_given_up_for_a_model(jo
     (claim,) = job.claims()
     assert (claim["state"], claim["reference"], claim["rows"]) == ("holds", "heavy", 60 - judged)
     assert len(job.results("accepted")) == 60 and not job.bought_twice()
+
+
+def test_a_reviewers_claim_that_kept_nothing_is_given_up_even_if_it_has_ended(job):
+    job.run(reference="person", standing=True, code=3)
+    job.run(match=0.85, code=3)
+    assert "is given up" in job.run(reference="heavy").err
+    assert len(job.results("accepted")) == 60 and not job.bought_twice()
+
+
+def test_a_rename_waits_for_a_calibration_that_is_under_way(job, ladder, server, api):
+    job.run(match=None)
+    job.step["name"] = "group"
+    renaming, first = threading.Thread(target=job.run), threading.Lock()
+
+    def audit(seen):
+        if first.acquire(blocking=False):
+            renaming.start()
+            renaming.join(3)  # time enough to rename the step, if nothing held it up
+        return truth(number(seen))
+
+    server.on("large", audit)
+    api.calibrate("job/team", match=0.8, budget=9, auto_climb=True)
+    renaming.join()
+    assert [x["state"] for x in job.claims()] == ["holds"] and not job.bought_twice()
 
 
 def test_a_reviewers_standing_claim_that_was_relied_on_keeps_its_rows(job, server):

@@ -179,6 +179,110 @@ def test_a_moved_jobs_bundles_are_checked_in_its_new_folder(ladder, server):
     assert ladder.json("promote", "--all", "--budget", 9)["status"] == "accepted"
 
 
+def test_earlier_nights_rows_follow_a_folder_that_has_moved(ladder, server):
+    job = Job(ladder, server, "old/job.yaml")
+    job.rows("x", "y")
+    ladder.write("old/check.sh", "! grep -q 'small(one y)'\n")
+    first = step("a", "one {{text}}", check="sh check.sh", output="out/{{id}}.txt")
+    job.run(first, key="job", append=True, code=3)
+    (bundle,) = (ladder.state / "bundles/staged").iterdir()
+    bundle.write_text(bundle.read_text().replace('"one y"', '"edited y"'))
+    new = shutil.move(job.path.parent, ladder.folder / "new")
+    job.path = new / "job.yaml"
+    job.rows("z", first=3)
+    assert job.run(code=3) == ["one z"] and "kept as" not in job.said
+    job.correct("a")
+    ladder("promote", "--all", "--budget", 9)
+    written = {x.name: x.read_text().strip() for x in (new / "out").iterdir()}
+    assert written == {"r1.txt": "Mine", "r2.txt": "middle(edited y)", "r3.txt": "small(one z)"}
+    assert not (ladder.folder / "old").exists()
+
+
+def test_a_moved_job_does_not_take_its_own_answers_for_input(ladder, server):
+    job = Job(ladder, server, "old/job.yaml")
+    job.keys = {"each": "docs", "key": "job"}
+    ladder.write("old/docs/a.txt", "x")
+    job.run(step("a", "one {{content}}", output="docs/{{stem}}.de.txt"))
+    job.path = shutil.move(job.path.parent, ladder.folder / "new") / "job.yaml"
+    assert job.run() == job.run() == []
+
+
+@pytest.mark.parametrize("names", [["b"], ["new", "a"]])
+def test_files_keep_their_keys_when_the_first_step_changes(job, ladder, names):
+    job.keys = {"each": "docs", "output": "out.csv"}
+    ladder.write("docs/a.txt", "x")
+    job.run(step("a", "one {{content}}"))
+    job.edit("a", "Mine")
+    steps = [step(x, "new {{content}}" if x == "new" else "one {{content}}") for x in names]
+    assert job.run(*steps, each=str(ladder.folder / "docs")) == ["new x"] * ("new" in names)
+    assert job.column(names[-1]) == ["Mine"]
+
+
+def test_a_step_that_is_not_sent_the_file_keeps_its_correction_when_that_changes(job, ladder):
+    job.keys = {"each": "docs", "output": "out.csv"}
+    ladder.write("docs/a.txt", "x\n")
+    job.run(step("a", "one {{content}}"), step("b", "two {{a}}", send_file=False))
+    job.edit("b", "Mine")
+    ladder.write("docs/a.txt", "x\nmore")
+    assert (job.run(), job.column("b")) == (["one x"], ["Mine"])
+    assert "sets aside" not in job.said
+
+
+def test_corrections_that_either_of_two_steps_could_keep_stop_the_run(job):
+    job.run(FIRST)
+    job.correct("a")
+    edited, copy = step("a", "uno {{text}}"), step("old", "one {{text}}")
+    assert job.run(edited, copy, code=2) == [] and "once without old" in job.said
+    job.run(edited)
+    job.run(edited, copy)
+    assert job.column("a")[0] == "Mine"
+
+
+class TestAnItemThatChangesOnlyInAFieldThatIsNotUsed:
+    @pytest.fixture(autouse=True)
+    def corrected(self, job, ladder, server):
+        def answer(seen):
+            task, _, price = seen.prompt.splitlines()[0].partition(" ")
+            return json.dumps([{"name": "pen", "price": price}]) if task == "list" else "cheap"
+
+        server.on("small", answer)
+        job.rows("1")
+        job.run(
+            step("all", "list {{text}}", schema={"type": "array"}),
+            step("kind", "kind {{item.name}}", for_each="all", where={"item.price": [1, 2]}),
+        )
+        ladder("verify", ladder.json("results", "job/kind")["id"], "--set", "Mine")
+
+    def test_keeps_its_correction_when_its_row_changes_too(self, job):
+        job.rows("2")
+        assert (job.run(), job.column("kind")) == (["list 2"], ['["Mine"]'])
+
+    def test_keeps_its_correction_when_it_has_been_away(self, job):
+        job.rows("7")
+        job.run()
+        job.rows("2")
+        assert (job.run(), job.column("kind")) == (["list 2"], ['["Mine"]'])
+
+    def test_is_free_in_a_dry_run(self, job, ladder):
+        changed = json.dumps([{"name": "pen", "price": "2"}])
+        ladder("verify", "r1", "--batch", "job/all", "--set", changed)
+        ladder.write("in.csv", "id,text,seen\nr1,1,today\n")
+        assert [x["to_run"] for x in ladder.json("run", job.path, "--dry-run")["steps"]] == [0, 0]
+        assert (job.run(), job.column("kind")) == ([], ['["Mine"]'])
+
+
+def test_an_api_key_does_not_become_a_files_name(job, ladder):
+    job.rows(KEY)
+    job.run(step("a", "one {{id}}", output="out/{{text}}.txt"), code=2)
+    assert "holds one of your API keys" in job.said
+    job.rows("x")
+    job.run(FIRST)
+    ladder("verify", "r1", "--batch", "job/a", "--set", KEY)
+    job.run(FIRST, step("b", "two {{text}}", output="out/{{a}}.txt"))
+    assert job.column("b.status") == ["skipped"] and not (ladder.folder / "out").exists()
+    assert KEY.encode() not in ladder.stored()
+
+
 def test_the_table_is_kept_when_a_rows_second_answer_is_pruned_after_its_first(job, ladder):
     job.run(FIRST, SECOND, append=True)
     ladder.age(20)
