@@ -203,6 +203,7 @@ def _require_possible(wanted: Request, outputs: Outputs) -> None:
 def _check_the_gold(services: Services, plan: TrialPlan) -> None:
     """Before anything is paid for: a slip here would make every answer look wrong."""
     strange: dict[str, set[str]] = {}
+    can_be_right: set[str] = set()
     for each in plan.tries if plan.known else ():
         values, task = plan.known[each.row].values, each.task
         require_fields(task, "--gold", list(filter(None, values)))
@@ -213,6 +214,13 @@ def _check_the_gold(services: Services, plan: TrialPlan) -> None:
             )
         if task.choices and "" in values and task.answer_in(values[""]) not in task.choices:
             strange.setdefault(each.variant, set()).add(values[""])
+        else:
+            can_be_right.add(each.variant)
     for variant, labels in strange.items():
         listed = ", ".join(repr(label[:40]) for label in sorted(labels)[:5])
+        if variant not in can_be_right:
+            raise UsageError(
+                f"none of the right answers, such as {listed}, is one of the choices of {variant}. "
+                "Check --gold, or give it the same choices or schema as the right answers have."
+            )
         services.progress.warn(f"{variant} has no label for {listed}, so those rows will be wrong")

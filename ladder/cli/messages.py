@@ -25,7 +25,8 @@ _HEADLINES: dict[str, str] = {
     Status.HALTED: "halted on {tier}",
 }
 RETRY_HALTED = (
-    "to try halted rows again, mend the cause, then repeat the dispatch or run with --retry-halted"
+    "to retry halted rows, fix the cause, and repeat your `ladder run` or `ladder dispatch` "
+    "command with --retry-halted"
 )
 
 

@@ -120,7 +120,7 @@ class Watch:
         if missing and self._printed and not context.json and summary.batch:
             table = context.command("results", summary.batch, "--table")
             (context.notice if summary.is_news else context.info)(
-                f"warning: stdout leaves out {counted(missing, 'row')} with no answer. "
+                f"warning: stdout leaves out {counted(missing, 'row')} with no accepted answer. "
                 f"For every row: {table}"
             )
 

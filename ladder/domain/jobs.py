@@ -80,10 +80,10 @@ class Job(NamedTuple):
         return Path(os.fsdecode(unquote_to_bytes(self.file.removeprefix(prefix))))
 
     @property
-    def vanished_folder(self) -> Path | None:
-        """The folder that its file was in, if that has been moved or renamed."""
-        file = self.local_file
-        return file.parent if file and not file.parent.exists() else None
+    def former_folder(self) -> Path | None:
+        """The folder that its file was in, if that is gone or only a link stands in its place."""
+        folder = self.local_file and self.local_file.parent
+        return folder if folder and (folder.is_symlink() or not folder.exists()) else None
 
 
 class Step(NamedTuple):

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from ladder.domain.jobs import Proposal
+from ladder.domain.jobs import Proposal, Submission
 from ladder.domain.records import (
     DELIVERED,
     OPERATOR,
@@ -16,6 +17,7 @@ from ladder.domain.records import (
     Label,
     Status,
 )
+from ladder.domain.task import digest
 from ladder.errors import AlreadyClaimed, UsageError
 from ladder.escalation import LEARNED, STRIKES, Failure
 from ladder.support.plural import counted
@@ -190,6 +192,25 @@ def carry_verdict(chain: Chain, verdict: Label) -> None:
     """Gives the chain an answer that a person gave to its row before."""
     set_answer(chain, verdict.text or "", f"kept from {verdict.dispatch_id}", None, verdict.origin)
     chain.labels[-1].made_in = verdict.made_in or verdict.dispatch_id
+
+
+def copy_of_the_correction(chain: Chain) -> Chain | None:
+    """A superseded chain that has only this one's correction, for when its row is as it was."""
+    if not ((verdict := chain.verdict) and verdict.trusted and verdict.text is not None):
+        return None
+    last = chain.last_run
+    same = Submission(last.task, last.tier, chain.key, chain.mode, origin=chain.origin)
+    copy = same.new_chain(Path(chain.registry), chain.batch)
+    copy.fingerprint, copy.question = chain.fingerprint, chain.question
+    copy.reads, copy.content, copy.superseded = chain.reads, chain.content, True
+    carry_verdict(copy, verdict)
+    return copy
+
+
+def stand_for(chain: Chain, content: str) -> None:
+    """Its answer is now for other values than its task has, so no task may find it by that."""
+    chain.content, chain.rechecked = content, False
+    chain.fingerprint = chain.question = digest([chain.fingerprint, content])[:32]
 
 
 def refer_to_a_person(chain: Chain, who: str | None) -> None:

@@ -208,13 +208,16 @@ def _header(job: JobFile) -> dict[str, str]:
 
 def _files(services: Services, job: JobFile, reader: JobReader, step: Step) -> Iterator[Source]:
     store, writes_answers = services.store, any(x.reader.output_pattern() for x in job.steps)
-    former_folder = (store.jobs.find(job.key) or Job(job.key)).vanished_folder
+    former_folder = (store.jobs.find(job.key) or Job(job.key)).former_folder
 
     def was_written_by_ladder(path: Path) -> bool:
         if job.output and is_or_was(path, job.output):
             return True
-        before = former_folder and former_folder / os.path.relpath(path, job.folder or ".")
-        return writes_answers and any(services.files.is_an_answer(x) for x in (path, before) if x)
+        if writes_answers and former_folder:
+            inner = os.path.relpath(path, job.folder or ".")
+            if store.outputs.was_an_answer(former_folder, inner):
+                return True
+        return writes_answers and services.files.is_an_answer(path)
 
     def is_raw(path: str) -> bool:
         outputs = (each.reader.fields.get("output", "") for each in job.steps)

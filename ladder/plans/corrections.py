@@ -62,13 +62,20 @@ class Corrections:
         changed = self._changed_in_the_file
         seen = None if changed is None else changed | texts.keys()
         rows = dict(job_tables.rows_as_corrected(self._store, texts, seen))
+        ids = [chain_id for chain_id, each in self.by_chain.items() if each.row in rows]
+        contents, copies = dict[int | None, str](), list[Chain]()
+        for chain in self._store.chains(ids):
+            content = rows[chain.batch, chain.key or ""].content(chain.reads)
+            if content != chain.content:
+                contents[chain.id] = content
+                copies += filter(None, [transitions.copy_of_the_correction(chain)])
 
         def apply(chain: Chain) -> None:
             self._apply(who, chain)
-            if row := rows.get((chain.batch, chain.key or "")):
-                chain.content = row.content(chain.reads)
+            if chain.id in contents:
+                transitions.stand_for(chain, contents[chain.id])
 
-        self._store.change_all(list(self.by_chain), apply)
+        self._store.change_all(list(self.by_chain), apply, added=copies)
         for (batch, key), row in rows.items():
             self._store.flow.set_columns(batch, key, row.data or "")
 

@@ -62,7 +62,7 @@ class Quote:
 class CostEstimator:
     def __init__(self, registry: Registry, store: Store) -> None:
         self._registry, self._store = registry, store
-        self._histories: dict[tuple[str, str], _UsageHistory | None] = {}
+        self._histories: dict[tuple[str, str, str], _UsageHistory | None] = {}
         self._usual: dict[tuple[str, str], float | None] = {}
         self.basis = Quote.basis
 
@@ -166,9 +166,9 @@ class CostEstimator:
         if lane.cannot_read(task.files):
             return 0
         request = self._request(task, lane)
-        if (batch, tier.name) not in self._histories:
-            self._histories[batch, tier.name] = self._history(batch, tier, task) if batch else None
-        if (history := self._histories[batch, tier.name]) and history.input_ratio:
+        if (place := (batch, tier.name, tier.primary.name)) not in self._histories:
+            self._histories[place] = self._history(batch, tier, task) if batch else None
+        if (history := self._histories[place]) and history.input_ratio:
             self.basis = f"going by {counted(history.rows, 'row')} that the batch has run"
             return round(
                 _price(lane, _input(request) * history.input_ratio, history.output) * history.factor
@@ -203,7 +203,12 @@ class CostEstimator:
                     if first.batched and tier.primary.provider.batch_api:
                         billed = round(billed / (1 - tier.primary.in_batches.discount))
                     seen = (guess, first, billed)
-                    (here if dispatch.tier == tier.name else elsewhere).append(seen)
+                    # A trial runs all of its lanes under one name.
+                    is_its_lane = (
+                        tier.name in self._registry.tiers or first.lane == tier.primary.name
+                    )
+                    is_here = dispatch.tier == tier.name and is_its_lane
+                    (here if is_here else elsewhere).append(seen)
         if len(here) > 1 and any(call.cached_input_tokens for _, call, _ in here):
             here = [row for row in here if row[1].cached_input_tokens]  # the cache is warmed once
         if not (rows := here or elsewhere):

@@ -72,7 +72,7 @@ def owner_of(job: Job, file: JobFile) -> str | None:
 
 def follow_a_move(store: Store, file: JobFile) -> None:
     """If the job's folder has moved, its earlier rows write their files and run checks there."""
-    if not (old := (store.jobs.find(file.key) or Job(file.key)).vanished_folder):
+    if not (old := (store.jobs.find(file.key) or Job(file.key)).former_folder):
         return
     new = os.path.abspath(file.folder)
 
@@ -81,7 +81,7 @@ def follow_a_move(store: Store, file: JobFile) -> None:
         store.bundles.follow_folder(chain, old, new)
 
     store.outputs.follow_folder(old, Path(new))
-    for batch in store.jobs.children(file.key):
+    for batch in () if old.exists() else store.jobs.children(file.key):  # a link still leads there
         ids = store.rows.chains_at_rest(batch, home())
         for start in range(0, len(ids), PAGE):
             store.change_all(ids[start : start + PAGE], follow)

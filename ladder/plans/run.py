@@ -5,7 +5,7 @@ survey first finds the few that have changed, and only those go through a `Batch
 """
 
 import contextlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ladder.checks.base import require_fields
 from ladder.domain import flow
 from ladder.domain.flow import Piece, Stage
-from ladder.domain.jobs import WORDS, Job, Row, Step
+from ladder.domain.jobs import WORDS, Job, Row, Step, cells_of
 from ladder.domain.records import DELIVERED, Status
 from ladder.domain.task import digest
 from ladder.errors import UsageError
@@ -32,6 +32,7 @@ from ladder.plans.plan import Ask, Rules, RunOptions, require_count
 from ladder.plans.proposals import Proposer
 from ladder.store.flow import Overlay, Why
 from ladder.store.jobs import Changes
+from ladder.store.store import Store
 from ladder.support.plural import counted
 
 # An item's position is its row's times this, plus its own, so items stay in their rows' order.
@@ -49,6 +50,7 @@ class Due(NamedTuple):
     given: dict[str, str]
     position: int
     is_assumed: bool
+    shown: str  # of an item: a digest of all that the step shows a model
 
 
 @dataclass
@@ -172,7 +174,7 @@ class JobPlan:
                 self.rows[status] += 1
         for step, survey in zip(self.steps, surveys, strict=True):
             if step.link.for_each and survey.due:
-                self._find_earlier_items(step, survey)
+                _find_earlier_items(self._store, step, survey)
         return surveys
 
     def wanted_of(self, step: JobStep) -> Wanted:
@@ -285,28 +287,9 @@ class JobPlan:
                 survey.without_a_file += 1
             else:
                 source = row if place is None else place
-                survey.due.append(Due(source, piece.key, piece.given, position, piece.is_assumed))
-
-    def _find_earlier_items(self, step: JobStep, survey: Survey) -> None:
-        """A new item takes over the history of an earlier one that this step cannot tell from it.
-
-        The flow does that for an item whose answer is current. This is for one whose row has
-        changed too, or that was away for a while.
-        """
-        rows = {flow.row_key(x.key, is_an_item=True) for x in survey.due}
-        stored = self._store.flow.given_to_items(step.batch, sorted(rows), step.link.uses)
-        spare: dict[tuple[str, ...], list[str]] = {}
-        taken = {*survey.wanted, *survey.new_keys.values()}
-        for key, values in stored.items():
-            if key not in taken:
-                spare.setdefault((flow.row_key(key, is_an_item=True), *values), []).append(key)
-        for at, due in enumerate(survey.due):
-            values = [due.given[name] for name in step.link.uses]
-            alike = spare.get((flow.row_key(due.key, is_an_item=True), *values))
-            if alike and due.key not in stored:
-                survey.due[at] = due._replace(key=(key := alike.pop(0)))
-                survey.new_keys[key] = due.key
-                survey.wanted ^= {due.key, key}
+                shown = _shown(step, row, piece.given) if step.link.for_each else ""
+                facts = (piece.key, piece.given, position, piece.is_assumed, shown)
+                survey.due.append(Due(source, *facts))
 
     def _every_row(self, places: dict[str, int]) -> Iterator[Row]:
         key, listed = self.file.key, self._store.rows
@@ -372,6 +355,32 @@ def _is_due(step: JobStep, version: int | None, piece: Piece, is_in_the_input: b
     is_settled = (found.status in DELIVERED or stays_skipped) and found.step == version
     # A pruned row may get back the label that a person gave it.
     return is_in_the_input and (not is_settled or step.touches_files or found.is_pruned)
+
+
+def _find_earlier_items(store: Store, step: JobStep, survey: Survey) -> None:
+    """A new item takes over the history of an earlier one that this step cannot tell from it.
+
+    The flow does that for an item whose answer is current. This is for one whose row has changed
+    too, or that was away for a while.
+    """
+    row_of = partial(flow.row_key, is_an_item=True)
+    stored, taken = set[str](), {*survey.wanted, *survey.new_keys.values()}
+    spare: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for item in store.flow.items_of(step.batch, sorted({row_of(x.key) for x in survey.due})):
+        stored.add(item.key)
+        if item.key not in taken:
+            spare[row_of(item.key), _shown(step, item, {})].append(item.key)
+    for at, due in enumerate(survey.due):
+        if due.key not in stored and (alike := spare.get((row_of(due.key), due.shown))):
+            survey.due[at] = due._replace(key=(key := alike.pop(0)))
+            survey.new_keys[key] = due.key
+            survey.wanted ^= {due.key, key}
+
+
+def _shown(step: JobStep, row: Row, given: dict[str, str]) -> str:
+    cells = cells_of(row.columns) | given
+    names = sorted({*step.template.sent, *step.link.uses})
+    return digest([[cells.get(name) for name in names], step.needs_the_file and row.attached])
 
 
 def warnings_of(step: JobStep, survey: Survey) -> Iterator[str]:

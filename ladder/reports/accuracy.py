@@ -121,8 +121,8 @@ class Comparison:
         )
         if (doubt := max(untold, default=0)) > _CLOSE_ENOUGH:
             caveat = (
-                "There are too few rows to be sure: another may be up to "
-                f"{100 * doubt:.0f} points more accurate than {chosen.name}."
+                f"With so few rows, another choice may still be up to {100 * doubt:.0f} points "
+                "more accurate."
             )
             unsure = (
                 f"{best.name} scored best, but the cheaper {chosen.name} could be as good. "

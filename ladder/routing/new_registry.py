@@ -58,7 +58,8 @@ def registry_text(
         raise UsageError(
             f"genai-prices has no price for {', '.join(unknown)}, and a guess would make every "
             f"budget wrong. Add --price {unknown[0]}=IN,OUT in dollars per million tokens; 0,0 is "
-            f"free. If it is your name for a known model, write {unknown[0]}=MODEL in --models."
+            f"free. If {unknown[0]} is your own name for a well-known model, say which one: "
+            f"--models {unknown[0]}=MODEL."
         )
     costs = [entries[name]["cost_output_per_mtok"] for name in names]
     if costs != sorted(costs):

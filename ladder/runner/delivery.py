@@ -50,6 +50,8 @@ class Delivery:
             return sha256(present) == chain.replaces or present in stored
 
         try:
+            if path.is_relative_to(task.cwd) and not Path(task.cwd).is_dir():
+                raise OSError(0, f"{task.cwd} is gone. If a job has moved, run it in its new place")
             self._services.files.write_answer(path, task.output_root, chain, answer, may_replace)
             chain.replaces = None
         except OSError as error:

@@ -36,9 +36,15 @@ chains AS n JOIN labels AS l ON l.chain_id = n.id AND l.source = 'person'
 WHERE (n.batch, n.key, n.fingerprint) = (c.batch, c.key, c.fingerprint)
   AND n.key IS NOT NULL AND NOT n.superseded AND c.pruned AND c.superseded
 """
+_IS_CLAIMED = "EXISTS (SELECT 1 FROM claim_rows WHERE chain_id = {}.id AND state != 'decided')"
+# If the row has been calibrated again since, it counts only in that later claim.
 _IS_RESTORED = f"""
 EXISTS (SELECT 1 FROM job_rows AS back, {_VERDICTS_SINCE} AND l.made_in IS NOT NULL
-    AND (back.batch, back.key) = (n.batch, n.key) AND back.position IS NOT NULL)
+    AND (back.batch, back.key) = (n.batch, n.key) AND back.position IS NOT NULL
+    AND NOT {_IS_CLAIMED.format("n")})
+AND NOT EXISTS (SELECT 1 FROM chains AS later WHERE later.superseded AND later.id > c.id
+    AND (later.batch, later.key, later.fingerprint) = (c.batch, c.key, c.fingerprint)
+    AND {_IS_CLAIMED.format("later")})
 """
 _IS_REFUSED_SINCE = f"""
 EXISTS (SELECT 1 FROM chains AS c WHERE c.id = r.chain_id AND EXISTS (

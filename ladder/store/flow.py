@@ -63,7 +63,7 @@ _OF_ROWS = _ANSWERED.format("r.key = asked.value")
 _IS_AN_ITEM = "r.key > asked.value || '#' AND r.key < asked.value || '$'"
 _OF_ITEMS = _ANSWERED.format(_IS_AN_ITEM)
 _ITEMS = f"""
-SELECT r.key, r.data FROM json_each(:keys) AS asked
+SELECT r.key, r.data, r.attached FROM json_each(:keys) AS asked
 CROSS JOIN job_rows AS r ON r.batch = :batch AND {_IS_AN_ITEM}
 ORDER BY r.position NULLS LAST, r.listed_at DESC
 """
@@ -161,17 +161,12 @@ class Flow:
         self._bundles.sync()
         return sum(retired.values())
 
-    def given_to_items(
-        self, batch: str, rows: Sequence[str], names: Sequence[str]
-    ) -> dict[str, list[str]]:
-        """For each item that these rows have ever had, listed ones first: these of its columns."""
-        found = {}
+    def items_of(self, batch: str, rows: Sequence[str]) -> Iterator[Row]:
+        """Each item that these rows have ever had at this step, the listed ones first."""
         for start in range(0, len(rows), _PAGE):
             asked = {"batch": batch, "keys": json.dumps(rows[start : start + _PAGE])}
-            for key, data in self._ledger.rows(_ITEMS, asked):
-                columns = json.loads(self._secrets.reveal(data or "{}"))
-                found[key] = [columns.get(name) for name in names]
-        return found
+            for key, data, attached in self._ledger.rows(_ITEMS, asked):
+                yield Row(key, None, data and self._secrets.reveal(data), None, None, attached)
 
     def set_columns(self, batch: str, key: str, data: str) -> None:
         update = "UPDATE job_rows SET data = ?, digest = ? WHERE batch = ? AND key = ?"

@@ -1,5 +1,6 @@
 """What ladder last wrote to each of a person's paths. `jobs/output_files.py` has the rule."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,21 +63,37 @@ class Outputs:
         self._ledger.write(lambda db: db.execute(_FOLLOW, values))
 
     def follow_folder(self, old: Path, new: Path) -> None:
-        """What is known of the files below a folder that has moved goes with them."""
-        names = (f"{self._name_of(old)}/", f"{self._name_of(new)}/")
+        """What is known of a moved folder's files goes with them, unless more is known there."""
+        folders = (f"{_as_it_was(old)}/", f"{new.resolve()}/")
+        names = [self._on_this_host(folder) for folder in folders]
 
         def follow(db: Db) -> None:
             for table in ("outputs", "corrected_tables"):
-                moved = f"SELECT {_MOVED} FROM {table} WHERE {_IS_BELOW}"
-                db.execute(f"DELETE FROM {table} WHERE path IN ({moved})", names)
+                is_known = f"{_MOVED} IN (SELECT path FROM {table})"
+                db.execute(f"DELETE FROM {table} WHERE {_IS_BELOW} AND {is_known}", names)
                 db.execute(f"UPDATE {table} SET path = {_MOVED} WHERE {_IS_BELOW}", names)
-            db.execute(_FOLLOW, (f"{old.resolve()}/", f"{new.resolve()}/"))
+            db.execute(_FOLLOW, folders)
 
-        self._ledger.write(follow)
+        if len(set(folders)) > 1:
+            self._ledger.write(follow)
+
+    def was_an_answer(self, folder: Path, inner: str) -> bool:
+        """Whether an answer was written at this path inside a folder that has moved since."""
+        name = self._on_this_host(os.path.normpath(_as_it_was(folder) / inner))
+        query = "SELECT 1 FROM outputs WHERE path = ? AND chain_id IS NOT NULL"
+        return bool(self._ledger.rows(query, (name,)))
 
     def has_corrections_of(self, path: Path, sha256: str) -> bool:
         query = "SELECT 1 FROM corrected_tables WHERE path = ? AND sha256 = ?"
         return bool(self._ledger.rows(query, (self._name_of(path), sha256)))
 
     def _name_of(self, path: Path) -> str:
-        return f"{host()}:" * self._ledger.is_shared + str(path.resolve())
+        return self._on_this_host(str(path.resolve()))
+
+    def _on_this_host(self, path: str) -> str:
+        return f"{host()}:" * self._ledger.is_shared + path
+
+
+def _as_it_was(folder: Path) -> Path:
+    """Its real path before it moved, though a link may stand there now."""
+    return folder.parent.resolve() / folder.name

@@ -343,10 +343,14 @@ class Store:
         ):
             ledger.write(record)
 
-    def change_all(self, ids: Sequence[int], change: Callable[[Chain], None]) -> None:
+    def change_all(
+        self, ids: Sequence[int], change: Callable[[Chain], None], added: Sequence[Chain] = ()
+    ) -> None:
         """Change all of these chains, or none if the change raises for one."""
 
         def change_all(db: Db) -> None:
+            for chain in added:
+                self._chains.save(db, chain)
             for start in range(0, len(ids), PAGE):
                 for chain in self._chains.load_all(db, ids[start : start + PAGE]):
                     change(chain)

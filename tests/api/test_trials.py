@@ -73,7 +73,7 @@ def test_a_choice_below_the_least_accuracy_is_not_named(ladder, short):
 
 def test_few_rows_are_said_to_be_too_few_and_low_accuracy_fails_ci(ladder, short):
     words = (*TRIAL, *short, "--budget", 9, "--sample", 8)
-    assert "too few rows" in ladder.json(*words, "--min-accuracy", 0.1)["advice"]
+    assert "so few rows" in ladder.json(*words, "--min-accuracy", 0.1)["advice"]
     ladder(*TRIAL[:-2], *short, "--budget", 9, "--min-accuracy", 0.76, code=4)
 
 
@@ -130,3 +130,16 @@ def test_a_lane_that_was_cut_short_is_not_called_less_accurate(ladder, server, s
     server.on("large", lambda seen: truth(number(seen)) if number(seen) < 4 else 503)
     advice = ladder.json(*TRIAL, *short, "--budget", 9, "-j", 1, code=5)["advice"]
     assert "unfinished" in advice and "short on acme/large, which may be better" in advice
+
+
+def test_a_variant_that_is_added_is_quoted_by_each_lanes_own_bills(ladder, short):
+    words = (*TRIAL, *short, "--budget", 9, "--key", "prompts")
+    ladder(*words)
+    more = (*words, *variant(ladder, "other"))
+    likely = ladder.json(*more, "--dry-run")["likely_cost_usd"]
+    assert likely == pytest.approx(ladder.json(*more)["cost_usd"], rel=0.1)
+
+
+def test_a_variant_that_could_never_be_right_is_refused(ladder, server, short):
+    said = ladder(*TRIAL, *variant(ladder, "yes", choices=["yes", "no"]), "--budget", 9, code=2).err
+    assert "none of the right answers" in said and server.seen == []

@@ -178,6 +178,19 @@ def test_a_reviewers_claim_that_kept_nothing_is_given_up_even_if_it_has_ended(jo
     assert len(job.results("accepted")) == 60 and not job.bought_twice()
 
 
+def test_a_row_that_was_pruned_and_calibrated_again_is_counted_once(job, ladder):
+    job.run(standing=True)
+    job.run(prompt=OTHER_PROMPT)
+    ladder.age(40)
+    job.run()
+    ladder("prune", "--older-than", "30d")
+    job.run(prompt=PROMPT)
+    job.judge(job.results()[:1])
+    job.run(prompt=OTHER_PROMPT)
+    job.run(prompt=PROMPT)
+    assert sum("set by a person (1 row)" in x["claim"] for x in job.claims()) == 1
+
+
 def test_a_rename_waits_for_a_calibration_that_is_under_way(job, ladder, server, api):
     job.run(match=None)
     job.step["name"] = "group"

@@ -198,12 +198,24 @@ def test_earlier_nights_rows_follow_a_folder_that_has_moved(ladder, server):
     assert not (ladder.folder / "old").exists()
 
 
-def test_a_moved_job_does_not_take_its_own_answers_for_input(ladder, server):
+def test_an_answer_does_not_bring_back_a_folder_that_has_moved(ladder, server):
+    job = Job(ladder, server, "old/job.yaml")
+    job.rows("x")
+    job.run(step("a", "one {{text}}", output="out/{{id}}.txt"), key="job")
+    job.path = shutil.move(job.path.parent, ladder.folder / "new") / "job.yaml"
+    assert "is gone" in job.edit("a", "Mine", code=1).err and not (ladder.folder / "old").exists()
+    assert job.run() == [] and (ladder.folder / "new/out/r1.txt").read_text().strip() == "Mine"
+
+
+@pytest.mark.parametrize("leaves_a_link", [False, True])
+def test_a_moved_job_does_not_take_its_own_answers_for_input(ladder, server, leaves_a_link):
     job = Job(ladder, server, "old/job.yaml")
     job.keys = {"each": "docs", "key": "job"}
     ladder.write("old/docs/a.txt", "x")
     job.run(step("a", "one {{content}}", output="docs/{{stem}}.de.txt"))
     job.path = shutil.move(job.path.parent, ladder.folder / "new") / "job.yaml"
+    if leaves_a_link:
+        (ladder.folder / "old").symlink_to("new")
     assert job.run() == job.run() == []
 
 
@@ -262,6 +274,15 @@ class TestAnItemThatChangesOnlyInAFieldThatIsNotUsed:
         job.run()
         job.rows("2")
         assert (job.run(), job.column("kind")) == (["list 2"], ['["Mine"]'])
+
+    def test_leaves_the_history_alone_if_the_step_also_reads_the_rows_text(self, job, ladder):
+        job.run(job.keys["steps"][0], job.keys["steps"][1] | {"prompt": "k {{item.name}} {{text}}"})
+        ladder("verify", (mine := ladder.json("results", "job/kind"))["id"], "--set", "For 1")
+        job.rows("2")
+        assert job.run() == ["k pen 2", "list 2"]
+        assert ladder.json("show", mine["id"])["key"] == mine["key"]
+        job.rows("1")
+        assert (job.run(), job.column("kind")) == ([], ['["For 1"]'])
 
     def test_is_free_in_a_dry_run(self, job, ladder):
         changed = json.dumps([{"name": "pen", "price": "2"}])

@@ -22,6 +22,20 @@ def test_a_reply_from_a_table_with_the_old_team_is_not_given_to_the_new_one(job,
     assert (job.run(), job.column("reply")[0]) == ([], "Billing will help")
 
 
+@pytest.mark.parametrize("earlier", [None, "Billing will help"])
+def test_each_team_keeps_the_reply_that_was_written_for_it(job, ladder, earlier):
+    if earlier:
+        ladder("verify", "--table", edited(ladder, "support", {0: {"reply": earlier}}))
+    before, both = job.column("reply")[0], {"triage.team": "account", "reply": "Mine"}
+    ladder("verify", "--table", table := edited(ladder, "support", {0: both}))
+    assert "no new correction" in ladder("verify", "--table", table).err
+    assert job.run() == []
+    for team, reply in [("billing", before), ("account", "Mine")] * 2:
+        job.move(0, team)
+        job.run()
+        assert job.column("reply")[0] == reply
+
+
 def test_a_reply_to_a_ticket_that_has_changed_since_is_set_aside(job, ladder):
     reply = edited(ladder, "support", {0: {"reply": "About your invoice"}})
     ladder.write("job/tickets.csv", "id,text\n0,Ticket 3\n")

@@ -105,7 +105,7 @@ def command(
             context.print_json(outcome.to_dict())
     elif not output:
         terminal.write(trial.to_csv())
-    context.info(f"{counted(len(trial.outcomes), 'answer')} for {usd_text(trial.cost_usd)}")
+    context.info(f"{counted(len(trial.outcomes), 'answer')}. Spent {usd_text(trial.cost_usd)}.")
     for warning in trial.warnings:
         context.warn(warning)
     if html and trial.outcomes:
