@@ -195,7 +195,7 @@ def carry_verdict(chain: Chain, verdict: Label) -> None:
 
 
 def copy_of_the_correction(chain: Chain) -> Chain | None:
-    """A superseded chain that has only this one's correction, for when its row is as it was."""
+    """A new, superseded chain with this one's correction. It applies if the old values return."""
     if not ((verdict := chain.verdict) and verdict.trusted and verdict.text is not None):
         return None
     last = chain.last_run
@@ -208,7 +208,11 @@ def copy_of_the_correction(chain: Chain) -> Chain | None:
 
 
 def stand_for(chain: Chain, content: str) -> None:
-    """Its answer is now for other values than its task has, so no task may find it by that."""
+    """A person wrote its answer for new values, such as a reply for a ticket's corrected team.
+
+    Its task still has the old values, so it gets a fingerprint that no task has. Otherwise the
+    reply would be given to the old team if that came back.
+    """
     chain.content, chain.rechecked = content, False
     chain.fingerprint = chain.question = digest([chain.fingerprint, content])[:32]
 

@@ -52,8 +52,7 @@ def renamed_steps(store: Store, file: JobFile, stored_form: StoredForm) -> dict[
     return found
 
 
-def require_clear_renames(store: Store, file: JobFile, stored_form: StoredForm) -> None:
-    renamed = renamed_steps(store, file, stored_form)
+def require_clear_renames(store: Store, file: JobFile, renamed: Mapping[str, str]) -> None:
     earlier = {link.name for link in _stored_links(store, file)}
     for step in (x for x in file.steps if x.link.name in renamed.keys() - renamed.values()):
         old, new = step.link.name, renamed[step.link.name]
@@ -78,9 +77,9 @@ def store_renames(store: Store, job: Job, file: JobFile, stored_form: StoredForm
 
 
 def warnings_of_changed_steps(
-    store: Store, file: JobFile, stored_form: StoredForm
+    store: Store, file: JobFile, renamed: Mapping[str, str]
 ) -> Iterator[str]:
-    renamed, present = renamed_steps(store, file, stored_form), {x.name for x in file.links}
+    present = {x.name for x in file.links}
     for old in (link.name for link in _stored_links(store, file)):
         if renamed.get(old) in present:
             yield (

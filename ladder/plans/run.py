@@ -93,15 +93,14 @@ class JobPlan:
         self.work = digest([steps, rows, self._append])  # the same on any host that has these files
         job_keys.require_free_keys(self._store, file)
         job_keys.require_no_rename(self._store, file, given, self._stored_form)
-        renamed_steps.require_clear_renames(self._store, file, self._stored_form)
+        renamed = renamed_steps.renamed_steps(self._store, file, self._stored_form)
+        renamed_steps.require_clear_renames(self._store, file, renamed)
         for warning in job_keys.warning_of_a_shared_key(self._store, file):
             services.progress.warn(warning)
         self._match()
         for step in file.steps if given else ():
             self._try_one_row(step)
-        for warning in renamed_steps.warnings_of_changed_steps(
-            self._store, file, self._stored_form
-        ):
+        for warning in renamed_steps.warnings_of_changed_steps(self._store, file, renamed):
             services.progress.warn(warning)
         if not given:
             source = given.step.source or "the input"

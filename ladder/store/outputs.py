@@ -17,10 +17,11 @@ VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET
 _RECORD_CORRECTIONS = """
 INSERT INTO corrected_tables VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET sha256 = excluded.sha256
 """
-_MOVED, _IS_BELOW = "?2 || substr(path, length(?1) + 1)", "substr(path, 1, length(?1)) = ?1"
-_FOLLOW = """
-UPDATE labels SET origin = ?2 || substr(origin, length(?1) + 1)
-WHERE source = 'person' AND substr(origin, 1, length(?1)) = ?1
+# For a column of paths whose start changes from ?1 to ?2.
+_MOVED, _IS_BELOW = "?2 || substr({}, length(?1) + 1)", "substr({}, 1, length(?1)) = ?1"
+_FOLLOW = f"""
+UPDATE labels SET origin = {_MOVED.format("origin")}
+WHERE source = 'person' AND {_IS_BELOW.format("origin")}
 """
 
 
@@ -68,10 +69,11 @@ class Outputs:
         names = [self._on_this_host(folder) for folder in folders]
 
         def follow(db: Db) -> None:
+            moved, is_below = _MOVED.format("path"), _IS_BELOW.format("path")
             for table in ("outputs", "corrected_tables"):
-                is_known = f"{_MOVED} IN (SELECT path FROM {table})"
-                db.execute(f"DELETE FROM {table} WHERE {_IS_BELOW} AND {is_known}", names)
-                db.execute(f"UPDATE {table} SET path = {_MOVED} WHERE {_IS_BELOW}", names)
+                is_known = f"{moved} IN (SELECT path FROM {table})"
+                db.execute(f"DELETE FROM {table} WHERE {is_below} AND {is_known}", names)
+                db.execute(f"UPDATE {table} SET path = {moved} WHERE {is_below}", names)
             db.execute(_FOLLOW, folders)
 
         if len(set(folders)) > 1:
